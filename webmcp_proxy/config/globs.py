@@ -1,0 +1,41 @@
+"""Globs over a URL's decoded path."""
+
+import fnmatch
+import re
+from collections.abc import Iterable
+from typing import Annotated
+from urllib.parse import unquote
+
+from pydantic import AfterValidator
+
+
+def _check_glob(glob: str) -> str:
+    if not glob.startswith(("/", "*")):
+        raise ValueError('a path starts with "/" and has no host, as in "/contact" or "/blog/*"')
+    if glob != glob.strip():
+        raise ValueError("ends in a blank; write %20 if the path really does")
+    return glob
+
+
+Glob = Annotated[str, AfterValidator(_check_glob)]
+
+
+def path_of(target: str) -> str:
+    """The decoded path of a raw request target."""
+    return unquote(target.partition("?")[0])
+
+
+class PathSet:
+    """The paths that any of some globs match, with or without a final slash."""
+
+    def __init__(self, globs: Iterable[str]) -> None:
+        # A path pasted from the address bar is percent-encoded.
+        spellings = {spelling for glob in globs for spelling in (glob, unquote(glob))}
+        patterns = [fnmatch.translate(glob.replace("[", "[[]")) for glob in sorted(spellings)]
+        self._pattern = re.compile("|".join(patterns)) if patterns else None
+
+    def __contains__(self, path: str) -> bool:
+        if self._pattern is None:
+            return False
+        bare = path.removesuffix("/")
+        return bool(self._pattern.match(bare) or self._pattern.match(bare + "/"))

@@ -1,0 +1,95 @@
+"""CSS selectors: whether they are valid, and how much of a page they can see."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from typing import Annotated, Any
+
+import tinycss2
+from pydantic import AfterValidator
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+from tinycss2.serializer import serialize_string_value
+
+# Pseudo-classes that markup further down the page cannot switch on or off.
+_BACKWARD_LOOKING = {"first-child", "first-of-type", "nth-child", "nth-of-type", "root"}
+_BACKWARD_LOOKING |= {"checked", "disabled", "enabled", "optional", "required"}
+_LOGICAL = {"is", "not", "where"}
+
+
+@dataclass(frozen=True, slots=True)
+class Reach:
+    """What some selectors depend on, beyond an element's name and classes."""
+
+    context: bool = False  # its ancestors or earlier siblings
+    ahead: bool = False  # markup or text that comes after its start tag
+    attributes: frozenset[str] = frozenset()  # the values of these attributes
+
+
+def reach_of(selectors: Iterable[str]) -> Reach:
+    context = ahead = False
+    attributes = set()
+    for before, token in (pair for css in selectors for pair in _token_pairs(_tokens(css))):
+        if before == ":" and token.type in ("ident", "function"):
+            name = token.lower_value if token.type == "ident" else token.lower_name
+            context |= name not in _LOGICAL
+            ahead |= name not in _LOGICAL and name not in _BACKWARD_LOOKING
+        elif token.type == "[] block" and len(parts := _without_blanks(token.content)) > 1:
+            attributes.add(parts[0].serialize())
+        elif token in (">", "+", "~") or (token.type == "whitespace" and before != ","):
+            context = True
+    return Reach(context, ahead, frozenset(attributes))
+
+
+def list_parts(selector: str) -> list[str]:
+    """The selectors of a comma-separated list."""
+    runs = groupby(_tokens(selector), key=lambda token: token == ",")
+    return [tinycss2.serialize(run).strip() for is_comma, run in runs if not is_comma]
+
+
+def anchored(selector: str, parent: str) -> str:
+    """Spell out each leading `>` as a child of `parent`."""
+    parts = list_parts(selector)
+    return ", ".join(f"{parent} {part}" if part.startswith(">") else part for part in parts)
+
+
+def attribute_equals(name: str, value: str) -> str:
+    return f'[{name}="{serialize_string_value(value)}"]'
+
+
+def _tokens(selector: str) -> list[Any]:
+    return list(tinycss2.parse_component_value_list(selector.strip(), skip_comments=True))
+
+
+def _without_blanks(tokens: list[Any]) -> list[Any]:
+    return [token for token in tokens if token.type != "whitespace"]
+
+
+def _token_pairs(tokens: list[Any]) -> Iterator[tuple[Any, Any]]:
+    """Each token with the one before it, those in a function's brackets included."""
+    padded: list[Any] = [",", *tokens]
+    for before, token in pairwise(padded):
+        yield before, token
+        if token.type == "function":
+            yield from _token_pairs(token.arguments)
+
+
+def _check_selector(selector: str) -> str:
+    try:
+        # Lexbor closes what the end of the text leaves open, so something must follow.
+        LexborHTMLParser("").css(f"{selector}\n, x")
+    except SelectolaxError:
+        raise ValueError("is not a valid CSS selector") from None
+    # To CSS these are letters, so the selector would be valid and match nothing.
+    if re.search(r"=\s*[“”‘’„]", selector):
+        raise ValueError("has curly quotes; CSS needs straight ones")
+    return selector
+
+
+def _check_relative_selector(selector: str) -> str:
+    _check_selector(re.sub(r"(^|,)\s*>", r"\1form >", selector))
+    return selector
+
+
+Selector = Annotated[str, AfterValidator(_check_selector)]
+RelativeSelector = Annotated[str, AfterValidator(_check_relative_selector)]

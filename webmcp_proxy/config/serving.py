@@ -1,0 +1,129 @@
+"""The tables that say how traffic flows: [origin] and [server]."""
+
+import re
+from functools import cached_property
+from ipaddress import ip_network
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, ValidationInfo
+
+from webmcp_proxy.config.values import Count, Seconds, Table
+
+if TYPE_CHECKING:
+    import ssl
+
+_AUTHORITY = re.compile(r"(?:[\w.-]+|\[[0-9a-f:.]+\])(?::(?P<port>\d{1,5}))?", re.ASCII | re.I)
+_DEFAULT_PORTS = {"http": "80", "https": "443"}
+
+
+def _check_authority(authority: str) -> str:
+    spelled = authority.encode("idna").decode() if not authority.isascii() else authority
+    found = _AUTHORITY.fullmatch(spelled)
+    if not found or not 0 < int(found["port"] or 1) < 65536:
+        raise ValueError('must be a host with an optional port, as in "127.0.0.1:9000"')
+    return spelled.lower()
+
+
+def normal_origin(url: str) -> str:
+    """Reduce a URL that names only a site to `scheme://host[:port]`, or raise ValueError."""
+    parts = urlsplit(url.strip())
+    if parts.scheme not in _DEFAULT_PORTS or not parts.netloc:
+        raise ValueError('must start with "http://" or "https://"')
+    if "@" in parts.netloc:
+        raise ValueError("must not hold a user name or password")
+    if parts.path.strip("/") or parts.query or parts.fragment:
+        raise ValueError(f'must have no path or query: write "{parts.scheme}://{parts.netloc}"')
+    authority = _check_authority(parts.netloc).removesuffix(f":{_DEFAULT_PORTS[parts.scheme]}")
+    return f"{parts.scheme}://{authority}"
+
+
+def _tls_context(ca_file: Path | None) -> "ssl.SSLContext":
+    import ssl  # Slow to import, and only https origins need it.
+
+    return ssl.create_default_context(cafile=ca_file)
+
+
+def _check_ca_file(path: Path, info: ValidationInfo) -> Path:
+    path = Path((info.context or {}).get("folder", "."), path).absolute()
+    try:
+        _tls_context(path)
+    except OSError as error:
+        raise ValueError(f"cannot be read as PEM certificates: {error.strerror}") from None
+    return path
+
+
+def _check_network(network: str) -> str:
+    try:
+        return str(ip_network(network.strip(), strict=False))
+    except ValueError:
+        raise ValueError('must be an IP address or a network, as in "10.0.0.0/8"') from None
+
+
+Authority = Annotated[str, AfterValidator(_check_authority)]
+OriginUrl = Annotated[str, AfterValidator(normal_origin)]
+
+
+class Origin(Table):
+    """The site behind the proxy."""
+
+    base_url: OriginUrl = Field(description="The origin's scheme, host and port.")
+    connect_to: Authority | None = Field(
+        None, description="Dial this host and port, but keep base_url's name for Host and TLS."
+    )
+    host_header: Authority | None = Field(
+        None, description='The Host that the origin sees: "visitor", "origin" or a name.'
+    )
+    ca_file: Annotated[Path, AfterValidator(_check_ca_file)] | None = Field(
+        None, description="PEM certificates to trust for the origin, in place of the system's."
+    )
+    connect_timeout: Seconds = Field(5, description="Seconds to wait for a connection.")
+    read_timeout: Seconds = Field(60, description="Seconds that the origin may stay silent.")
+    stream_timeout: Seconds = Field(3600, description="The same, within an event stream.")
+    max_connections: Count = Field(8192, description="Requests in flight, per worker.")
+
+    @cached_property
+    def scheme(self) -> str:
+        return urlsplit(self.base_url).scheme
+
+    @cached_property
+    def authority(self) -> str:
+        return urlsplit(self.base_url).netloc
+
+    @cached_property
+    def dial_url(self) -> str:
+        """Where connections really go."""
+        if self.connect_to is None:
+            return self.base_url
+        port = urlsplit(self.base_url).port
+        inherits_port = port and not urlsplit(f"//{self.connect_to}").port
+        return f"{self.scheme}://{self.connect_to}" + (f":{port}" if inherits_port else "")
+
+    @cached_property
+    def fixed_host(self) -> str | None:
+        """The Host to send, or None for the visitor's own."""
+        default = "origin" if self.scheme == "https" or self.connect_to else "visitor"
+        choice = self.host_header or default
+        return {"visitor": None, "origin": self.authority}.get(choice, choice)
+
+    def tls_context(self) -> "ssl.SSLContext":
+        return _tls_context(self.ca_file)
+
+
+class Server(Table):
+    """Whom the proxy trusts, and how much it holds. All limits are per worker."""
+
+    trusted_proxies: tuple[Annotated[str, AfterValidator(_check_network)], ...] = Field(
+        ("127.0.0.0/8", "::1"), description="Peers whose X-Forwarded-* headers are believed."
+    )
+    max_connections: Count = Field(10_000, description="Open client connections.")
+    header_timeout: Seconds = Field(30, description="Seconds to send a request's head.")
+    client_timeout: Seconds = Field(60, description="Seconds a client may stall a body.")
+    keepalive_timeout: Seconds = Field(75, description="Seconds an idle connection stays open.")
+    max_buffered_bytes: Count = Field(128 << 20, description="Bytes of all pages being held.")
+    cache_bytes: int = Field(48 << 20, strict=True, ge=0, description="Bytes of remembered pages.")
+    drain_delay: float = Field(
+        1, strict=True, ge=0, le=3600, description="Seconds to go on accepting after SIGTERM."
+    )
+    drain_timeout: Seconds = Field(20, description="Seconds that requests then have to finish.")
