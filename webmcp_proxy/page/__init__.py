@@ -1,0 +1,6 @@
+"""Bytes in, insertions and findings out. Nothing here does I/O."""
+
+from webmcp_proxy.page.insertions import Insertion, splice
+from webmcp_proxy.page.rewriter import PageRewriter, Rewrite, Visit
+
+__all__ = ["Insertion", "PageRewriter", "Rewrite", "Visit", "splice"]

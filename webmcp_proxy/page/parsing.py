@@ -1,0 +1,118 @@
+"""Parsing as much of a page as its readers can see, and no more."""
+
+import re
+from itertools import islice
+
+from w3lib.encoding import html_encoding
+
+from webmcp_proxy.config.selectors import Reach
+from webmcp_proxy.page.document import CONTROLS, OTHER_LISTED, Document
+from webmcp_proxy.page.limits import TAG_REST, Unstampable
+from webmcp_proxy.page.marking import (
+    MARKER,
+    RAW_TEXT,
+    Candidate,
+    candidate_pattern,
+    find_candidates,
+    start_tag_pattern,
+    tag_end,
+)
+
+_FOR_STAMPING = candidate_pattern("form", *CONTROLS, *RAW_TEXT)
+_FOR_READING = candidate_pattern("form", *CONTROLS, *OTHER_LISTED)
+# A second <html> or <body> adds its attributes to the first, and <frameset> replaces the body.
+_LAST_THAT_MATTERS = re.compile(
+    rb"(?s:.*)" + start_tag_pattern("form", *CONTROLS, "html", "body", "frameset")
+)
+_FORM = re.compile(start_tag_pattern("form"))
+_OPENS_LIKE_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*+[{\["]')
+_NOT_ASCII_COMPATIBLE = ("utf-16-le", "utf-16-be", "iso2022_jp", "replacement")
+
+
+def page_encoding(page: bytes, charset: str | None) -> str:
+    """The codec that a browser reads the page with. Raises Unstampable if we cannot write it."""
+    encoding = html_encoding(charset and f"text/html; charset={charset}", page)
+    if encoding in _NOT_ASCII_COMPATIBLE:
+        raise Unstampable(
+            "unsupported-charset", f"its charset, {encoding}, is not a superset of ASCII"
+        )
+    if _OPENS_LIKE_JSON.match(page):
+        raise Unstampable("not-html", "it opens like JSON")
+    return encoding
+
+
+def parse_whole(page: bytes, encoding: str) -> Document:
+    """The full tree, with buttons among the controls and no mark in any text or value."""
+    candidates = find_candidates(page, _FOR_READING, len(page), omit_text=False)
+    document = Document(page, encoding, candidates, len(page))
+    return _without_decoys(document) if document.decoys else document
+
+
+def parse_for(page: bytes, encoding: str, reach: Reach) -> Document:
+    """A tree in which selectors of this reach match what they would in the full one."""
+    candidates = find_candidates(page, _FOR_STAMPING, len(page), omit_text=not reach.ahead)
+    return _parse(page, encoding, reach, candidates, len(page))
+
+
+def parse_forms(page: bytes, encoding: str, reach: Reach) -> Document | None:
+    """Like `parse_for`, but it may stop after the last control. None if there is no form."""
+    last = _LAST_THAT_MATTERS.match(page)
+    if last is None:
+        return None
+    rest = TAG_REST.match(page, last.end())
+    end = rest.end() if rest and not reach.ahead else len(page)
+    candidates = find_candidates(page, _FOR_STAMPING, end, omit_text=not reach.ahead)
+    if not any(c.tag == "form" for c in candidates) and not _FORM.search(page, 0, end):
+        return None
+    if omitted := candidates[-1].omitted:
+        end = max(end, omitted[1])
+    document = _parse(page, encoding, reach, candidates, end)
+    if document.end == len(page) or first_unsettled(document, reach) is None:
+        return document
+    return parse_for(page, encoding, reach)
+
+
+def first_unsettled(document: Document, reach: Reach) -> int | None:
+    """The first tag that markup after the document's end could complete, move or match anew."""
+    page, end = document.page, document.end
+    last_real = document.elements[-1].start if document.elements else -1
+    cut_short = (
+        decoy.start
+        for decoy in document.decoys
+        if decoy.start > last_real and (tag_end(page, decoy) or end + 1) > end
+    )
+    starts = list(islice(cut_short, 1))
+    for element in document.elements:
+        around = element.surroundings
+        # A late </b> can pull elements out of their parents, and a table can gain siblings
+        # in front of it.
+        if reach.ahead or around.in_formatting or (around.in_table and reach.context):
+            starts.append(element.start)
+            break
+    return min(starts, default=None)
+
+
+def _parse(
+    page: bytes, encoding: str, reach: Reach, candidates: list[Candidate], end: int
+) -> Document:
+    document = Document(page, encoding, candidates, end)
+    if document.omitted_markup:
+        candidates = find_candidates(page, _FOR_STAMPING, end, omit_text=False)
+        document = Document(page, encoding, candidates, end)
+    if document.decoys and _selectors_may_see_marks(document, reach):
+        return _without_decoys(document)
+    return document
+
+
+def _selectors_may_see_marks(document: Document, reach: Reach) -> bool:
+    return reach.ahead or any(
+        document.tree.css_matches(f'[{name}*="{MARKER}"]') for name in reach.attributes
+    )
+
+
+def _without_decoys(document: Document) -> Document:
+    decoys = set(document.decoys)
+    real = [candidate for candidate in document.candidates if candidate not in decoys]
+    clean = Document(document.page, document.encoding, real, document.end)
+    clean.decoys += document.decoys
+    return clean

@@ -1,0 +1,60 @@
+"""How much of an unfinished page is decided, whatever the origin sends next."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from webmcp_proxy.config.selectors import Reach
+from webmcp_proxy.page.document import Element
+from webmcp_proxy.page.groups import CHOICE_TYPES
+from webmcp_proxy.page.parsing import first_unsettled
+from webmcp_proxy.page.stamping import Stamping
+
+_LONGEST_NAME = len("<textarea")
+
+
+def decided_length(stamping: Stamping, reach: Reach) -> int:
+    document = stamping.document
+    holds = [document.end, *_undecided(stamping)]
+    if (unsettled := first_unsettled(document, reach)) is not None:
+        holds.append(unsettled)
+    # The pause may fall inside a tag's name, before it can be told from any other.
+    last_opening = document.page.rfind(b"<", max(document.end - _LONGEST_NAME, 0))
+    if last_opening >= 0 and b">" not in document.page[last_opening:]:
+        holds.append(last_opening)
+    length = min(holds)
+    # What a form's tags get is decided together, and `form=` can spread them over the page.
+    for start, end in sorted(map(_extent, document.forms), reverse=True):
+        if start < length <= end:
+            length = start
+    return length
+
+
+def _undecided(stamping: Stamping) -> Iterator[int]:
+    document = stamping.document
+    ends = [start for start, _ in document.form_ends]
+    for form in document.forms:
+        index = bisect_right(ends, form.start)
+        # After a misplaced </form>, a child that is still open goes on collecting controls.
+        is_open = index == len(ends) or document.form_ends[index][1].form == form.node.mem_id
+        if is_open or _may_regroup(form, stamping):
+            yield form.start
+    for element in document.elements:
+        if element.get("form") and element.get("form") not in document.by_id:
+            yield element.start
+        elif element.tag == "fieldset" and element.surroundings.form is None:
+            yield element.start  # It may come to hold a group of a form that it is no part of.
+
+
+def _may_regroup(form: Element, stamping: Stamping) -> bool:
+    """A later control with `form=` could join a group, and so change which fieldset holds it."""
+    return (
+        form in stamping.taken
+        and bool(form.get("id"))
+        and any(control.input_type in CHOICE_TYPES for control in form.controls)
+        and any(control.tag == "fieldset" for control in form.controls)
+    )
+
+
+def _extent(form: Element) -> tuple[int, int]:
+    starts = [form.start, *(control.start for control in form.controls)]
+    return min(starts), max(starts)

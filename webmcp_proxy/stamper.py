@@ -1,0 +1,30 @@
+"""Rewriting without a server."""
+
+from webmcp_proxy.config import Config
+from webmcp_proxy.page import PageRewriter, Visit, splice
+
+
+def page_rewriter(config: Config) -> PageRewriter:
+    """The rewriter that the server, the middleware and the commands all use for a config."""
+    return PageRewriter(config)
+
+
+def stamp(
+    html: bytes,
+    config: Config,
+    *,
+    path: str | None = None,
+    charset: str | None = None,
+    method: str = "GET",
+    status: int = 200,
+) -> bytes:
+    """Return the page with the config's insertions, or as it came if it cannot be stamped.
+
+    `path` is the raw request target, query included; left out, the page meets every rule.
+    `charset` is the Content-Type header's; without one, the page's own declaration holds.
+    """
+    if isinstance(html, str):
+        raise TypeError("stamp() takes the page as bytes; pass html.encode()")
+    page = bytes(html)
+    visit = Visit(target=path, charset=charset, method=method.upper(), status=status)
+    return splice(page, page_rewriter(config).rewrite(page, visit).insertions)
