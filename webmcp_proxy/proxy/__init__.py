@@ -1,0 +1,1 @@
+"""ASGI: forwarding to the origin, and rewriting what comes back."""

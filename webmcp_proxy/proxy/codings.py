@@ -1,0 +1,118 @@
+"""The content codings that we can open and write again."""
+
+import re
+import sys
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import brotli
+from isal import igzip_lib, isal_zlib
+
+from webmcp_proxy.proxy.headers import tokens
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+IDENTITY = b"identity"
+KNOWN = (b"gzip", b"br", b"zstd", IDENTITY)
+
+_STEP = 1 << 20  # Decoded bytes per step, so that a bomb is met one piece at a time.
+# Each is near the fastest level whose output stays close to the size that origins send.
+_GZIP_LEVEL, _BROTLI_QUALITY, _ZSTD_LEVEL = 2, 2, 3
+_LIBRARY_ERRORS: tuple[Any, ...] = (brotli.error, igzip_lib.IsalError, zstd.ZstdError)
+_REFUSED = re.compile(rb";\s*q\s*=\s*0(\.0*)?$")
+
+
+class Undecodable(Exception):
+    pass
+
+
+@lru_cache(maxsize=256)
+def narrow_offer(accept_encoding: bytes) -> bytes:
+    """Keep, of the client's Accept-Encoding, the codings that we handle too."""
+    offers = {offer.partition(b";")[0].strip(): offer for offer in tokens(accept_encoding)}
+    if wildcard := offers.get(b"*"):
+        offers = {coding: coding + wildcard[1:] for coding in KNOWN} | offers
+    kept = [offer for name, offer in offers.items() if name in KNOWN and not _REFUSED.search(offer)]
+    return b", ".join(kept) or IDENTITY
+
+
+class Decoder:
+    def __init__(self, coding: bytes) -> None:
+        self._coding = coding
+        self._brotli = brotli.Decompressor() if coding == b"br" else None
+        self._member: igzip_lib.IgzipDecompressor | zstd.ZstdDecompressor | None = None
+
+    @property
+    def is_complete(self) -> bool:
+        if self._brotli:
+            return bool(self._brotli.is_finished())
+        return self._member is None or self._member.eof
+
+    def feed(self, data: bytes) -> Iterator[bytes]:
+        try:
+            if self._coding == IDENTITY:
+                yield data
+            elif self._brotli:
+                yield self._brotli.process(data, output_buffer_limit=_STEP)
+                while piece := self._brotli.process(b"", output_buffer_limit=_STEP):
+                    yield piece
+            else:
+                yield from self._feed_members(data)
+        except _LIBRARY_ERRORS as error:
+            raise Undecodable(f"its {self._coding.decode()} coding is broken") from error
+
+    def _feed_members(self, data: bytes) -> Iterator[bytes]:
+        """Both gzip and zstd allow several streams in a row."""
+        while data:
+            if self._member is None or self._member.eof:
+                self._member = (
+                    igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP)
+                    if self._coding == b"gzip"
+                    else zstd.ZstdDecompressor()
+                )
+            member = self._member
+            yield member.decompress(data, _STEP)
+            while not member.eof and not member.needs_input:
+                yield member.decompress(b"", _STEP)
+            data = member.unused_data if member.eof else b""
+
+
+def decode(data: bytes, coding: bytes, limit: int, *, whole: bool = True) -> bytes | None:
+    """The decoded bytes, or None if there are more than `limit` of them."""
+    decoder = Decoder(coding)
+    pieces, size = [], 0
+    for piece in decoder.feed(data):
+        pieces.append(piece)
+        size += len(piece)
+        if size > limit:
+            return None
+    if whole and not decoder.is_complete:
+        raise Undecodable(f"its {coding.decode()} coding stops short")
+    return b"".join(pieces)
+
+
+class Encoder:
+    """What each call returns can be decoded at once, without waiting for the next."""
+
+    def __init__(self, coding: bytes) -> None:
+        self._gzip = self._brotli = self._zstd = None
+        if coding == b"gzip":
+            self._gzip = isal_zlib.compressobj(_GZIP_LEVEL, wbits=31)
+        elif coding == b"br":
+            self._brotli = brotli.Compressor(quality=_BROTLI_QUALITY)
+        elif coding == b"zstd":
+            self._zstd = zstd.ZstdCompressor(_ZSTD_LEVEL)
+
+    def encode(self, data: bytes, *, last: bool) -> bytes:
+        if gzip := self._gzip:
+            mode = isal_zlib.Z_FINISH if last else isal_zlib.Z_SYNC_FLUSH
+            return gzip.compress(data) + gzip.flush(mode)
+        if br := self._brotli:
+            return bytes(br.process(data) + (br.finish() if last else br.flush()))
+        if frames := self._zstd:
+            return frames.compress(data, frames.FLUSH_FRAME if last else frames.FLUSH_BLOCK)
+        return data

@@ -1,0 +1,48 @@
+"""Why a request got no whole answer from the origin, and what the visitor is told."""
+
+from http import HTTPStatus
+
+from starlette.types import Send
+
+CLIENT_LEFT = 499  # nginx's number for it. It is logged, never sent.
+
+_EXPLANATIONS = {
+    400: "The request could not be understood.",
+    405: "This method is not supported.",
+    408: "The request did not arrive in time.",
+    502: "The site did not answer properly.",
+    503: "The site is too busy at the moment.",
+    504: "The site did not answer in time.",
+    508: "The request came back to the proxy that forwarded it.",
+}
+
+
+class Failure(Exception):
+    """`reason` is a metric label. `detail` is for the log, so it never holds a URL or header."""
+
+    def __init__(self, status: int, reason: str, detail: str = "") -> None:
+        super().__init__(detail or reason)
+        self.status = status
+        self.reason = reason
+
+
+def client_left() -> Failure:
+    return Failure(CLIENT_LEFT, "client-left")
+
+
+async def send_error_page(send: Send, status: int, kind: str = "http") -> None:
+    """`kind` is "websocket.http" when refusing a handshake."""
+    title = f"{status} {HTTPStatus(status).phrase}"
+    body = (
+        f'<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><title>{title}</title>'
+        f"</head>\n<body><h1>{title}</h1><p>{_EXPLANATIONS[status]}</p></body></html>\n"
+    ).encode()
+    headers = [
+        (b"content-type", b"text/html; charset=utf-8"),
+        (b"content-length", b"%d" % len(body)),
+        (b"cache-control", b"no-store"),
+    ]
+    if status in (400, 408, 503) and kind == "http":
+        headers.append((b"connection", b"close"))
+    await send({"type": f"{kind}.response.start", "status": status, "headers": headers})
+    await send({"type": f"{kind}.response.body", "body": body})

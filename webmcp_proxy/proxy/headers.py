@@ -1,0 +1,55 @@
+"""Headers stay an ordered list of byte pairs, with names in lower case."""
+
+import re
+from collections.abc import Collection, Iterable
+
+Headers = list[tuple[bytes, bytes]]
+HeaderIndex = dict[bytes, bytes]
+
+HOP_BY_HOP = frozenset(
+    b"connection proxy-connection keep-alive te trailer transfer-encoding upgrade"
+    b" proxy-authenticate proxy-authorization".split()
+)
+
+_CHARSET = re.compile(rb';\s*charset\s*=\s*["\']?([\w.:-]+)', re.IGNORECASE)
+
+
+def index(headers: Headers) -> HeaderIndex:
+    """For look-ups only: repeated lines are joined, which would corrupt Set-Cookie."""
+    joined = dict(headers)
+    if len(joined) == len(headers):
+        return joined
+    lines: dict[bytes, list[bytes]] = {}
+    for name, value in headers:
+        lines.setdefault(name, []).append(value)
+    return {name: b", ".join(values) for name, values in lines.items()}
+
+
+def lowered(headers: Iterable[tuple[bytes, bytes]]) -> Headers:
+    return [(name.lower(), value) for name, value in headers]
+
+
+def without(headers: Headers, names: Collection[bytes]) -> Headers:
+    return [header for header in headers if header[0] not in names]
+
+
+def tokens(value: bytes) -> list[bytes]:
+    """The lower-cased members of a comma-separated list."""
+    return [token for part in value.lower().split(b",") if (token := part.strip())]
+
+
+def hop_by_hop(connection: bytes | None) -> frozenset[bytes]:
+    """The names that end at this hop, given the message's Connection header."""
+    if connection is None or connection == b"keep-alive":
+        return HOP_BY_HOP
+    return HOP_BY_HOP.union(tokens(connection))
+
+
+def media_type(content_type: bytes) -> bytes:
+    """Of repeated Content-Type lines, a browser takes the last."""
+    return content_type.rpartition(b",")[2].partition(b";")[0].strip().lower()
+
+
+def charset(content_type: bytes) -> str | None:
+    found = _CHARSET.search(content_type)
+    return found and found[1].decode()

@@ -1,0 +1,53 @@
+"""Redirects to the origin's own address, mapped to the public one."""
+
+import re
+from collections.abc import Callable
+
+from webmcp_proxy.config import Origin
+from webmcp_proxy.proxy.exchange import Exchange
+
+_ABSOLUTE = re.compile(r"(?:(https?):)?//([^/?#\\]*)(.*)", re.IGNORECASE | re.DOTALL)
+_REFRESH = re.compile(r"(\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['\"]?)([^'\"]*)(.*)", re.IGNORECASE)
+_LOOP_WARNING = (
+    "the origin redirects a page to itself, which would loop; "
+    "origin.host_header is the likely cause"
+)
+
+
+class RedirectMap:
+    def __init__(self, origin: Origin, warn: Callable[[str], None]) -> None:
+        names = (origin.authority, origin.dial_url.partition("//")[2], origin.fixed_host)
+        self._own = {_bare(name) for name in names if name}
+        self._warn = warn
+
+    def header(self, name: bytes, value: bytes, exchange: Exchange) -> bytes:
+        """The value to relay for a Location or Refresh header."""
+        text = value.decode("latin-1")
+        if name == b"location":
+            text = self._location(text, exchange)
+        elif refresh := _REFRESH.fullmatch(text):
+            text = refresh[1] + self._public(refresh[2], exchange) + refresh[3]
+        return text.encode("latin-1")
+
+    def _location(self, url: str, exchange: Exchange) -> str:
+        public = self._public(url, exchange)
+        site = exchange.visitor.origin
+        here = (site, site + "/") if exchange.target == "/" else (site + exchange.target,)
+        # After a write, a redirect to the same address is the usual way to show the result.
+        if exchange.method in ("GET", "HEAD") and public.partition("#")[0] in here:
+            self._warn(_LOOP_WARNING)
+            return url
+        return public
+
+    def _public(self, url: str, exchange: Exchange) -> str:
+        visitor = exchange.visitor
+        found = _ABSOLUTE.fullmatch(url)
+        if not found or _bare(found[2]) not in self._own or not visitor.host:
+            return url
+        if _bare(found[2]) == _bare(visitor.host) and (found[1] or "").lower() != "http":
+            return url  # Already public, and perhaps a move to https that must not be undone.
+        return visitor.origin + found[3]
+
+
+def _bare(authority: str) -> str:
+    return re.sub(r":(80|443)$", "", authority.lower())

@@ -1,0 +1,184 @@
+"""The rewriting layer: ASGI middleware that stamps the pages of any app, ours or yours."""
+
+import re
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from webmcp_proxy.proxy import validators
+from webmcp_proxy.proxy.client_watch import may_have_body
+from webmcp_proxy.proxy.codings import narrow_offer
+from webmcp_proxy.proxy.eligibility import may_be_a_page, page_headers, why_not_a_page
+from webmcp_proxy.proxy.exchange import Exchange, exchange_of
+from webmcp_proxy.proxy.failures import CLIENT_LEFT, send_error_page
+from webmcp_proxy.proxy.headers import HeaderIndex, index, lowered, media_type, without
+from webmcp_proxy.proxy.held_page import HeldPage
+from webmcp_proxy.proxy.visits import visit_of
+from webmcp_proxy.proxy.workshop import Workshop
+
+_VALIDATORS = frozenset((b"if-match", b"if-none-match", b"if-range"))
+# With these, an app hands the server a file and we would never see its bytes.
+_FILE_EXTENSIONS = ("http.response.pathsend", "http.response.zerocopysend")
+_HTML_PART = re.compile(rb"^content-type:\s*text/html", re.IGNORECASE | re.MULTILINE)
+
+
+class Rewriting:
+    def __init__(self, app: ASGIApp, workshop: Workshop) -> None:
+        self._app, self._workshop = app, workshop
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        exchange = exchange_of(scope)
+        exchange.skipped = self._workshop.pages.why_not(scope["path"])
+        confirms_our_tag = False
+        if not _VALIDATORS.isdisjoint(exchange.headers):
+            # Off our paths no tag of ours is current: its page had stamps that must now go.
+            digest = b"" if exchange.skipped else self._workshop.digest
+            headers, confirms_our_tag = validators.for_origin(
+                scope["headers"], exchange.headers, exchange.method, digest
+            )
+            scope = {**scope, "headers": headers}
+        if exchange.skipped:
+            return await self._app(scope, receive, send)
+
+        scope = _stampable(scope, exchange)
+        first = _Responder(scope, exchange, self._workshop, send, confirms_our_tag)
+        first.may_ask_again = exchange.method in ("GET", "HEAD") and not may_have_body(
+            scope, exchange.headers
+        )
+        await first.run(self._app, receive)
+        if first.set_aside is not None:
+            exchange.unwanted = False
+            whole = without(scope["headers"], validators.CONDITIONS | validators.RANGE)
+            second = _Responder({**scope, "headers": whole}, exchange, self._workshop, send)
+            second.not_modified = first.set_aside if first.set_aside["status"] == 304 else None
+            await second.run(self._app, _with_empty_body(receive))
+
+
+def _stampable(scope: Scope, exchange: Exchange) -> Scope:
+    """The request, asking only for forms of an answer that we can read."""
+    offer = exchange.headers.get(b"accept-encoding")
+    if offer is not None and (narrowed := narrow_offer(offer)) != offer:
+        headers = without(scope["headers"], (b"accept-encoding",))
+        scope = {**scope, "headers": [*headers, (b"accept-encoding", narrowed)]}
+    if extensions := scope.get("extensions"):
+        kept = {name: value for name, value in extensions.items() if name not in _FILE_EXTENSIONS}
+        scope = {**scope, "extensions": kept}
+    return scope
+
+
+def _with_empty_body(receive: Receive) -> Receive:
+    pending: list[Message] = [{"type": "http.request"}]
+
+    async def receive_again() -> Message:
+        if pending:
+            return pending.pop()
+        message = await receive()
+        return await receive() if message["type"] == "http.request" else message
+
+    return receive_again
+
+
+class _Responder:
+    """Decides, from the head of one response, what becomes of its body."""
+
+    may_ask_again = False
+    set_aside: Message | None = None  # A 206 or 304 that rests on the origin's bytes, not ours.
+    not_modified: Message | None = None  # The 304 to give after all, if this is no page.
+    _page: HeldPage | None = None
+    _multipart: Message | None = None
+
+    def __init__(
+        self,
+        scope: Scope,
+        exchange: Exchange,
+        workshop: Workshop,
+        send: Send,
+        confirms_our_tag: bool = False,
+    ) -> None:
+        self._scope, self._exchange, self._workshop = scope, exchange, workshop
+        self._send = send
+        self._confirms_our_tag = confirms_our_tag
+
+    async def run(self, app: ASGIApp, receive: Receive) -> None:
+        try:
+            await app(self._scope, receive, self._take)
+        finally:
+            if self._page:
+                self._page.close()
+        failure = self._exchange.failure
+        nothing_sent = self._multipart or (self._page and not self._page.has_started)
+        if failure and nothing_sent and failure.status != CLIENT_LEFT:
+            self._page = self._multipart = None
+            await self.run(lambda _s, _r, send: send_error_page(send, failure.status), receive)
+
+    async def _take(self, message: Message) -> None:
+        if message["type"] == "http.response.start":
+            await self._take_head(message)
+        elif self._page and message["type"] == "http.response.body":
+            await self._page.feed(message.get("body", b""), message.get("more_body", False))
+        elif self._multipart:
+            await self._take_first_part(self._multipart, message)
+        elif not self._exchange.unwanted:
+            await self._send(message)
+
+    async def _take_head(self, start: Message) -> None:
+        exchange, status = self._exchange, start["status"]
+        headers = start["headers"] = lowered(start.get("headers", ()))
+        response = index(headers)
+        exchange.skipped = why_not_a_page(response)
+        if status == 304:
+            await self._take_not_modified(start, response)
+        elif self.not_modified and (exchange.skipped or status != 200):
+            exchange.unwanted = True
+            await self._send(self.not_modified)
+            await self._send({"type": "http.response.body"})
+        elif status == 206:
+            await self._take_partial(start, response)
+        elif exchange.skipped:
+            await self._send(start)
+        elif status in (204, 205, 416):
+            exchange.skipped = "no-page"
+            await self._send(start)
+        elif exchange.method == "HEAD":
+            exchange.skipped = "head"
+            await self._send_as_page(start, response)
+        else:
+            visit = visit_of(exchange, status, response)
+            self._page = HeldPage(start, response, visit, exchange, self._workshop, self._send)
+
+    async def _take_not_modified(self, start: Message, response: HeaderIndex) -> None:
+        request = self._exchange.headers
+        self._exchange.skipped = "not-modified"
+        is_page = may_be_a_page(self._scope["path"], request, response)
+        if self._confirms_our_tag or (is_page and request.get(b"if-none-match") == b"*"):
+            await self._send_as_page(start, response)
+        elif is_page and self.may_ask_again:
+            self._put_aside(start)
+        else:
+            await self._send(start)
+
+    async def _take_partial(self, start: Message, response: HeaderIndex) -> None:
+        is_page, self._exchange.skipped = not self._exchange.skipped, "partial"
+        is_multipart = media_type(response.get(b"content-type", b"")) == b"multipart/byteranges"
+        if is_page and self.may_ask_again:
+            self._put_aside(start)
+        elif is_multipart and self.may_ask_again:
+            self._multipart = start
+        else:
+            await self._send(start)
+
+    async def _take_first_part(self, start: Message, message: Message) -> None:
+        """Only the head of its first part tells what a multipart answer is made of."""
+        self._multipart = None
+        if _HTML_PART.search(message.get("body", b"")[:1024].lstrip().partition(b"\r\n\r\n")[0]):
+            return self._put_aside(start)
+        await self._send(start)
+        await self._send(message)
+
+    def _put_aside(self, start: Message) -> None:
+        self.set_aside = start
+        self._exchange.unwanted = True
+
+    async def _send_as_page(self, start: Message, response: HeaderIndex) -> None:
+        digest = self._workshop.digest
+        headers = page_headers(start["headers"], response, digest, length=None, changed=True)
+        await self._send({**start, "headers": headers})
