@@ -1,0 +1,52 @@
+"""Listing and calling a page's tools in Chromium, over the DevTools protocol as an agent does."""
+
+import time
+
+
+class Agent:
+    def __init__(self, page):
+        self.page = page
+        self._answers = {}
+        self._cdp = page.context.new_cdp_session(page)
+        self._cdp.on("WebMCP.toolResponded", self._record)
+        self._cdp.send("WebMCP.enable")
+
+    def _record(self, event):
+        self._answers.setdefault(event["invocationId"], []).append(event)
+
+    def visit(self, url, *expected):
+        """Load a page, wait for the expected tools, and give all of them by name."""
+        self.page.goto(url)
+        self.wait_until(lambda: set(expected) <= set(self.tools()))
+        return self.tools()
+
+    def tools(self):
+        tools = self.page.evaluate(
+            """async () => (await document.modelContext.getTools()).map(
+                ({name, description, inputSchema, annotations}) =>
+                    ({name, description, inputSchema, annotations}))"""
+        )
+        return {tool["name"]: tool for tool in tools}
+
+    def start(self, name, arguments):
+        """Begin a call, and give its id."""
+        frame = self._cdp.send("Page.getFrameTree")["frameTree"]["frame"]["id"]
+        call = {"frameId": frame, "toolName": name, "input": arguments}
+        return self._cdp.send("WebMCP.invokeTool", call)["invocationId"]
+
+    def answers(self, call):
+        return self._answers.get(call, [])
+
+    def answer(self, call):
+        """Wait for the call's first answer: `status`, and `output` or `errorText`."""
+        return self.wait_until(lambda: self.answers(call))[0]
+
+    def call(self, name, arguments):
+        return self.answer(self.start(name, arguments))
+
+    def wait_until(self, condition, seconds=20):
+        deadline = time.monotonic() + seconds
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "the condition never came true"
+            self.page.wait_for_timeout(20)  # Playwright delivers events only while it waits.
+        return result

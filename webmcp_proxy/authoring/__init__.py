@@ -1,0 +1,1 @@
+"""What a publisher uses to write rules and see what they do."""

@@ -1,0 +1,92 @@
+"""Options and error handling that the commands share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+import click
+
+if TYPE_CHECKING:
+    from webmcp_proxy.config import Config
+    from webmcp_proxy.server.options import ServerOptions
+    from webmcp_proxy.server.worker import Wrapper
+
+DEFAULT_CONFIG = Path("webmcp.toml")
+FAILED, BAD_USAGE = 1, 2
+
+config_option = click.option(
+    "-c",
+    "--config",
+    "config_file",
+    type=click.Path(path_type=Path, readable=False),
+    envvar="WEBMCP_CONFIG",
+    metavar="FILE",
+    help="The config file.  [default: webmcp.toml]",
+)
+port_option = click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8080,
+    envvar="WEBMCP_PORT",
+    metavar="PORT",
+    help="The port to listen on.  [default: 8080]",
+)
+
+
+def _check_origin(_context: click.Context, _option: click.Parameter, url: str | None) -> str | None:
+    from webmcp_proxy.config.serving import normal_origin
+
+    try:
+        return url and normal_origin(url)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+origin_option = click.option(
+    "--origin",
+    envvar="WEBMCP_ORIGIN",
+    metavar="URL",
+    callback=_check_origin,
+    help="The site behind the proxy, in place of the config's origin.base_url.",
+)
+
+
+def fail(message: object, status: int) -> NoReturn:
+    click.echo(message, err=True)
+    raise SystemExit(status)
+
+
+@contextmanager
+def config_errors_reported() -> Iterator[None]:
+    from webmcp_proxy.config import ConfigError
+
+    try:
+        yield
+    except ConfigError as error:
+        fail(error, BAD_USAGE)
+
+
+def read_config(file: Path | None, origin: str | None = None) -> "Config":
+    """With an origin to go by, the default file may be missing."""
+    from webmcp_proxy.config import load_config, parse_config
+
+    with config_errors_reported():
+        if file is None and origin and not DEFAULT_CONFIG.exists():
+            return parse_config("", origin=origin)
+        return load_config(file or DEFAULT_CONFIG, origin=origin)
+
+
+def listen_until_stopped(
+    config: "Config",
+    options: "ServerOptions",
+    announce: Callable[[str], None],
+    wrap: "Wrapper | None" = None,
+) -> None:
+    from webmcp_proxy.server.running import CannotListen, run_server
+
+    with config_errors_reported():
+        try:
+            run_server(config, options, announce, wrap)
+        except CannotListen as error:
+            fail(error, BAD_USAGE)

@@ -1,0 +1,1 @@
+"""The process around the app: listening, workers, reloads, logs and metrics."""

@@ -1,0 +1,97 @@
+"""One process that answers requests."""
+
+import gc
+import multiprocessing
+import signal
+import socket
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from types import FrameType
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from webmcp_proxy.app import Proxy, create_app
+from webmcp_proxy.config import Config
+from webmcp_proxy.proxy.websocket import MAX_MESSAGE_BYTES
+from webmcp_proxy.server.logs import set_up_logging
+from webmcp_proxy.server.metrics import Metrics
+from webmcp_proxy.server.options import ServerOptions
+from webmcp_proxy.server.protocol import MAX_HEAD_BYTES, GuardedProtocol, SlowClients
+from webmcp_proxy.server.reloading import Reloader
+from webmcp_proxy.server.service import Service
+
+Wrapper = Callable[[Proxy], ASGIApp]
+
+
+def run_worker(
+    config: Config,
+    options: ServerOptions,
+    listener: socket.socket,
+    number: int = 0,
+    wrap: Wrapper | None = None,
+) -> None:
+    set_up_logging(options.log_format)
+    proxy = create_app(config)
+    metrics = Metrics(counts_reloads=number == 0) if options.metrics_port is not None else None
+    file = options.config_file
+    reloader = Reloader(file, proxy, options, metrics) if file else None
+    if metrics:
+        metrics.configured(proxy.config)
+    service = Service(proxy, wrap(proxy) if wrap else proxy, options, metrics)
+    if reloader and hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, lambda *_: setattr(reloader, "is_requested", True))
+    # While a thread stamps a large page, the event loop waits this long after each system call.
+    sys.setswitchinterval(0.0005)
+    gc.freeze()  # Collections need not walk the imported modules again and again.
+    _Worker(service, reloader).run([listener])
+
+
+class _Worker(uvicorn.Server):
+    def __init__(self, service: Service, reloader: Reloader | None) -> None:
+        super().__init__(
+            uvicorn.Config(
+                service,
+                http=partial(GuardedProtocol, service=service),  # type: ignore[arg-type]
+                ws="websockets-sansio",
+                ws_max_size=MAX_MESSAGE_BYTES,
+                h11_max_incomplete_event_size=MAX_HEAD_BYTES,
+                interface="asgi3",
+                lifespan="on",
+                log_config=None,
+                access_log=False,
+                proxy_headers=False,
+                server_header=False,
+                date_header=False,
+            )
+        )
+        self._proxy, self._reloader = service.proxy, reloader
+        self._slow_clients = SlowClients()
+        self._parent = multiprocessing.parent_process()
+
+    async def on_tick(self, counter: int) -> bool:
+        """Uvicorn calls this ten times a second."""
+        if self._reloader and (counter % 2 == 0 or self._reloader.is_requested):
+            self._reloader.poll()
+        limits = self._proxy.config.server
+        self.config.timeout_keep_alive = limits.keepalive_timeout  # type: ignore[assignment]
+        if counter % 5 == 0:
+            self._slow_clients.sweep(self.server_state.connections, limits, time.monotonic())
+            if self._parent and not self._parent.is_alive():
+                self.handle_exit(signal.SIGTERM, None)
+        return await super().on_tick(counter)
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """SIGTERM drains. Ctrl-C is a person who is waiting, so it gives requests one second."""
+        if self.should_exit:
+            self.force_exit = sig == signal.SIGINT and self._parent is None
+            return
+        limits = self._proxy.config.server
+        delay, timeout = (
+            (0, 1) if sig == signal.SIGINT else (limits.drain_delay, limits.drain_timeout)
+        )
+        self.config.timeout_lame_duck = delay  # type: ignore[assignment]
+        self.config.timeout_graceful_shutdown = timeout  # type: ignore[assignment]
+        self._proxy.is_draining = self.should_exit = True
