@@ -11,7 +11,8 @@ from webmcp_proxy.config.errors import ConfigError, Problem
 from webmcp_proxy.config.forms import FormRule
 from webmcp_proxy.config.globs import Glob, PathSet
 from webmcp_proxy.config.serving import Origin, Server
-from webmcp_proxy.config.values import Count, Flag, Seconds, Table
+from webmcp_proxy.config.site import Features, Paths
+from webmcp_proxy.config.values import Count, Seconds, Table, optional_table
 from webmcp_proxy.version import __version__
 
 
@@ -27,20 +28,15 @@ class Injection(Table):
         return PathSet(self.exclude_paths)
 
 
-class Features(Table):
-    """Switches."""
-
-    inject_html: Flag = Field(True, description="Rewrite pages at all.")
-
-
 class Config(Table):
     """Settings for webmcp-proxy."""
 
     schema_version: Literal[1] = 1
     origin: Origin | None = None
-    server: Server = Field(default_factory=Server)
-    injection: Injection = Field(default_factory=Injection)
-    features: Features = Field(default_factory=Features)
+    server: Server = optional_table()
+    injection: Injection = optional_table()
+    features: Features = optional_table()
+    paths: Paths = optional_table()
     forms: tuple[FormRule, ...] = ()
 
     _sources: tuple[Path, ...] = PrivateAttr(())

@@ -1,7 +1,7 @@
 """The kinds of value that the tables share."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
@@ -9,10 +9,16 @@ TOOL_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")  # What Chromium registers.
 
 # HTML has no ASCII spelling for these: a browser reads &#128; as a euro sign.
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+_NOT_IN_A_PATH = re.compile(r'^//|\.\.|/\.(?:/|$)|[?#%\s`|"<>\\^{}\x00-\x1f\x7f-\x9f]')
 
 
 class Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True, defer_build=True)
+
+
+def optional_table() -> Any:
+    """A table that may be left out. Its parent validates it, which spares a second validator."""
+    return Field(default_factory=dict)
 
 
 def _check_tool_name(name: str) -> str:
@@ -29,8 +35,18 @@ def _check_text(text: str) -> str:
     return text
 
 
+def _check_route(path: str) -> str:
+    if not path.startswith("/"):
+        raise ValueError('a path starts with "/" and has no host')
+    if found := _NOT_IN_A_PATH.search(path):
+        raise ValueError(f'a path must not hold "{found[0]}"')
+    return path
+
+
 Flag = Annotated[bool, Field(strict=True)]
 Count = Annotated[int, Field(strict=True, gt=0)]
 Seconds = Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)]
 Text = Annotated[str, AfterValidator(_check_text)]
 ToolName = Annotated[str, AfterValidator(_check_tool_name)]
+Route = Annotated[str, AfterValidator(_check_route)]
+Age = Annotated[int, Field(strict=True, ge=0)]
