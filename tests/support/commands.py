@@ -1,0 +1,28 @@
+"""Running a command in this process, in a folder of its own."""
+
+import json
+from contextlib import chdir
+
+from click.testing import CliRunner
+
+from webmcp_proxy.cli import main
+
+
+class Folder:
+    def __init__(self, path):
+        self.path = path
+
+    def write(self, name, content):
+        data = content.encode() if isinstance(content, str) else content
+        (self.path / name).write_bytes(data)
+        return name
+
+    def read(self, name):
+        return (self.path / name).read_bytes()
+
+    def run(self, *arguments, stdin=None):
+        with chdir(self.path):
+            return CliRunner().invoke(main, arguments, input=stdin, catch_exceptions=False)
+
+    def json(self, *arguments):
+        return json.loads(self.run(*arguments, "--json").stdout)
