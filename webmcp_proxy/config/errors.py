@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -13,7 +13,6 @@ from pydantic_core import ErrorDetails
 from webmcp_proxy.config.lines import Key
 from webmcp_proxy.findings import printable
 
-_SECRET_KEYS = ("token",)
 _TOML_WORDING = {
     "missing": "is required",
     "bool_type": "must be true or false, without quotes",
@@ -24,6 +23,10 @@ _TOML_WORDING = {
     "tuple_type": 'must be a list, as in ["a", "b"]',
     "dict_type": "must be a table",
     "model_type": "must be a table",
+    "model_attributes_type": "must be a table",
+    "too_long": "may list at most {max_length}",
+    "union_tag_not_found": "is required",
+    "union_tag_invalid": "must be one of {expected_tags}",
 }
 
 
@@ -49,40 +52,91 @@ class ConfigError(Exception):
         return "\n".join(map(str, self.problems))
 
 
-def complaint(key: Key, value: object, reason: str) -> tuple[Key, str]:
-    """A message such as `forms[0].name = "a b": ...`, with the key that it is about."""
-    name = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key)[1:]
-    if value is None or isinstance(value, dict) or (key and key[-1] in _SECRET_KEYS):
-        return key, f"{name}: {reason}" if name else reason
-    shown = re.sub(r"(?<=://)[^/]*@", "***@", json.dumps(value, ensure_ascii=False, default=str))
-    return key, f"{name} = {shown if len(shown) <= 120 else shown[:117] + '...'}: {reason}"
+class Complaint(NamedTuple):
+    """Reads as `forms[0].name = "a b": ...`."""
+
+    key: Key
+    value: object
+    reason: str
+
+    def __str__(self) -> str:
+        key, value, reason = self
+        name = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key)[1:]
+        if value is None or _holds_a_table(value) or _may_be_secret(key):
+            return f"{name}: {reason}" if name else reason
+        shown = json.dumps(value, ensure_ascii=False, default=str)
+        shown = re.sub(r"(?<=://)[^/]*@", "***@", shown)
+        return f"{name} = {shown if len(shown) <= 120 else shown[:117] + '...'}: {reason}"
 
 
-def complaints(error: ValidationError, root: type[BaseModel]) -> Iterator[tuple[Key, str]]:
+def _holds_a_table(value: object) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_a_table, value)))
+
+
+def _may_be_secret(key: Key) -> bool:
+    """A token stays hidden under a misspelt key, and in the wrong table."""
+    if key[:1] == ("health",):
+        return key != ("health", "public")
+    return bool(key) and "token" in str(key[-1]).lower()
+
+
+def complaints(error: ValidationError, root: type[BaseModel]) -> Iterator[Complaint]:
+    places = [details["loc"] for details in error.errors()]
+    has_bad_member = {place[:length] for place in places for length in range(len(place))}
     for details in error.errors():
-        yield complaint(details["loc"], details["input"], _reason(details, root))
+        # pydantic measures a list after it has dropped the members that it refuses.
+        if details["type"] == "too_short" and details["loc"] in has_bad_member:
+            continue
+        key, table = _locate(details["loc"], root)
+        value = details["input"]
+        if details["type"].startswith("union_tag"):
+            key, value = (*key, "type"), value.get("type") if isinstance(value, dict) else value
+        yield Complaint(key, value, _reason(details, key, table, root))
 
 
-def _reason(details: ErrorDetails, root: type[BaseModel]) -> str:
-    kind, key = details["type"], details["loc"]
+def _locate(place: Key, root: type[BaseModel]) -> tuple[Key, type[BaseModel]]:
+    """The key as the file has it, and the table that its last name stands in."""
+    key: list[str | int] = []
+    table, inner, is_free_name = root, [root], False
+    for part in place:
+        if len(inner) > 1 and isinstance(part, str):  # pydantic names the member of a union.
+            inner = [m for m in inner if part in get_args(m.model_fields["type"].annotation)]
+            continue
+        if part != "[key]":
+            key.append(part)
+        if is_free_name:
+            is_free_name = False
+        elif isinstance(part, str) and inner:
+            table = inner[0]
+            field = table.model_fields.get(part)
+            annotation = field.annotation if field else None
+            inner, is_free_name = list(_models(annotation)), get_origin(annotation) is dict
+    return tuple(key), table
+
+
+def _reason(details: ErrorDetails, key: Key, table: type[BaseModel], root: type[BaseModel]) -> str:
+    kind, value = details["type"], details["input"]
     if kind == "extra_forbidden":
-        return f"unknown key{_suggestion(key, root)}"
-    if kind == "tuple_type" and isinstance(details["input"], dict):
+        return f"unknown key{_suggestion(str(key[-1]), table, root)}"
+    if kind == "tuple_type" and isinstance(value, dict):
         return f"must be written with double brackets: [[{_table_name(key)}]]"
-    if kind == "model_type" and isinstance(details["input"], list):
+    if kind in ("model_type", "model_attributes_type") and value and _holds_a_table(value):
         return f"must be written with single brackets: [{_table_name(key)}]"
     message = details["msg"].removeprefix("Value error, ").replace("Input should", "must")
-    return _TOML_WORDING.get(kind, message)
+    if kind in _TOML_WORDING:
+        return _TOML_WORDING[kind].format_map(details.get("ctx", {}))
+    return message
 
 
-def _suggestion(key: Key, root: type[BaseModel]) -> str:
-    tables = list(_tables(root))
-    here, name = _table_name(key[:-1]), str(key[-1])
-    known = [field for table, model in tables if table == here for field in model.model_fields]
-    homes = [table for table, model in tables if name in model.model_fields]
+def _suggestion(name: str, table: type[BaseModel], root: type[BaseModel]) -> str:
+    known = list(table.model_fields)
+    homes = [place for place, model in _tables(root) if name in model.model_fields]
     if close := get_close_matches(name.lower(), known, n=1, cutoff=0.8 if homes else 0.6):
         return f'; did you mean "{close[0]}"?'
-    if homes:
+    here = [place for place, model in _tables(root) if model is table]
+    # Of several homes, one under the same top-level table is the likeliest.
+    homes.sort(key=lambda home: home.partition(".")[0] != here[-1].partition(".")[0])
+    if homes and homes[0] not in here:
         place = f"under [{homes[0]}]" if homes[0] else "at the top, before any table"
         return f"; it belongs {place}"
     return f"; the keys here are {', '.join(known)}"
@@ -92,11 +146,17 @@ def _table_name(key: Key) -> str:
     return ".".join(part for part in key if isinstance(part, str))
 
 
-def _tables(annotation: Any, path: Key = ()) -> Iterator[tuple[str, type[BaseModel]]]:
+def _models(annotation: Any) -> Iterator[type[BaseModel]]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield _table_name(path), annotation
-        for name, field in annotation.model_fields.items():
-            if name not in path:  # A table may nest itself.
-                yield from _tables(field.annotation, (*path, name))
+        yield annotation
     for argument in get_args(annotation):
-        yield from _tables(argument, path)
+        yield from _models(argument)
+
+
+def _tables(model: type[BaseModel], path: Key = ()) -> Iterator[tuple[str, type[BaseModel]]]:
+    yield _table_name(path), model
+    for name, field in model.model_fields.items():
+        if name not in path:  # A table may nest itself.
+            free_name = ("NAME",) if get_origin(field.annotation) is dict else ()
+            for inner in _models(field.annotation):
+                yield from _tables(inner, (*path, name, *free_name))

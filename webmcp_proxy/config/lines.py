@@ -7,6 +7,12 @@ from typing import Any
 
 Key = tuple[str | int, ...]
 
+_TOKEN = re.compile(
+    r'"""(?:\\.|[^\\])*?"{3,5}|"(?:\\.|[^\\"])*"' r"|'{3}.*?'{3,5}|'[^']*'|#[^\n]*|[][{}\n]",
+    re.DOTALL,
+)
+_DEPTH = {"[": 1, "{": 1, "]": -1, "}": -1}
+
 
 def line_of(key: Key, lines: dict[Key, int]) -> int | None:
     """The key's line or, for a key that is missing, its table's."""
@@ -23,8 +29,9 @@ def key_lines(text: str) -> dict[Key, int]:
             position = 0
             for key, spelling in _leaves(parsed, table):
                 if found := re.compile(spelling).search(statement, position):
-                    position = found.start()
-                _record(lines, key, number + statement.count("\n", 0, position))
+                    number += statement.count("\n", position, found.end())
+                    position = found.end()
+                _record(lines, key, number)
             continue
         table = ()
         while parsed:
@@ -45,18 +52,15 @@ def _record(lines: dict[Key, int], key: Key, number: int) -> None:
 
 
 def _statements(text: str) -> Iterator[tuple[int, str, dict[str, Any]]]:
-    """A statement is the shortest run of lines that is valid TOML by itself."""
-    first, statement = 1, ""
-    for number, line in enumerate(text.split("\n"), 1):
-        can_end = not statement or any(mark in line for mark in ("]", "}", '"""', "'''"))
-        statement += line + "\n"
-        try:
-            parsed = tomllib.loads(statement) if can_end else None
-        except tomllib.TOMLDecodeError:
-            continue
-        if parsed is not None:
-            yield first, statement, parsed
-            first, statement = number + 1, ""
+    """A statement ends with the first line break outside its strings and brackets."""
+    number, start, depth = 1, 0, 0
+    text += "\n"
+    for token in _TOKEN.finditer(text):
+        depth += _DEPTH.get(token[0], 0)
+        if token[0] == "\n" and depth == 0:
+            statement, start = text[start : token.end()], token.end()
+            yield number, statement, tomllib.loads(statement)
+            number += statement.count("\n")
 
 
 def _leaves(value: Any, key: Key) -> Iterator[tuple[Key, str]]:

@@ -3,17 +3,26 @@
 import hashlib
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, PrivateAttr
 
+from webmcp_proxy.config import documents
 from webmcp_proxy.config.errors import ConfigError, Problem
 from webmcp_proxy.config.forms import FormRule
 from webmcp_proxy.config.globs import Glob, PathSet
-from webmcp_proxy.config.serving import Origin, Server
-from webmcp_proxy.config.site import Features, Paths
-from webmcp_proxy.config.values import Count, Seconds, Table, optional_table
+from webmcp_proxy.config.serving import Origin, Server, origin_of
+from webmcp_proxy.config.site import Cors, Dev, Features, Health, Mcp, Paths, RateLimit, Site
+from webmcp_proxy.config.tools import Tool
+from webmcp_proxy.config.trials import OriginTrial
+from webmcp_proxy.config.values import Count, Seconds, Table, Text, optional_table
 from webmcp_proxy.version import __version__
+
+# Plumbing, the secret, and the places of files.
+_NOT_IN_THE_DIGEST: dict[str, Any] = {
+    **dict.fromkeys(("origin", "server", "health", "inherits"), True),
+    "webmcp_landing": {"template"},
+}
 
 
 class Injection(Table):
@@ -32,12 +41,33 @@ class Config(Table):
     """Settings for webmcp-proxy."""
 
     schema_version: Literal[1] = 1
+    inherits: Text | None = Field(None, description="A file whose tables this one starts from.")
     origin: Origin | None = None
     server: Server = optional_table()
     injection: Injection = optional_table()
     features: Features = optional_table()
     paths: Paths = optional_table()
+    origin_trial: OriginTrial = optional_table()
+    health: Health = optional_table()
     forms: tuple[FormRule, ...] = ()
+
+    tools: tuple[Tool, ...] = ()
+    mcp: Mcp = optional_table()
+    cors: Cors = optional_table()
+    rate_limit: RateLimit = optional_table()
+    cache: documents.Cache = optional_table()
+
+    site: Site | None = None
+    manifest: documents.Manifest = optional_table()
+    webmcp_landing: documents.Landing = optional_table()
+    llms_txt: documents.LlmsTxt = optional_table()
+    robots_txt: documents.RobotsTxt = optional_table()
+    agents_md: documents.AgentsMd = optional_table()
+    api_catalog: documents.ApiCatalog = optional_table()
+    ai_catalog: documents.AiCatalog = optional_table()
+    agent_skills: documents.AgentSkills = optional_table()
+    agent_skills_index: documents.AgentSkillsIndex = optional_table()
+    dev: Dev = optional_table()
 
     _sources: tuple[Path, ...] = PrivateAttr(())
 
@@ -57,7 +87,47 @@ class Config(Table):
         return self.origin
 
     @cached_property
+    def own_origins(self) -> frozenset[str]:
+        """The addresses under which the site itself is known."""
+        return frozenset(table.base_url for table in (self.origin, self.site) if table)
+
+    @cached_property
+    def other_origins(self) -> frozenset[str]:
+        """The other sites that tools may fetch from."""
+        allowed = self.origin.allowed_origins if self.origin else ()
+        return frozenset(map(origin_of, allowed)) - self.own_origins
+
+    @cached_property
+    def served(self) -> dict[str, str]:
+        """The path of each discovery document that we publish, by the name of its table."""
+        if self.site is None:
+            return {}
+        tables = {name: getattr(self, name) for name in documents.NAMES}
+        served = {
+            name: table.path
+            for name, table in tables.items()
+            if getattr(self.features, name) and getattr(table, "mode", None) != "passthrough"
+        }
+        if "manifest" not in served:
+            served.pop("api_catalog", None)
+        # The index holds a digest of SKILL.md, which is unknown if the origin has a say in it.
+        if "agent_skills" not in served or self.agent_skills.mode == "merge":
+            served.pop("agent_skills_index", None)
+        return served
+
+    def aliases_of(self, document: str) -> list[str]:
+        table = getattr(self, document)
+        return [alias for alias in getattr(table, "aliases", ()) if alias != table.path]
+
+    @property
+    def skill_name(self) -> str:
+        """For a site named in another script, its domain stands in."""
+        sources = (self.site.name, self.site.domain) if self.site else ()
+        names = filter(None, map(documents.as_skill_name, sources))
+        return self.agent_skills.name or next(names, "site")
+
+    @cached_property
     def digest(self) -> str:
         """Changes whenever our output may. Replicas that differ only in plumbing agree on it."""
-        settings = self.model_dump_json(exclude={"origin", "server"})
+        settings = self.model_dump_json(exclude=_NOT_IN_THE_DIGEST)
         return hashlib.sha256(f"{__version__}{settings}".encode()).hexdigest()[:8]

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, ValidationInfo
+from pydantic import AfterValidator, Field
 
-from webmcp_proxy.config.values import Count, Seconds, Table
+from webmcp_proxy.config.files import NearbyFile
+from webmcp_proxy.config.values import Count, Flag, Seconds, Table
 
 if TYPE_CHECKING:
     import ssl
@@ -39,14 +40,23 @@ def normal_origin(url: str) -> str:
     return f"{parts.scheme}://{authority}"
 
 
+def origin_of(url: str) -> str:
+    """The `scheme://host[:port]` of any absolute URL, or ValueError."""
+    return normal_origin(urlsplit(url.strip())._replace(path="", query="", fragment="").geturl())
+
+
+def _check_url(url: str) -> str:
+    origin_of(url)
+    return url.strip()
+
+
 def _tls_context(ca_file: Path | None) -> "ssl.SSLContext":
     import ssl  # Slow to import, and only https origins need it.
 
     return ssl.create_default_context(cafile=ca_file)
 
 
-def _check_ca_file(path: Path, info: ValidationInfo) -> Path:
-    path = Path((info.context or {}).get("folder", "."), path).absolute()
+def _check_ca_file(path: Path) -> Path:
     try:
         _tls_context(path)
     except OSError as error:
@@ -75,13 +85,17 @@ class Origin(Table):
     host_header: Authority | None = Field(
         None, description='The Host that the origin sees: "visitor", "origin" or a name.'
     )
-    ca_file: Annotated[Path, AfterValidator(_check_ca_file)] | None = Field(
+    ca_file: Annotated[NearbyFile, AfterValidator(_check_ca_file)] | None = Field(
         None, description="PEM certificates to trust for the origin, in place of the system's."
     )
     connect_timeout: Seconds = Field(5, description="Seconds to wait for a connection.")
     read_timeout: Seconds = Field(60, description="Seconds that the origin may stay silent.")
     stream_timeout: Seconds = Field(3600, description="The same, within an event stream.")
     max_connections: Count = Field(8192, description="Requests in flight, per worker.")
+    allowed_origins: tuple[Annotated[str, AfterValidator(_check_url)], ...] = Field(
+        (), description="Other sites that [[tools]] may fetch from."
+    )
+    forward_cookies: Flag = Field(False, description="Has no effect: tools carry no cookies.")
 
     @cached_property
     def scheme(self) -> str:

@@ -1,0 +1,118 @@
+"""What is worth saying about a config that is valid."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from urllib.parse import urlsplit
+
+from webmcp_proxy.config.documents import NAMES
+from webmcp_proxy.config.model import Config
+from webmcp_proxy.config.tools import HttpJson, SitemapFilter, Tool
+from webmcp_proxy.findings import Finding
+
+_IDLE_KEYS = (
+    "origin.forward_cookies",
+    "features.fallback_widget",
+    "cache.widget_max_age",
+    "dev.origin",
+)
+_RENEWAL_NOTICE = timedelta(days=30)
+_ARD_PATH = "/.well-known/ard.json"
+_FULL_DOMAIN = re.compile(r"([a-z0-9-]+\.)+[a-z][a-z0-9-]+(:\d+)?")
+
+
+def config_findings(config: Config) -> list[Finding]:
+    """Makes no request."""
+    findings = [*_idle_keys(config), *_tokens(config)]
+    for code, message in (*_settings(config), *_documents(config)):
+        findings.append(Finding(code, "warning", None, message))
+    for tool in config.tools:
+        for code, message in _tool(tool, bool(config.injection.exclude_paths)):
+            findings.append(Finding(code, "warning", tool.name, message))
+    return findings
+
+
+def _is_set(config: Config, key: str) -> bool:
+    table, name = key.split(".")
+    return name in getattr(getattr(config, table), "model_fields_set", ())
+
+
+def _idle_keys(config: Config) -> Iterator[Finding]:
+    if keys := [key for key in _IDLE_KEYS if _is_set(config, key)]:
+        message = f"accepted for cf-webmcp's sake, but without effect: {', '.join(keys)}"
+        if config.features.fallback_widget and not config.mcp.enabled:
+            message += "; in place of the widget, set enabled = true under [mcp]"
+        yield Finding("key-without-effect", "info", None, message)
+
+
+def _tokens(config: Config) -> Iterator[Finding]:
+    for index, trial in enumerate(config.origin_trial.trials.values()):
+        token, day = f"origin_trial.tokens[{index}] ({trial.feature})", trial.expires_at.date()
+        if trial.is_expired:
+            message = f"{token} expired on {day}, and is no longer sent; renew it"
+            yield Finding("trial-token-expired", "warning", None, message)
+        elif trial.expires_at < datetime.now(UTC) + _RENEWAL_NOTICE:
+            yield Finding("trial-token-expiring", "warning", None, f"{token} expires on {day}")
+
+
+def _settings(config: Config) -> Iterator[tuple[str, str]]:
+    for url in config.origin.allowed_origins if config.origin else ():
+        if urlsplit(url).path.strip("/"):
+            message = f'"{url}" in origin.allowed_origins allows its whole site, whatever the path'
+            yield "allowed-origin-has-path", message
+    globs = [*config.injection.exclude_paths, *(g for rule in config.forms for g in rule.paths)]
+    for glob in dict.fromkeys(glob for glob in globs if "?" in glob):
+        message = f'the "?" in "{glob}" stands for any one character; a glob never sees the query'
+        yield "glob-has-question-mark", message
+    if config.mcp.enabled and all(tool.writes for tool in config.tools):
+        yield "mcp-without-tools", "the MCP endpoint is on, but none of the [[tools]] is read-only"
+
+
+def _documents(config: Config) -> Iterator[tuple[str, str]]:
+    served = config.served
+    if config.site is None:
+        if tables := [f"[{name}]" for name in NAMES if name in config.model_fields_set]:
+            yield "document-not-served", f"without [site], nothing comes of {', '.join(tables)}"
+        return
+    needs = {"api_catalog": "the manifest", "agent_skills_index": "a SKILL.md that is not merged"}
+    for name, need in needs.items():
+        is_wanted = getattr(config.features, name) and getattr(config, name).mode != "passthrough"
+        if is_wanted and name not in served:
+            yield "document-not-served", f"features.{name} is on, but it needs {need}"
+    if "ai_catalog" in served:
+        if _ARD_PATH not in (served["ai_catalog"], *config.ai_catalog.aliases):
+            yield "ard-unusable", f"clients look for the ARD catalog at {_ARD_PATH}"
+        if not config.features.agent_skills:
+            yield "ard-unusable", "the ARD catalog has no entry while features.agent_skills is off"
+        if not _FULL_DOMAIN.fullmatch(config.site.domain):
+            yield "ard-unusable", "an ARD identifier needs a full domain name in site.domain"
+
+
+def _tool(tool: Tool, has_exclusions: bool) -> Iterator[tuple[str, str]]:
+    schema, placeholders = tool.input_schema, tool.url.placeholders
+    used = {placeholder.name for placeholder in placeholders}
+    if isinstance(tool.executor, SitemapFilter):
+        used.add("query")
+        if "query" not in schema.properties:
+            yield "sitemap-without-query", 'it declares no input "query", so it cannot filter'
+    for name in schema.properties:
+        if name not in used and tool.method == "GET":
+            yield "input-unused", f'its executor never reads the input "{name}"'
+    for hole in placeholders:
+        may_be_missing = (
+            hole.name not in schema.required and schema.properties[hole.name].default is None
+        )
+        if may_be_missing and hole.default is None and not hole.is_optional:
+            remedy = "make it required, give it a default, or add |optional"
+            yield "input-not-optional", f'a call without "{hole.name}" always fails; {remedy}'
+    is_open = tool.url.is_whole_path and tool.url.caller_steers_the_path
+    if is_open and not schema.properties[placeholders[0].name].enum and not has_exclusions:
+        message = "a caller can read any path of the origin, whatever a front server forbids"
+        yield "caller-chooses-path", f"{message}; list private ones in injection.exclude_paths"
+    if tool.cache.model_fields_set and tool.freshness(tool.cache) is None:
+        yield "cache-without-effect", "a POST or a write is cached only if cache.s_maxage is set"
+    if isinstance(tool.executor, HttpJson):
+        project = tool.executor.project
+        if (project.type == "raw") == bool(project.fields):
+            message = '"fields" go with the type "array" or "first", and those need "fields"'
+            yield "projection-mismatch", f"in executor.project, {message}"

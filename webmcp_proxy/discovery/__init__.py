@@ -1,0 +1,1 @@
+"""The documents that tell agents about the site's tools."""

@@ -1,0 +1,1 @@
+"""The [[tools]] that the proxy runs itself: executors, the exec route and MCP."""
