@@ -25,13 +25,20 @@ def path_of(target: str) -> str:
     return unquote(target.partition("?")[0])
 
 
+def spellings_of(globs: Iterable[str]) -> list[str]:
+    """A path pasted from the address bar is percent-encoded."""
+    return sorted({spelling for glob in globs for spelling in (glob, unquote(glob))})
+
+
+def glob_pattern(glob: str) -> str:
+    return fnmatch.translate(glob.replace("[", "[[]"))
+
+
 class PathSet:
     """The paths that any of some globs match, with or without a final slash."""
 
     def __init__(self, globs: Iterable[str]) -> None:
-        # A path pasted from the address bar is percent-encoded.
-        spellings = {spelling for glob in globs for spelling in (glob, unquote(glob))}
-        patterns = [fnmatch.translate(glob.replace("[", "[[]")) for glob in sorted(spellings)]
+        patterns = [glob_pattern(glob) for glob in spellings_of(globs)]
         self._pattern = re.compile("|".join(patterns)) if patterns else None
 
     def __contains__(self, path: str) -> bool:

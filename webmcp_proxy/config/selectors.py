@@ -53,6 +53,15 @@ def anchored(selector: str, parent: str) -> str:
     return ", ".join(f"{parent} {part}" if part.startswith(">") else part for part in parts)
 
 
+def is_for_lexbor_only(selector: str) -> bool:
+    """Whether a browser would refuse it."""
+    return any(
+        (token.type == "hash" and not token.is_identifier)
+        or (token.type == "function" and token.lower_name.startswith("lexbor-"))
+        for _, token in _token_pairs(_tokens(selector))
+    )
+
+
 def attribute_equals(name: str, value: str) -> str:
     return f'[{name}="{serialize_string_value(value)}"]'
 
@@ -74,7 +83,7 @@ def _token_pairs(tokens: list[Any]) -> Iterator[tuple[Any, Any]]:
             yield from _token_pairs(token.arguments)
 
 
-def _check_selector(selector: str) -> str:
+def check_selector(selector: str) -> str:
     try:
         # Lexbor closes what the end of the text leaves open, so something must follow.
         LexborHTMLParser("").css(f"{selector}\n, x")
@@ -87,9 +96,9 @@ def _check_selector(selector: str) -> str:
 
 
 def _check_relative_selector(selector: str) -> str:
-    _check_selector(re.sub(r"(^|,)\s*>", r"\1form >", selector))
+    check_selector(re.sub(r"(^|,)\s*>", r"\1form >", selector))
     return selector
 
 
-Selector = Annotated[str, AfterValidator(_check_selector)]
+Selector = Annotated[str, AfterValidator(check_selector)]
 RelativeSelector = Annotated[str, AfterValidator(_check_relative_selector)]

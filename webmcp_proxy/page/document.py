@@ -69,7 +69,7 @@ class Document:
 
     def __init__(self, page: bytes, encoding: str, candidates: list[Candidate], end: int) -> None:
         self.page, self.encoding, self.candidates, self.end = page, encoding, candidates, end
-        self.tree = _parse(scratch_copy(page, candidates, end), encoding)
+        self.tree = parse_markup(scratch_copy(page, candidates, end), encoding)
         self.elements: list[Element] = []
         self.forms: list[Element] = []
         self.form_ends: list[tuple[int, Surroundings]] = []
@@ -211,7 +211,7 @@ def _annotates_in_html(node: LexborNode) -> bool:
     return node.tag == "annotation-xml" and encoding in ("text/html", "application/xhtml+xml")
 
 
-def _parse(markup: bytes, encoding: str) -> LexborHTMLParser:
+def parse_markup(markup: bytes, encoding: str) -> LexborHTMLParser:
     check_limits(markup)
     markup = markup.removeprefix(b"\xef\xbb\xbf")  # Lexbor would take it for text.
     return LexborHTMLParser(

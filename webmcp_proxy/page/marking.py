@@ -16,7 +16,7 @@ MARKER = "m" + secrets.token_hex(6)
 
 _ATTRIBUTE_MARK = b" %s=%%d " % MARKER.encode()  # Unquoted: a decoy may sit in a quoted value.
 # The parser accepts a <link> anywhere, and it opens and closes nothing.
-_ELEMENT_MARK = b"<link %s=%%d />" % MARKER.encode()
+ELEMENT_MARK = b"<link %s=%%d />" % MARKER.encode()
 
 FORM_END = "/form"
 RAW_TEXT = ("script", "style")
@@ -88,7 +88,7 @@ def scratch_copy(page: bytes, candidates: Iterable[Candidate], end: int) -> byte
     parts: list[bytes] = []
     position = 0
     for tag, start, offset, omitted in candidates:
-        mark = _ELEMENT_MARK if tag == FORM_END else _ATTRIBUTE_MARK
+        mark = ELEMENT_MARK if tag == FORM_END else _ATTRIBUTE_MARK
         parts += (page[position:offset], mark % start)
         position = offset
         if omitted:

@@ -1,35 +1,41 @@
 """The one function that rewrites a page, for the server, the middleware and every command."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from operator import itemgetter
 
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.config.globs import PathSet, path_of
+from webmcp_proxy.config.results import Result
 from webmcp_proxy.config.selectors import Reach
 from webmcp_proxy.findings import Finding
+from webmcp_proxy.page.head import HeadTags, head_insertions
 from webmcp_proxy.page.insertions import Insertion
 from webmcp_proxy.page.limits import Unstampable
 from webmcp_proxy.page.parsing import page_encoding, parse_for, parse_forms
 from webmcp_proxy.page.pausing import decided_length
+from webmcp_proxy.page.places import head_end, opens_as_document, tree_if_open_ended
+from webmcp_proxy.page.result_reading import Answer, ResultReader
+from webmcp_proxy.page.results import Results, json_ld
 from webmcp_proxy.page.stamping import Stamping, no_match
+from webmcp_proxy.page.visit import Visit
+
+_NO_TAGS = HeadTags()
+_NO_PLACE = Finding(
+    "no-place-for-result",
+    "warning",
+    None,
+    "the page ends inside a comment, script or tag, so no result can be added; mend its markup",
+)
 
 
-class Visit(NamedTuple):
-    """All that a rewrite depends on, besides the config and the page. It keys the cache."""
-
-    target: str | None = None  # Raw, with its query. None meets every rule.
-    charset: str | None = None  # From the Content-Type header.
-    method: str = "GET"
-    status: int = 200
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Rewrite:
-    insertions: Sequence[Insertion] = ()
-    findings: Sequence[Finding] = ()
+    insertions: list[Insertion] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
     stamped: Sequence[str] = ()  # The rules that took a form.
+    answers: Sequence[Answer] = ()  # The results written into the page.
     skipped: str | None = None  # Why the page was passed through unread.
 
     @classmethod
@@ -39,17 +45,26 @@ class Rewrite:
 
 
 class PageRewriter:
-    def __init__(self, config: Config) -> None:
+    def __init__(
+        self, config: Config, tags: HeadTags = _NO_TAGS, *, script_everywhere: bool = False
+    ) -> None:
+        """The links go on every page, and the script on those with a rule that needs it."""
         self.config = config
+        self._tags, self._script_everywhere = tags, script_everywhere
         self._rule_names = frozenset(rule.name for rule in config.forms)
-        self._covered = PathSet(glob for rule in config.forms for glob in rule.paths or ["*"])
+        self._rules_with_results = [rule for rule in config.forms if rule.results]
+        owners: list[FormRule | Result] = [*config.forms]
+        owners += [result for rule in config.forms for result in rule.results]
+        globs = [glob for owner in owners for glob in owner.paths or ["*"]]
+        self._globs = ["*"] if tags.links or script_everywhere or "*" in globs else globs
+        self._covered = PathSet(self._globs)
 
     def why_not(self, path: str | None) -> str | None:
         """Why a page at this decoded path is left alone, if it is."""
         if not self.config.features.inject_html:
             return "switched-off"
         if path is None:
-            return None if self.config.forms else "no-rule"
+            return None if self._globs else "no-rule"
         if path in self.config.injection.excluded:
             return "excluded"
         return None if path in self._covered else "no-rule"
@@ -65,31 +80,74 @@ class PageRewriter:
             return Rewrite(skipped=reason)
         rules = self.rules_for(visit)
         try:
-            document = parse_forms(page, self._encoding(page, visit), _reach(rules))
+            encoding = self._encoding(page, visit)
+            rewrite = self._stamp_forms(page, encoding, rules)
+            self._add_head_tags(rewrite, page, encoding, rules, visit, is_whole=True)
+            if self._rules_with_results:
+                self._add_results(rewrite, page, encoding, visit)
         except Unstampable as refusal:
             return Rewrite.passed_through(refusal)
-        if document is None:
-            return Rewrite(findings=[no_match(rule) for rule in rules])
-        stamping = Stamping(document, rules, self._rule_names)
-        stamped = list(dict.fromkeys(rule.name for rule in stamping.taken.values()))
-        return Rewrite(stamping.insertions, stamping.findings, stamped)
+        return rewrite
 
     def decided(self, beginning: bytes, visit: Visit) -> tuple[int, list[Insertion]]:
         """How much of an unfinished page may leave, and the insertions in that much."""
         rules = self.rules_for(visit)
         reach = _reach(rules)
         try:
-            document = parse_for(beginning, self._encoding(beginning, visit), reach)
+            encoding = self._encoding(beginning, visit)
+            stamping = Stamping(parse_for(beginning, encoding, reach), rules, self._rule_names)
+            rewrite = Rewrite(stamping.insertions)
+            self._add_head_tags(rewrite, beginning, encoding, rules, visit, is_whole=False)
         except Unstampable:
             return len(beginning), []
-        stamping = Stamping(document, rules, self._rule_names)
         length = decided_length(stamping, reach)
-        return length, [insertion for insertion in stamping.insertions if insertion[0] < length]
+        return length, [insertion for insertion in rewrite.insertions if insertion[0] < length]
 
     def _encoding(self, page: bytes, visit: Visit) -> str:
         if len(page) > self.config.injection.max_page_bytes:
             raise page_too_large(self.config)
         return page_encoding(page, visit.charset)
+
+    def _stamp_forms(self, page: bytes, encoding: str, rules: list[FormRule]) -> Rewrite:
+        document = parse_forms(page, encoding, _reach(rules)) if rules else None
+        if document is None:
+            return Rewrite(findings=[no_match(rule) for rule in rules])
+        stamping = Stamping(document, rules, self._rule_names)
+        stamped = list(dict.fromkeys(rule.name for rule in stamping.taken.values()))
+        return Rewrite(stamping.insertions, stamping.findings, stamped)
+
+    def _add_head_tags(
+        self,
+        rewrite: Rewrite,
+        page: bytes,
+        encoding: str,
+        rules: list[FormRule],
+        visit: Visit,
+        is_whole: bool,
+    ) -> None:
+        tags = self._tags
+        if tags.script and not self._script_everywhere and not any(r.needs_script for r in rules):
+            tags = HeadTags(tags.links)
+        if tags != _NO_TAGS:
+            insertions, findings = head_insertions(page, encoding, tags, visit, is_whole=is_whole)
+            rewrite.insertions = sorted(rewrite.insertions + insertions, key=itemgetter(0))
+            rewrite.findings += findings
+
+    def _add_results(self, rewrite: Rewrite, page: bytes, encoding: str, visit: Visit) -> None:
+        """They go at the very end, so that nothing before has to wait for them."""
+        results = Results(self._rules_with_results, visit)
+        if not results.may_answer:
+            return
+        if not (visit.is_navigation or opens_as_document(page) or head_end(page, encoding)):
+            return  # A fragment, for a page's own script.
+        tree = tree_if_open_ended(page, encoding)
+        if tree is None:
+            return rewrite.findings.append(_NO_PLACE)
+        site = visit.origin or (self.config.origin and self.config.origin.base_url) or None
+        rewrite.answers = results.answers(ResultReader(tree, site, visit.target))
+        blocks = b"".join(map(json_ld, rewrite.answers))
+        if not page.endswith(blocks):
+            rewrite.insertions.append((len(page), blocks))
 
 
 def page_too_large(config: Config) -> Unstampable:

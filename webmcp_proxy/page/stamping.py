@@ -15,8 +15,8 @@ BUTTON_TYPES = ("submit", "reset", "button", "image")
 
 
 def no_match(rule: FormRule) -> Finding:
-    # A rule for every page is expected to meet pages without its form.
-    severity: Severity = "warning" if rule.paths else "info"
+    # A rule for every page meets pages without its form, and a script may yet build one.
+    severity: Severity = "warning" if rule.paths and not rule.needs_script else "info"
     message = f"no form matches {rule.selector}; check the selector, or narrow the rule's paths"
     return Finding("no-match", severity, rule.name, message)
 
@@ -37,7 +37,7 @@ class Stamping:
         self._names_on_page = {form.get("toolname") for form in document.forms}
         for rule in rules:
             forms = self._take_forms(rule)
-            for form in forms:
+            for form in forms if rule.mode == "attributes" else ():
                 self._describe_form(form, rule)
             if forms and rule.params:
                 self._describe_controls(forms, rule)
@@ -61,12 +61,14 @@ class Stamping:
                 continue
             if "toolname" not in form.attributes:
                 unnamed.append(form)
+            elif rule.mode != "attributes":
+                continue  # Our script's tools yield to a form that is named by hand.
             elif (name := form.get("toolname")) == rule.name or name not in self._rule_names:
                 named.append(form)
         if not matches:
             self.findings.append(no_match(rule))
         elif not named and not unnamed:
-            message = "each form that it matches belongs to another rule; narrow their selectors"
+            message = "each form that it matches is another rule's, or is named by hand"
             self._report("form-taken", "warning", rule, message)
         if unnamed and rule.name not in self._names_on_page:
             named.append(unnamed.pop(0))
@@ -94,7 +96,8 @@ class Stamping:
                     matched.add(param.css)
                 for control in controls:
                     described.setdefault(control, param)
-            self._apply_params(form, described, rule)
+            if rule.mode == "attributes":
+                self._apply_params(form, described, rule)
         for param in rule.params:
             if param.css not in matched:
                 message = f"no control of the form matches {param.css}; correct or remove the param"

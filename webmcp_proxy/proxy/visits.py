@@ -6,4 +6,19 @@ from webmcp_proxy.proxy.headers import HeaderIndex, charset
 
 
 def visit_of(exchange: Exchange, status: int, response: HeaderIndex) -> Visit:
-    return Visit(exchange.target, charset(response[b"content-type"]), exchange.method, status)
+    return Visit(
+        target=exchange.target,
+        charset=charset(response[b"content-type"]),
+        method=exchange.method,
+        status=status,
+        origin=exchange.visitor.origin if exchange.visitor.host else None,
+        policies=policies_of(response),
+        is_navigation=exchange.headers.get(b"sec-fetch-mode") == b"navigate",
+    )
+
+
+def policies_of(response: HeaderIndex) -> tuple[str, str]:
+    return (
+        response.get(b"content-security-policy", b"").decode("latin-1"),
+        response.get(b"content-security-policy-report-only", b"").decode("latin-1"),
+    )
