@@ -11,6 +11,8 @@ from webmcp_proxy.proxy.forwarder import Forwarder
 from webmcp_proxy.proxy.origin_client import OriginPool
 from webmcp_proxy.proxy.rewriting import Rewriting
 from webmcp_proxy.proxy.workshop import Budget, Workshop
+from webmcp_proxy.runtime import script_for
+from webmcp_proxy.runtime.route import ScriptRoute
 from webmcp_proxy.stamper import page_rewriter
 
 NAMESPACE = "/_webmcp/"
@@ -31,6 +33,7 @@ class WebMCPMiddleware:
         site = self._site_app(config)
         rewriting = Rewriting(site, Workshop(page_rewriter(config), self._budget))
         routes = self._routes(config)
+        self._script = ScriptRoute(script_for(config))
         self.config, self._site, self._rewriting, self._own_routes = config, site, rewriting, routes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -44,7 +47,8 @@ class WebMCPMiddleware:
             return await self._site(scope, receive, send)
         route = self._own_routes.get(scope["path"])
         if route is None and scope["path"].startswith(NAMESPACE):
-            route = PlainTextResponse("Not found\n", 404, _NO_STORE)
+            is_script = self._script.owns(scope["path"])
+            route = self._script if is_script else PlainTextResponse("Not found\n", 404, _NO_STORE)
         await (route or self._rewriting)(scope, receive, send)
 
     def _site_app(self, config: Config) -> ASGIApp:

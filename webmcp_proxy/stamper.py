@@ -2,11 +2,24 @@
 
 from webmcp_proxy.config import Config
 from webmcp_proxy.page import PageRewriter, Visit, splice
+from webmcp_proxy.page.head import HeadTags
+from webmcp_proxy.runtime import script_for
+
+# By identity, since hashing a config costs more than stamping a page. An entry keeps its config
+# alive, so the id cannot be reused.
+_recent: dict[int, PageRewriter] = {}
 
 
 def page_rewriter(config: Config) -> PageRewriter:
     """The rewriter that the server, the middleware and the commands all use for a config."""
-    return PageRewriter(config)
+    pages = _recent.get(id(config))
+    if pages is None:
+        script = script_for(config)
+        pages = PageRewriter(config, HeadTags(script=script.source if script.body else None))
+        if len(_recent) >= 16:
+            _recent.clear()
+        _recent[id(config)] = pages
+    return pages
 
 
 def stamp(

@@ -1,5 +1,6 @@
 """Listing and calling a page's tools in Chromium, over the DevTools protocol as an agent does."""
 
+import json
 import time
 
 
@@ -12,6 +13,9 @@ class Agent:
         self._cdp.send("WebMCP.enable")
 
     def _record(self, event):
+        # The protocol leaves JSON unparsed when its only non-ASCII text is Latin-1.
+        if isinstance(output := event.get("output"), str) and output.startswith(("{", "[")):
+            event["output"] = json.loads(output)
         self._answers.setdefault(event["invocationId"], []).append(event)
 
     def visit(self, url, *expected):
