@@ -44,8 +44,8 @@ mode = "draft"
 params = [{ name = "email", description = "Reply to." }, { name = "text", description = "Text." }]
 """
 FORMS = """
-<form id=search action=/find><input name=q required><input name=limit type=number><button>Go</button>
-</form>
+<form id=search action=/find><input name=q required><input name=limit type=number>
+<button>Go</button></form>
 <form id=contact action=/send method=post>
 <input name=email type=email required><textarea name=text required maxlength=20></textarea>
 <button>Send</button></form><div id=out></div>
@@ -57,7 +57,7 @@ for (const form of document.forms) form.onsubmit = async (event) => {
   out.innerHTML = form.id == "search" ? "<ul id=found></ul>" : "";
   const response = await (form.method == "get"
     ? fetch(form.action + "?" + body) : fetch(form.action, { method: "POST", body }));
-  out.innerHTML = response.status < 500 ? await response.text() : "<p class=login-needed>Failed</p>";
+  out.innerHTML = response.status < 500 ? await response.text() : "<p class=login-needed>No</p>";
 };
 </script>"""
 MESSAGE = {"email": "visitor@example.test", "text": "Hello"}

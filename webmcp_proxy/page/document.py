@@ -11,8 +11,9 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 from w3lib.encoding import to_unicode
 
-from webmcp_proxy.page.limits import FORMATTING, check_limits
+from webmcp_proxy.page.limits import check_limits
 from webmcp_proxy.page.marking import FORM_END, MARKER, Candidate, scratch_copy
+from webmcp_proxy.page.nesting import FORMATTING
 
 CONTROLS = ("input", "select", "textarea", "fieldset")
 # These have a form owner too, but nothing is ever stamped on them.

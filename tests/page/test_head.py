@@ -1,0 +1,97 @@
+import re
+
+import pytest
+
+from tests.support.rules import config_of, rule
+from webmcp_proxy import stamp
+from webmcp_proxy.page import Visit, splice
+from webmcp_proxy.runtime import script_for
+from webmcp_proxy.stamper import page_rewriter
+
+CONFIG = config_of(rule(mode="draft", paths=["/app/*"]), rule("plain", "#other"))
+TAG = script_for(CONFIG).tag
+PAGE = "<!doctype html><head>{}</head><body>"
+
+
+def rewritten(page, policy="", report_only="", origin="https://site.test"):
+    visit = Visit(origin=origin, policies=(policy, report_only))
+    rewrite = page_rewriter(CONFIG).rewrite(page.encode(), visit)
+    blocked = "csp-blocks-script" in [finding.code for finding in rewrite.findings]
+    result = splice(page.encode(), rewrite.insertions).decode()
+    assert blocked != ("<script type=" in result)
+    return result
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<html><head><title>x</title>|</head><body>",
+        "<title>x</title>|<BODY class=a>",
+        "<head><script>'</head><body>'</script><!-- </head> -->|</HEAD >",
+        "<head><template></head></template>|</head>",
+        "\ufeff<!-- x -->\n<!doctype html><p>no head and no body|",
+        "Warning: a notice from PHP<html><head>|</head>",
+    ],
+)
+def test_the_script_goes_at_the_end_of_the_head(page):
+    assert stamp(page.replace("|", "").encode(), CONFIG).decode() == page.replace("|", TAG)
+
+
+@pytest.mark.parametrize(
+    "page", ["<div><form></form></div>", "0", "<p>x<!-- <body> -->", "<html><!--"]
+)
+def test_a_fragment_gets_no_script(page):
+    assert stamp(page.encode(), CONFIG).decode() == page
+
+
+def test_only_the_paths_of_a_rule_that_needs_it_get_the_script():
+    assert TAG.encode() in stamp(PAGE.encode(), CONFIG, path="/app/x")
+    assert stamp(PAGE.encode(), CONFIG, path="/other") == PAGE.encode()
+
+
+def test_a_base_on_another_host_does_not_take_the_script_along():
+    assert 'src="//site.test/_webmcp/' in rewritten(PAGE.format('<base href="https://cdn.test/">'))
+
+
+@pytest.mark.parametrize(
+    ("policy", "outcome"),
+    [
+        ("img-src 'none'", "plain"),
+        ("default-src 'self'", "plain"),
+        ("default-src 'none'; SCRIPT-SRC 'SELF'", "plain"),
+        ("script-src https:", "plain"),
+        ("script-src *.test", "plain"),
+        ("script-src https://site.test:443/_webmcp/", "plain"),
+        (
+            f"script-src '{script_for(CONFIG).integrity.replace(' ', chr(39) + ' ' + chr(39))}'",
+            "plain",
+        ),
+        ("sandbox allow-scripts", "plain"),
+        ("script-src 'nonce-a+b/=' 'strict-dynamic'", "a+b/="),
+        ("script-src 'self' 'nonce-a'", "a"),
+        ("script-src 'nonce-a'; script-src-elem 'nonce-b'", "b"),
+        ("style-src 'nonce-s'; script-src 'nonce-a' 'nonce-b', default-src 'nonce-b'", "b"),
+        ("script-src 'none'", "blocked"),
+        ("script-src", "blocked"),
+        ("script-src 'none'; script-src 'self'", "blocked"),
+        ("script-src 'self' 'strict-dynamic'", "blocked"),
+        ("script-src 'unsafe-inline' cdn.test", "blocked"),
+        ("script-src site.test:8443", "blocked"),
+        ("script-src site.test/js/", "blocked"),
+        ("script-src 'nonce-a', script-src 'nonce-b'", "blocked"),
+        ("script-src 'nonce-\"><b>'", "blocked"),
+        ("sandbox", "blocked"),
+    ],
+)
+def test_content_security_policies(policy, outcome):
+    result = rewritten(PAGE.format(""), policy)
+    nonce = re.search(r'nonce="(.*?)"', result)
+    assert (nonce[1] if nonce else "plain" if "<script" in result else "blocked") == outcome
+
+
+def test_policies_in_the_page_and_report_only_ones():
+    meta = '<meta http-equiv="Content-Security-Policy" content="script-src {}">'
+    assert 'nonce="m"' in rewritten(PAGE.format(meta.format("'nonce-m'")))
+    assert "<script" not in rewritten(PAGE.format(meta.format("'none'")))
+    assert 'nonce="r"' in rewritten(PAGE.format(""), report_only="script-src 'nonce-r'")
+    assert "<script" in rewritten(PAGE.format(""), report_only="script-src 'none'")

@@ -1,0 +1,56 @@
+import turbohtml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.markup import NAMED_BY_HAND, configs, soup
+from tests.support.rules import INSERTED, config_of, rule
+from webmcp_proxy import stamp
+from webmcp_proxy.page import Visit
+from webmcp_proxy.page.parsing import parse_whole
+from webmcp_proxy.page.stamping import Stamping
+from webmcp_proxy.stamper import page_rewriter
+
+ANY_PAGE = soup(*NAMED_BY_HAND, "<body class=x>")
+WITH_RESULTS = {"dynamic": True, "results": [{"outcome": "success", "selector": ".x"}]}
+ONE_RULE_PER_FORM = config_of(*(rule(f"n{index}") for index in range(40)))
+
+
+@given(ANY_PAGE, configs())
+def test_taking_the_insertions_out_gives_the_page_back(page, config):
+    assert INSERTED.sub(b"", stamp(page, config)) == page
+
+
+@given(ANY_PAGE, configs() | configs(**WITH_RESULTS))
+def test_stamping_twice_changes_nothing(page, config):
+    once = stamp(page, config)
+    assert stamp(once, config) == once
+
+
+@given(ANY_PAGE, configs())
+def test_shortcuts_give_the_outcome_of_a_full_parse(page, config):
+    full = Stamping(parse_whole(page, "utf-8"), config.forms, {each.name for each in config.forms})
+    quick = page_rewriter(config).rewrite(page, Visit())
+    assert (quick.insertions, quick.findings) == (full.insertions, full.findings)
+
+
+@given(soup())
+def test_the_forms_stamped_are_those_of_an_independent_parser(page):
+    result = stamp(page, ONE_RULE_PER_FORM)
+    forms = [
+        form
+        for form in turbohtml.parse(result.decode(), scripting=True).select("form")
+        if form.namespace == turbohtml.Namespace.HTML
+        and not any(getattr(each, "tag", None) == "template" for each in form.ancestors)
+    ]
+    assert all("toolname" in form.attrs for form in forms)
+    assert result.count(b" toolname=") == len(forms)
+
+
+@given(soup("<form toolname=hand>"), configs() | configs(**WITH_RESULTS), st.data())
+def test_what_is_decided_at_a_pause_holds_for_the_whole_page(page, config, data):
+    pages = page_rewriter(config)
+    whole = pages.rewrite(page, Visit()).insertions
+    for pause in data.draw(st.lists(st.integers(0, len(page)), min_size=3, max_size=8)):
+        length, insertions = pages.decided(page[:pause], Visit())
+        assert length <= pause
+        assert insertions == [each for each in whole if each[0] < length]
