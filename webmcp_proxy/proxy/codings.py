@@ -19,7 +19,7 @@ else:
 IDENTITY = b"identity"
 KNOWN = (b"gzip", b"br", b"zstd", IDENTITY)
 
-_STEP = 1 << 20  # Decoded bytes per step, so that a bomb is met one piece at a time.
+_STEP = 256 << 10  # Decoded bytes per step, so that a bomb is met one piece at a time.
 # Each is near the fastest level whose output stays close to the size that origins send.
 _GZIP_LEVEL, _BROTLI_QUALITY, _ZSTD_LEVEL = 2, 2, 3
 _LIBRARY_ERRORS: tuple[Any, ...] = (brotli.error, igzip_lib.IsalError, zstd.ZstdError)
@@ -45,6 +45,7 @@ class Decoder:
         self._coding = coding
         self._brotli = brotli.Decompressor() if coding == b"br" else None
         self._member: igzip_lib.IgzipDecompressor | zstd.ZstdDecompressor | None = None
+        self._is_past_end = False
 
     @property
     def is_complete(self) -> bool:
@@ -67,8 +68,12 @@ class Decoder:
 
     def _feed_members(self, data: bytes) -> Iterator[bytes]:
         """Both gzip and zstd allow several streams in a row."""
-        while data:
+        while data and not self._is_past_end:
             if self._member is None or self._member.eof:
+                # Browsers ignore stray bytes behind a gzip stream, such as a template's newline.
+                if self._member and self._coding == b"gzip" and not data.startswith(b"\x1f"):
+                    self._is_past_end = True
+                    return
                 self._member = (
                     igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP)
                     if self._coding == b"gzip"

@@ -32,10 +32,8 @@ def why_not_a_page(response: HeaderIndex) -> str | None:
     return None if coding_of(response) in codings.KNOWN else "unknown-coding"
 
 
-def may_be_a_page(path: str, request: HeaderIndex, response: HeaderIndex) -> bool:
-    """For a 304, which need not say what it is about."""
-    if b"content-type" in response:
-        return why_not_a_page(response) is None
+def may_be_a_page(path: str, request: HeaderIndex) -> bool:
+    """A guess from the request, for an answer that does not say what it is about."""
     if request.get(b"sec-fetch-dest", b"empty") not in _PAGE_DESTINATIONS:
         return False
     accept = request.get(b"accept", b"*/*")
@@ -49,12 +47,14 @@ def page_headers(
     headers: Headers, response: HeaderIndex, digest: bytes, *, length: int | None, changed: bool
 ) -> Headers:
     headers = without(headers, _UNTRUE_OF_A_PAGE | _DIGESTS if changed else _UNTRUE_OF_A_PAGE)
-    if b"etag" in response and (tag := our_tag(response[b"etag"], digest)):
+    if tag := our_tag(response, digest):
         headers.append((b"etag", tag))
     if length is not None:
         headers.append((b"content-length", b"%d" % length))
     varies = tokens(response.get(b"vary", b""))
-    if b"accept-encoding" not in varies and b"*" not in varies:
+    if b"vary" not in response:
+        headers.append((b"vary", b"Accept-Encoding"))
+    elif b"accept-encoding" not in varies and b"*" not in varies:
         merged = b", ".join(filter(None, (response.get(b"vary"), b"Accept-Encoding")))
         headers = [*without(headers, (b"vary",)), (b"vary", merged)]
     return headers

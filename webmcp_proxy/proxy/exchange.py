@@ -50,6 +50,11 @@ class Exchange:
         return None if self.cache_hit is None else "hit" if self.cache_hit else "miss"
 
 
+def loggable_path(target: str) -> str:
+    """Without the query, and without `;jsessionid=` and its like."""
+    return target.partition("?")[0].partition(";")[0]
+
+
 def exchange_of(scope: Scope) -> Exchange:
     exchange: Exchange = scope[SCOPE_KEY]
     return exchange

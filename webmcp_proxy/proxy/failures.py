@@ -5,6 +5,18 @@ from http import HTTPStatus
 from starlette.types import Send
 
 CLIENT_LEFT = 499  # nginx's number for it. It is logged, never sent.
+ORIGIN_FAILURES = frozenset(
+    [
+        "dns",
+        "connect",
+        "connect-timeout",
+        "tls",
+        "read-timeout",
+        "write-timeout",
+        "bad-response",
+        "cut-off",
+    ]
+)
 
 _EXPLANATIONS = {
     400: "The request could not be understood.",
@@ -28,6 +40,10 @@ class Failure(Exception):
 
 def client_left() -> Failure:
     return Failure(CLIENT_LEFT, "client-left")
+
+
+def origin_silent() -> Failure:
+    return Failure(504, "read-timeout", "the origin stayed silent for too long")
 
 
 async def send_error_page(send: Send, status: int, kind: str = "http") -> None:

@@ -1,13 +1,15 @@
 """The headers that go to the origin, and those that come back from it."""
 
 import logging
+import re
 import secrets
 from collections.abc import Iterable
+from operator import itemgetter
 
 from webmcp_proxy.config import Origin
 from webmcp_proxy.proxy.exchange import Exchange
 from webmcp_proxy.proxy.failures import Failure
-from webmcp_proxy.proxy.headers import HOP_BY_HOP, Headers, hop_by_hop, tokens
+from webmcp_proxy.proxy.headers import HOP_BY_HOP, Headers, hop_by_hop, tokens, without
 from webmcp_proxy.proxy.redirects import RedirectMap
 from webmcp_proxy.proxy.visitor import HOST
 
@@ -16,13 +18,23 @@ log = logging.getLogger("webmcp_proxy")
 # In CDN-Loop, not Via: an nginx origin stops compressing when it sees Via.
 _LOOP_TOKEN = f"webmcp-proxy-{secrets.token_hex(4)}"
 _WRITTEN_ANEW = frozenset(b"host expect x-forwarded-for x-forwarded-host x-forwarded-proto".split())
-_NOT_FORWARDED = HOP_BY_HOP | _WRITTEN_ANEW
+# PHP and other CGI-style servers read an underscore in a name as a dash, and a front server
+# that overwrites X-Forwarded-For may let X_Forwarded_For through.
+_LOOKALIKES = frozenset(
+    start + name
+    for start in (b"x_forwarded_", b"x_forwarded-", b"x-forwarded_")
+    for name in (b"for", b"host", b"proto")
+)
+_NOT_FORWARDED = HOP_BY_HOP | _WRITTEN_ANEW | _LOOKALIKES
+_REDIRECTS = frozenset((b"location", b"refresh"))
 # Alt-Svc advertises the origin's ports and protocols, not ours.
-_NOT_RELAYED = HOP_BY_HOP | {b"alt-svc"}
+_NOT_VERBATIM = HOP_BY_HOP | _REDIRECTS | {b"alt-svc"}
+# A server refuses to send these, and would drop the whole answer.
+_CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
+_value = itemgetter(1)
 
 
 def _claims_forwarding(name: bytes) -> bool:
-    # PHP and other CGI-style servers read an underscore in a name as a dash.
     name = name.replace(b"_", b"-")
     return name.startswith(b"x-forwarded-") or name in (b"forwarded", b"x-real-ip")
 
@@ -33,7 +45,7 @@ class HeaderPolicy:
         self._warned: set[str] = set()
         self._redirects = RedirectMap(origin, self._warn_once)
 
-    def check(self, exchange: Exchange) -> None:
+    def check(self, exchange: Exchange, http_version: str | None) -> None:
         """Raise a Failure for a request that must not be forwarded."""
         headers = exchange.headers
         if exchange.method == "CONNECT":
@@ -42,8 +54,14 @@ class HeaderPolicy:
             raise Failure(400, "bad-request", "the target is not a path")
         if b"host" in headers and not HOST.fullmatch(headers[b"host"]):
             raise Failure(400, "bad-request", "the Host header is repeated or is not a host")
-        if b"content-length" in headers and b"transfer-encoding" in headers:
-            raise Failure(400, "bad-request", "the body is framed in two ways")
+        if b"host" not in headers and http_version == "1.1":
+            raise Failure(400, "bad-request", "the Host header is missing")
+        if b"transfer-encoding" in headers and (
+            headers[b"transfer-encoding"].lower() != b"chunked"
+            or b"content-length" in headers
+            or http_version == "1.0"
+        ):
+            raise Failure(400, "bad-request", "the body's framing is in doubt")
         if b"cdn-loop" in headers and _LOOP_TOKEN.encode() in tokens(headers[b"cdn-loop"]):
             raise Failure(
                 508, "loop", "the origin's address leads back here; set origin.connect_to"
@@ -80,20 +98,21 @@ class HeaderPolicy:
     def to_client(
         self, status: int, received: Iterable[tuple[bytes, bytes]], exchange: Exchange
     ) -> Headers:
-        dropped = _NOT_RELAYED
+        dropped = exchange.set_by_server
         headers = []
         for name, value in received:
             name = name.lower()
-            if name == b"connection" and value != b"keep-alive":
+            if name not in _NOT_VERBATIM:
+                headers.append((name, value))
+            elif name in _REDIRECTS:
+                headers.append((name, self._redirects.header(name, value, exchange)))
+            elif name == b"connection" and value != b"keep-alive":
                 dropped = dropped.union(tokens(value))
-            elif name == b"location" or name == b"refresh":
-                value = self._redirects.header(name, value, exchange)
-            headers.append((name, value))
-        if status == 204:
-            dropped |= {b"content-length"}
-        if exchange.set_by_server:
-            dropped |= exchange.set_by_server
-        return [header for header in headers if header[0] not in dropped]
+        if _CONTROL.search(b"".join(map(_value, headers))):
+            headers = [(name, _CONTROL.sub(b" ", value).strip()) for name, value in headers]
+        if status in (204, 304):
+            dropped |= {b"content-length"}  # Servers would wait for that many bytes from us.
+        return without(headers, dropped) if dropped else headers
 
     def _warn_once(self, message: str) -> None:
         if message not in self._warned:

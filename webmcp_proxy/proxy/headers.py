@@ -25,6 +25,12 @@ def index(headers: Headers) -> HeaderIndex:
     return {name: b", ".join(values) for name, values in lines.items()}
 
 
+def may_have_body(http_version: str | None, request: HeaderIndex) -> bool:
+    if b"content-length" in request:
+        return request[b"content-length"] != b"0"
+    return b"transfer-encoding" in request or http_version not in ("1.1", "1.0")
+
+
 def lowered(headers: Iterable[tuple[bytes, bytes]]) -> Headers:
     return [(name.lower(), value) for name, value in headers]
 

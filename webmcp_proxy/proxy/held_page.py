@@ -1,7 +1,6 @@
 """A page on its way through: held until it ends or pauses, then stamped and sent."""
 
 import asyncio
-from collections.abc import Sequence
 from dataclasses import replace
 
 from starlette.types import Message, Send
@@ -49,6 +48,8 @@ class HeldPage:
         self._coding = coding_of(response)
         self._chunks: list[bytes] = []
         self._size = 0
+        stated = response.get(b"content-length", b"")
+        self._stated_size = int(stated) if stated.isdigit() else 0
         self._arrivals = 0
         self._deadline: float | None = None
         self._timer: asyncio.TimerHandle | None = None
@@ -57,7 +58,7 @@ class HeldPage:
         # Once a part has left early, the rest must follow in the same stream of ours.
         self._encoder: Encoder | None = None
         self._released = 0
-        self._released_insertions: Sequence[Insertion] = ()
+        self._released_insertions: list[Insertion] = []
         self._passing: Decoder | None = None  # Set once we have given up on stamping.
         self.has_started = False
 
@@ -83,6 +84,8 @@ class HeldPage:
                 await self._send_whole()
         except Unstampable as refusal:
             await self._give_up(refusal, more)
+        if not more:
+            self._free_budget()  # An app may go on with background work long after this.
 
     def close(self) -> None:
         for pending in (self._timer, self._interlude):
@@ -92,7 +95,7 @@ class HeldPage:
 
     def _check_limits(self, more: bool) -> None:
         config = self._workshop.config
-        if self._size > config.injection.max_page_bytes:
+        if max(self._size, self._stated_size) > config.injection.max_page_bytes:
             raise page_too_large(config)
         if self._workshop.budget.used > config.server.max_buffered_bytes:
             raise Unstampable("over-budget", "other pages fill server.max_buffered_bytes")
@@ -118,7 +121,7 @@ class HeldPage:
 
         rewrite, rest = await self._workshop.on_decoded(self._received(), self._coding, finish)
         early = [insertion for insertion in rewrite.insertions if insertion[0] < self._released]
-        if early != list(self._released_insertions) and not rewrite.skipped:
+        if early != self._released_insertions and not rewrite.skipped:
             rewrite = replace(rewrite, findings=[*rewrite.findings, _LATE_DUPLICATE])
         self._note(rewrite)
         await self._send_body(rest, more=False)
@@ -149,27 +152,29 @@ class HeldPage:
             self._wake_after(self._seconds_left())
 
     async def _send_decided(self) -> None:
-        def decide(beginning: bytes) -> tuple[bytes, int, list[Insertion]]:
-            return beginning, *self._workshop.pages.decided(beginning, self._visit)
+        # All in one step, so that no decoded page, which the budget does not count, waits.
+        def release(beginning: bytes) -> bytes | None:
+            self._allowance -= max(len(beginning), _LEAST_PER_REPARSE)
+            length, insertions = self._workshop.pages.decided(beginning, self._visit)
+            if length <= self._released:
+                return None
+            part = splice(beginning, insertions, self._released, length)
+            self._released_insertions += [i for i in insertions if i[0] >= self._released]
+            self._released = length
+            self._encoder = self._encoder or Encoder(self._coding)
+            return self._encoder.encode(part, last=False)
 
-        beginning, length, insertions = await self._workshop.on_decoded(
-            self._received(), self._coding, decide, whole=False
-        )
-        self._allowance -= max(len(beginning), _LEAST_PER_REPARSE)
-        if length <= self._released:
-            return
-        if self._encoder is None:
-            self._encoder = Encoder(self._coding)
-            await self._send_head(length=None, changed=True)
-        part = splice(beginning, insertions, self._released, length)
-        fresh = [insertion for insertion in insertions if insertion[0] >= self._released]
-        self._released, self._released_insertions = length, [*self._released_insertions, *fresh]
-        await self._send_body(await self._workshop.encode(self._encoder, part), more=True)
+        part = await self._workshop.on_decoded(self._received(), self._coding, release, whole=False)
+        if part is not None:
+            if not self.has_started:
+                await self._send_head(length=None, changed=True)
+            await self._send_body(part, more=True)
 
     async def _give_up(self, refusal: Unstampable, more: bool) -> None:
         self._note(Rewrite.passed_through(refusal))
         self._passing = Decoder(self._coding)
         if not self.has_started:
+            self._encoder = None
             await self._send_start(self._start)
         chunks, self._chunks = self._chunks[::-1], []
         while chunks:
@@ -226,6 +231,5 @@ class HeldPage:
 
     async def _send_body(self, body: bytes, more: bool) -> None:
         for start in range(0, len(body) or 1, _PIECE):
-            end = start + _PIECE
-            message = {"body": body[start:end], "more_body": more or end < len(body)}
-            await self._send({"type": "http.response.body", **message})
+            piece, goes_on = body[start : start + _PIECE], more or start + _PIECE < len(body)
+            await self._send({"type": "http.response.body", "body": piece, "more_body": goes_on})

@@ -5,12 +5,18 @@ import re
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from webmcp_proxy.proxy import validators
-from webmcp_proxy.proxy.client_watch import may_have_body
 from webmcp_proxy.proxy.codings import narrow_offer
 from webmcp_proxy.proxy.eligibility import may_be_a_page, page_headers, why_not_a_page
 from webmcp_proxy.proxy.exchange import Exchange, exchange_of
 from webmcp_proxy.proxy.failures import CLIENT_LEFT, send_error_page
-from webmcp_proxy.proxy.headers import HeaderIndex, index, lowered, media_type, without
+from webmcp_proxy.proxy.headers import (
+    HeaderIndex,
+    index,
+    lowered,
+    may_have_body,
+    media_type,
+    without,
+)
 from webmcp_proxy.proxy.held_page import HeldPage
 from webmcp_proxy.proxy.visits import visit_of
 from webmcp_proxy.proxy.workshop import Workshop
@@ -18,6 +24,7 @@ from webmcp_proxy.proxy.workshop import Workshop
 _VALIDATORS = frozenset((b"if-match", b"if-none-match", b"if-range"))
 # With these, an app hands the server a file and we would never see its bytes.
 _FILE_EXTENSIONS = ("http.response.pathsend", "http.response.zerocopysend")
+_MAX_SET_ASIDE = 64 << 10  # Far above any error page.
 _HTML_PART = re.compile(rb"^content-type:\s*text/html", re.IGNORECASE | re.MULTILINE)
 
 
@@ -28,11 +35,11 @@ class Rewriting:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         exchange = exchange_of(scope)
         exchange.skipped = self._workshop.pages.why_not(scope["path"])
-        confirms_our_tag = False
+        confirmed = None
         if not _VALIDATORS.isdisjoint(exchange.headers):
             # Off our paths no tag of ours is current: its page had stamps that must now go.
             digest = b"" if exchange.skipped else self._workshop.digest
-            headers, confirms_our_tag = validators.for_origin(
+            headers, confirmed = validators.for_origin(
                 scope["headers"], exchange.headers, exchange.method, digest
             )
             scope = {**scope, "headers": headers}
@@ -40,16 +47,13 @@ class Rewriting:
             return await self._app(scope, receive, send)
 
         scope = _stampable(scope, exchange)
-        first = _Responder(scope, exchange, self._workshop, send, confirms_our_tag)
-        first.may_ask_again = exchange.method in ("GET", "HEAD") and not may_have_body(
-            scope, exchange.headers
-        )
+        first = _Responder(scope, exchange, self._workshop, send, confirmed)
         await first.run(self._app, receive)
         if first.set_aside is not None:
-            exchange.unwanted = False
+            exchange.unwanted, exchange.failure = False, None
             whole = without(scope["headers"], validators.CONDITIONS | validators.RANGE)
             second = _Responder({**scope, "headers": whole}, exchange, self._workshop, send)
-            second.not_modified = first.set_aside if first.set_aside["status"] == 304 else None
+            second.first_answer = first.set_aside
             await second.run(self._app, _with_empty_body(receive))
 
 
@@ -80,9 +84,10 @@ def _with_empty_body(receive: Receive) -> Receive:
 class _Responder:
     """Decides, from the head of one response, what becomes of its body."""
 
-    may_ask_again = False
-    set_aside: Message | None = None  # A 206 or 304 that rests on the origin's bytes, not ours.
-    not_modified: Message | None = None  # The 304 to give after all, if this is no page.
+    # A 206, 304 or 416 rests on the origin's bytes, not ours, so a page is asked for again.
+    # These are the messages to give after all, if it turns out to be no page.
+    set_aside: list[Message] | None = None
+    first_answer: list[Message] | None = None  # The same, as the second responder has them.
     _page: HeldPage | None = None
     _multipart: Message | None = None
 
@@ -92,11 +97,18 @@ class _Responder:
         exchange: Exchange,
         workshop: Workshop,
         send: Send,
-        confirms_our_tag: bool = False,
+        confirmed: HeaderIndex | None = None,
     ) -> None:
         self._scope, self._exchange, self._workshop = scope, exchange, workshop
         self._send = send
-        self._confirms_our_tag = confirms_our_tag
+        self._confirmed = confirmed
+
+    @property
+    def _may_ask_again(self) -> bool:
+        exchange = self._exchange
+        if self.first_answer is not None or exchange.method not in ("GET", "HEAD"):
+            return False
+        return not may_have_body(self._scope.get("http_version"), exchange.headers)
 
     async def run(self, app: ASGIApp, receive: Receive) -> None:
         try:
@@ -117,6 +129,8 @@ class _Responder:
             await self._page.feed(message.get("body", b""), message.get("more_body", False))
         elif self._multipart:
             await self._take_first_part(self._multipart, message)
+        elif self.set_aside:
+            self.set_aside.append(message)
         elif not self._exchange.unwanted:
             await self._send(message)
 
@@ -125,14 +139,16 @@ class _Responder:
         headers = start["headers"] = lowered(start.get("headers", ()))
         response = index(headers)
         exchange.skipped = why_not_a_page(response)
-        if status == 304:
-            await self._take_not_modified(start, response)
-        elif self.not_modified and (exchange.skipped or status != 200):
+        if self.first_answer and (exchange.skipped or status != 200):
             exchange.unwanted = True
-            await self._send(self.not_modified)
-            await self._send({"type": "http.response.body"})
+            for message in self.first_answer:
+                await self._send(message)
+        elif status == 304:
+            await self._take_not_modified(start, response)
         elif status == 206:
             await self._take_partial(start, response)
+        elif status == 416 and self._may_hide_a_page(response):
+            self.set_aside = [start]
         elif exchange.skipped:
             await self._send(start)
         elif status in (204, 205, 416):
@@ -148,20 +164,31 @@ class _Responder:
     async def _take_not_modified(self, start: Message, response: HeaderIndex) -> None:
         request = self._exchange.headers
         self._exchange.skipped = "not-modified"
-        is_page = may_be_a_page(self._scope["path"], request, response)
-        if self._confirms_our_tag or (is_page and request.get(b"if-none-match") == b"*"):
+        if b"content-type" in response:
+            is_page = why_not_a_page(response) is None
+        else:
+            is_page = may_be_a_page(self._scope["path"], request)
+        if self._confirmed is not None:
+            await self._send_as_page(start, response | self._confirmed)
+        elif is_page and request.get(b"if-none-match") == b"*":
             await self._send_as_page(start, response)
-        elif is_page and self.may_ask_again:
-            self._put_aside(start)
+        elif is_page and self._may_ask_again:
+            self.set_aside = [start]
         else:
             await self._send(start)
+
+    def _may_hide_a_page(self, refusal: HeaderIndex) -> bool:
+        length = refusal.get(b"content-length", b"")
+        is_small = length.isdigit() and int(length) <= _MAX_SET_ASIDE
+        is_page = may_be_a_page(self._scope["path"], self._exchange.headers)
+        return is_small and is_page and self._may_ask_again
 
     async def _take_partial(self, start: Message, response: HeaderIndex) -> None:
         is_page, self._exchange.skipped = not self._exchange.skipped, "partial"
         is_multipart = media_type(response.get(b"content-type", b"")) == b"multipart/byteranges"
-        if is_page and self.may_ask_again:
-            self._put_aside(start)
-        elif is_multipart and self.may_ask_again:
+        if is_page and self._may_ask_again:
+            self._discard()
+        elif is_multipart and self._may_ask_again:
             self._multipart = start
         else:
             await self._send(start)
@@ -170,12 +197,12 @@ class _Responder:
         """Only the head of its first part tells what a multipart answer is made of."""
         self._multipart = None
         if _HTML_PART.search(message.get("body", b"")[:1024].lstrip().partition(b"\r\n\r\n")[0]):
-            return self._put_aside(start)
+            return self._discard()
         await self._send(start)
         await self._send(message)
 
-    def _put_aside(self, start: Message) -> None:
-        self.set_aside = start
+    def _discard(self) -> None:
+        self.set_aside = []
         self._exchange.unwanted = True
 
     async def _send_as_page(self, start: Message, response: HeaderIndex) -> None:

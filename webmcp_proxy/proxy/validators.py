@@ -1,33 +1,41 @@
 """ETags and dates that stay true when the rules change.
 
-A page's tag is the origin's plus the config's digest. The origin's own validators know
+A page's tag is the origin's validator plus the config's digest. The origin's own validators know
 nothing of our rules, so a 304 that rests on them alone would keep old markup alive.
 """
 
 import re
+from email.utils import formatdate, mktime_tz, parsedate_tz
 
 from webmcp_proxy.proxy.headers import HeaderIndex, Headers, without
 
 _TAG = re.compile(rb'(W/)?"([^"]*)"')
-_OURS = re.compile(rb'(?:W/)?"([^"]*)-wm([sw])([0-9a-f]{8})"')
+# The letter says what is wrapped: a strong tag, a weak tag, or a date in seconds.
+_OURS = re.compile(
+    rb'(?:W/)?"(?:(?P<date>\d{1,10})-wmd|(?P<tag>[^"]*)-wm(?P<strength>[sw]))'
+    rb'(?P<digest>[0-9a-f]{8})"'
+)
 CONDITIONS = frozenset((b"if-none-match", b"if-modified-since"))
 RANGE = frozenset((b"range", b"if-range"))
 
 
-def our_tag(origin_tag: bytes, digest: bytes) -> bytes | None:
-    """None if the origin's tag is malformed."""
-    found = _TAG.fullmatch(origin_tag.strip())
-    return found and b'W/"%s-wm%s%s"' % (found[2], b"w" if found[1] else b"s", digest)
-
-
-def _origin_tag(ours: re.Match[bytes]) -> bytes:
-    return b'%s"%s"' % (b"W/" if ours[2] == b"w" else b"", ours[1])
+def our_tag(response: HeaderIndex, digest: bytes) -> bytes | None:
+    """None if the origin gave no validator that is well formed."""
+    if found := _TAG.fullmatch(response.get(b"etag", b"").strip()):
+        return b'W/"%s-wm%s%s"' % (found[2], b"w" if found[1] else b"s", digest)
+    date = parsedate_tz(response.get(b"last-modified", b"").decode("latin-1"))
+    if date and 1970 <= date[0] < 2200 and 0 <= (seconds := mktime_tz(date)) < 10**10:
+        return b'W/"%d-wmd%s"' % (seconds, digest)
+    return None
 
 
 def for_origin(
     headers: Headers, sent: HeaderIndex, method: str, digest: bytes
-) -> tuple[Headers, bool]:
-    """The request's headers in the origin's terms, and whether a 304 would confirm our tag."""
+) -> tuple[Headers, HeaderIndex | None]:
+    """The request's headers in the origin's terms.
+
+    If a 304 would confirm a tag of ours, also the origin's validator that this tag stands for.
+    """
     is_read = method in ("GET", "HEAD")
     guards = (b"if-match",) if is_read else (b"if-match", b"if-none-match")
     if any(name in sent for name in guards):
@@ -37,8 +45,20 @@ def for_origin(
         headers = without(headers, RANGE)
     ours = list(_OURS.finditer(sent.get(b"if-none-match", b""))) if is_read else []
     if not ours:
-        return headers, False
+        return headers, None
     headers = without(headers, CONDITIONS)
-    if current := [_origin_tag(tag) for tag in ours if tag[3] == digest]:
-        headers.append((b"if-none-match", b", ".join(current)))
-    return headers, bool(current)
+    current = [tag for tag in ours if tag["digest"] == digest]
+    if tags := [_origin_tag(tag) for tag in current if not tag["date"]]:
+        # Of several, only the origin can say which one it means.
+        confirmed = {b"etag": tags[0]} if len(tags) == 1 else {}
+        return [*headers, (b"if-none-match", b", ".join(tags))], confirmed
+    if current:
+        date = formatdate(max(int(tag["date"]) for tag in current), usegmt=True).encode()
+        return [*headers, (b"if-modified-since", date)], {b"last-modified": date}
+    return headers, None
+
+
+def _origin_tag(ours: re.Match[bytes]) -> bytes:
+    if ours["date"]:
+        return ours[0]  # The origin never issued a tag, so it will find that none matches.
+    return b'%s"%s"' % (b"W/" if ours["strength"] == b"w" else b"", ours["tag"])

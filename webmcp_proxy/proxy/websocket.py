@@ -10,10 +10,11 @@ from webmcp_proxy.proxy.exchange import exchange_of
 from webmcp_proxy.proxy.failures import Failure
 from webmcp_proxy.proxy.forwarding import HeaderPolicy
 from webmcp_proxy.proxy.headers import Headers, without
-from webmcp_proxy.proxy.origin_client import OriginClient, new_session
+from webmcp_proxy.proxy.origin_client import OriginClient
 
 MAX_MESSAGE_BYTES = 16 << 20
 _MAX_REFUSAL_BYTES = 1 << 20
+_CLOSING_SECONDS = 10
 _GOING_AWAY, _INTERNAL_ERROR = 1001, 1011
 # Each hop negotiates these for itself.
 _HANDSHAKE = frozenset(
@@ -58,13 +59,7 @@ async def relay_websocket(
         return without(policy.to_client(answer.status, answer.raw_headers, exchange), _HANDSHAKE)
 
     await receive()  # websocket.connect
-    session = new_session(
-        connector=client.pool.session.connector,
-        connector_owner=False,
-        timeout=client.timeout,
-        middlewares=[handshake],
-    )
-    async with session:
+    async with client.handshake_session(handshake) as session:
         try:
             origin = await session.ws_connect(
                 client.url(exchange.target),
@@ -92,6 +87,7 @@ async def _pump(origin: aiohttp.ClientWebSocketResponse, receive: Receive, send:
     try:
         with suppress(OSError, RuntimeError):  # How servers say that the client has gone.
             await _to_client(origin, send)
+        await asyncio.wait([upward], timeout=_CLOSING_SECONDS)  # It passes on the client's close.
     finally:
         upward.cancel()
 
@@ -104,9 +100,7 @@ async def _to_origin(origin: aiohttp.ClientWebSocketResponse, receive: Receive) 
             else:
                 await origin.send_bytes(message["bytes"])
         reason = (message.get("reason") or "").encode()
-        await asyncio.shield(
-            origin.close(code=_sendable(message.get("code"), _GOING_AWAY), message=reason)
-        )
+        await origin.close(code=_sendable(message.get("code"), _GOING_AWAY), message=reason)
 
 
 async def _to_client(origin: aiohttp.ClientWebSocketResponse, send: Send) -> None:

@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
+import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import NamedTuple, TypeVar
 
 from cachetools import LRUCache
@@ -14,6 +14,7 @@ from webmcp_proxy.page import PageRewriter, Rewrite, Visit, splice
 from webmcp_proxy.page.limits import Unstampable
 from webmcp_proxy.page.rewriter import page_too_large
 from webmcp_proxy.proxy.codings import IDENTITY, Encoder, Undecodable, decode
+from webmcp_proxy.proxy.exchange import loggable_path
 
 log = logging.getLogger("webmcp_proxy")
 
@@ -21,8 +22,12 @@ T = TypeVar("T")
 
 # A page of this size holds up the event loop for a few milliseconds; larger ones go to a thread.
 _INLINE_BYTES = 512 << 10
-# Few, because each builds a tree many times the size of its page.
-_threads = ThreadPoolExecutor(2, thread_name_prefix="stamp")
+# One thread each, because a tree is many times the size of its page. With two lanes, a page that
+# is merely large never queues behind huge ones.
+_LANES = (
+    (2 << 20, ThreadPoolExecutor(1, thread_name_prefix="stamp-large")),
+    (sys.maxsize, ThreadPoolExecutor(1, thread_name_prefix="stamp-huge")),
+)
 _ENTRY_OVERHEAD = 1024
 
 
@@ -77,18 +82,18 @@ class Workshop:
         """Run `work` on the decoded page. Raises Unstampable, whatever goes wrong."""
         limit = self.config.injection.max_page_bytes
 
-        def decode_and_work() -> T:
-            page = decode(received, coding, limit, whole=whole)
-            if page is None:
-                raise page_too_large(self.config)
-            return work(page)
+        def work_within(size: int) -> tuple[T] | None:
+            page = decode(received, coding, min(size, limit), whole=whole)
+            return None if page is None else (work(page),)
 
         try:
-            if len(received) <= _INLINE_BYTES:
-                page = decode(received, coding, min(_INLINE_BYTES, limit), whole=whole)
-                if page is not None:
-                    return work(page)
-            return await asyncio.get_running_loop().run_in_executor(_threads, decode_and_work)
+            if len(received) <= _INLINE_BYTES and (done := work_within(_INLINE_BYTES)):
+                return done[0]
+            run_in = asyncio.get_running_loop().run_in_executor
+            for size, lane in _LANES:
+                if len(received) <= size and (done := await run_in(lane, work_within, size)):
+                    return done[0]
+            raise page_too_large(self.config)
         except Unstampable:
             raise
         except Undecodable as error:
@@ -98,18 +103,11 @@ class Workshop:
                 log.exception("stamping failed")
             raise Unstampable("stamper-error", f"stamping raised {type(error).__name__}") from None
 
-    async def encode(self, encoder: Encoder, part: bytes) -> bytes:
-        """Encode a part of a page that is not its last."""
-        if len(part) <= _INLINE_BYTES:
-            return encoder.encode(part, last=False)
-        work = partial(encoder.encode, part, last=False)
-        return await asyncio.get_running_loop().run_in_executor(_threads, work)
-
     def log_once(self, findings: Iterable[Finding], visit: Visit) -> None:
         for finding in findings:
             if (finding.code, finding.rule) not in self._logged:
                 self._logged.add((finding.code, finding.rule))
-                path = printable((visit.target or "").partition("?")[0])
+                path = printable(loggable_path(visit.target or ""))
                 level = logging.INFO if finding.severity == "info" else logging.WARNING
                 log.log(level, "%s (first seen on %s)", finding, path)
 

@@ -6,7 +6,7 @@ import sys
 from datetime import UTC, datetime
 
 from webmcp_proxy.findings import printable
-from webmcp_proxy.proxy.exchange import Exchange
+from webmcp_proxy.proxy.exchange import Exchange, loggable_path
 
 # Uvicorn's remark on how we abort a response. The cause has a line of its own.
 _EXPECTED = ("ASGI callable returned without completing response.",)
@@ -25,7 +25,7 @@ def log_request(
 ) -> None:
     """Of the request, only the method and path are shown: the rest can hold secrets."""
     rewrite, failure = exchange.rewrite, exchange.failure
-    path = exchange.target.partition("?")[0].partition(";")[0]
+    path = loggable_path(exchange.target)
     outcome = {
         "stamped": list(rewrite.stamped) if rewrite else None,
         "skipped": exchange.skip_reason,

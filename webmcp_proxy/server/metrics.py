@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from webmcp_proxy.config import Config
 from webmcp_proxy.proxy.exchange import Exchange
+from webmcp_proxy.proxy.failures import ORIGIN_FAILURES
 
 _METHODS = frozenset(("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"))
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
@@ -30,14 +31,12 @@ def serving_metrics(host: str, port: int) -> Iterator[None]:
 
 
 class Metrics:
-    def __init__(self, counts_reloads: bool) -> None:
-        """Every worker reloads, but one change of the file is one reload."""
+    def __init__(self) -> None:
         from prometheus_client import Counter, Gauge, Histogram
 
         def counter(name: str, meaning: str, *labels: str) -> Counter:
             return Counter(f"webmcp_{name}", meaning, labels)
 
-        self._counts_reloads = counts_reloads
         self._requests = counter("requests", "Requests answered.", "method", "status")
         self._origin_errors = counter("origin_errors", "Requests the origin failed.", "reason")
         self._stamps = counter("stamps", "Pages on which a rule took a form.", "rule")
@@ -59,21 +58,27 @@ class Metrics:
         self._config_valid.set(1)
         for result in ("success", "failure"):
             self._reloads.labels(result)
+        for reason in ORIGIN_FAILURES:
+            self._origin_errors.labels(reason)
         for rule in config.forms:
             self._stamps.labels(rule.name)
             self._findings.labels("no-match", rule.name)
 
-    def reloaded(self, succeeded: bool) -> None:
-        self._config_valid.set(succeeded)
-        if self._counts_reloads:
-            self._reloads.labels("success" if succeeded else "failure").inc()
+    def reloaded(self, config: Config | None) -> None:
+        """None stands for a file that was refused."""
+        if config:
+            self.configured(config)
+        else:
+            self._config_valid.set(0)
+        self._reloads.labels("success" if config else "failure").inc()
 
     def count(self, exchange: Exchange, status: int, seconds: float) -> None:
         method = exchange.method if exchange.method in _METHODS else "other"
         self._requests.labels(method, status).inc()
         self._latency.observe(seconds)
-        if (failure := exchange.failure) and failure.status in (502, 504):
-            self._origin_errors.labels(failure.reason).inc()
+        if failure := exchange.failure:
+            if failure.reason in ORIGIN_FAILURES:
+                self._origin_errors.labels(failure.reason).inc()
             return  # Our own error page says nothing about the rules.
         if reason := exchange.skip_reason:
             self._skips.labels(reason).inc()

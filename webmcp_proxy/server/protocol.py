@@ -1,22 +1,25 @@
 """What uvicorn's HTTP layer lacks for a public port: limits, and tolerance of rare requests."""
 
 import asyncio
+from collections import deque
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote_from_bytes
 
 import httptools
 from uvicorn.protocols.http import httptools_impl
 from uvicorn.protocols.http.h11_impl import H11Protocol
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
-from webmcp_proxy.config import Server
 from webmcp_proxy.server.service import Service
+from webmcp_proxy.server.sockets import reset_on_close
 
 MAX_HEAD_BYTES = 128 << 10  # Four times what nginx accepts.
+_MAX_PIPELINED = 64  # Browsers send none, and load testers 16.
+_FIRST_REQUEST_SECONDS = 1  # At shutdown, for a connection that has only just been opened.
 
-_TOO_LARGE = b"HTTP/1.1 431 Request Header Fields Too Large\r\n"
-_EMPTY_AND_CLOSE = b"content-length: 0\r\nconnection: close\r\n\r\n"
 _ASCII = bytes(range(128))
+_DISCARD: Any = deque(maxlen=0)
 
 # An origin may answer with any three digits, and uvicorn knows those up to 599.
 httptools_impl.STATUS_LINE.update({code: b"HTTP/1.1 %d \r\n" % code for code in range(600, 1000)})
@@ -26,23 +29,36 @@ class _NeedsH11(Exception):
     pass
 
 
+class _TooManyPipelined(Exception):
+    pass
+
+
 class GuardedProtocol(HttpToolsProtocol):
+    reads = drains = 0  # These tell a transfer that moves from one that is stuck.
+    _between_requests = True
+    _in_head = False
+    _head = b""
+    _bytes_without_body = 0  # Of a head, or of chunk sizes and trailers.
+    _cycle_before_head: object = None
+    _running: RequestResponseCycle | None = None  # `cycle` is the last of a pipeline.
+
     def __init__(self, *, service: Service, **arguments: Any) -> None:
         super().__init__(**arguments)
-        self.drains = 0  # Tells a download that moves from one that is stuck at the same level.
         self._service = service
-        self._between_requests = True
-        self._in_head = False
-        self._head = b""
-        self._cycle_before_head: object = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         if len(self.connections) > self._service.proxy.config.server.max_connections:
             self.app = self._service.refuse
 
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.cycle = self._running or self.cycle
+        self._unset_keepalive_if_required()  # After a reset, its timer would keep us in memory.
+        super().connection_lost(exc)
+
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()
+        self._bytes_without_body += len(data)
         if self._between_requests:
             self._head, self._cycle_before_head = data, self.cycle
         elif self._in_head:
@@ -55,72 +71,138 @@ class GuardedProtocol(HttpToolsProtocol):
             self._on_unparsed(error)
         if not self._in_head:
             self._head = b""
-        elif len(self._head) > MAX_HEAD_BYTES and not self.transport.is_closing():
-            self.transport.write(_TOO_LARGE + _EMPTY_AND_CLOSE)
-            self.transport.close()
+        if self._bytes_without_body > MAX_HEAD_BYTES:
+            self._reject(HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE)
 
     def resume_writing(self) -> None:
         self.drains += 1
         super().resume_writing()
 
+    def shutdown(self) -> None:
+        if self._in_head or self.cycle is None:
+            self.loop.call_later(_FIRST_REQUEST_SECONDS, super().shutdown)
+        else:
+            super().shutdown()
+
     def on_message_begin(self) -> None:
         self._between_requests, self._in_head = False, True
-        super().on_message_begin()
+        HttpToolsProtocol.on_message_begin(self)
 
     def on_headers_complete(self) -> None:
-        if self.parser.should_upgrade() and not self._should_upgrade():
+        is_upgrade = self.parser.should_upgrade()
+        if is_upgrade and not self._should_upgrade():
             raise _NeedsH11  # httptools would drop the body of, say, an offer of h2c.
-        self._in_head = False
-        url = self.url
-        if not url.isascii():
-            path, mark, query = url.partition(b"?")
-            self.url = quote_from_bytes(path, _ASCII).encode() + mark + query
-        super().on_headers_complete()
-        if url.endswith(b"?") and self.scope.get("query_string") == b"":
+        if len(self.pipeline) >= _MAX_PIPELINED:
+            raise _TooManyPipelined
+        HttpToolsProtocol.on_headers_complete(self)
+        self._in_head, self._bytes_without_body = False, 0
+        if not is_upgrade:
+            self.headers = (
+                _DISCARD  # Trailers would join the headers, past a front server's checks.
+            )
+        if self.url.endswith(b"?") and self.scope.get("query_string") == b"":
             self.scope["raw_path"] += b"?"  # ASGI has no other place for an empty query.
+
+    def on_body(self, body: bytes) -> None:
+        self.reads += 1
+        self._bytes_without_body = 0
+        super().on_body(body)
 
     def on_message_complete(self) -> None:
         self._between_requests = True
-        super().on_message_complete()
+        HttpToolsProtocol.on_message_complete(self)
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+        self._running = cycle
+        if cycle.scope["http_version"] == "1.0":
+            app = _without_chunks(app, cycle)
+        HttpToolsProtocol._start_asgi_task(self, cycle, app)
 
     def _on_unparsed(self, error: httptools.HttpParserError) -> None:
-        """httptools knows a fixed list of methods. The slower h11 takes over for the others."""
-        is_rare = isinstance(error, httptools.HttpParserInvalidMethodError) or isinstance(
-            error.__context__, _NeedsH11
+        """The slower h11 takes over for sound requests that httptools refuses: new methods, say."""
+        line, newline, rest = self._head.partition(b"\n")
+        is_rare = (
+            isinstance(error, httptools.HttpParserInvalidMethodError)
+            or isinstance(error.__context__, _NeedsH11)
+            or not line.isascii()  # As curl sends a URL that was typed with accents.
         )
         is_idle = self.cycle is None or self.cycle.response_complete
-        self._in_head = False
-        if not (is_rare and is_idle and self.cycle is self._cycle_before_head):
-            return self.send_400_response("Invalid HTTP request received.")
+        if not (
+            is_rare
+            and self._head[:1].isalpha()
+            and is_idle
+            and self.cycle is self._cycle_before_head
+        ):
+            return self._reject(HTTPStatus.BAD_REQUEST)
+        self._in_head, self._bytes_without_body = False, 0
         self.connections.discard(self)
-        successor = H11Protocol(self.config, self.server_state, self.app_state, self.loop)
+        successor = RareRequestProtocol(self.config, self.server_state, self.app_state, self.loop)
         successor.app = self.app
         successor.connection_made(self.transport)
         self.transport.set_protocol(successor)
-        successor.data_received(self._head)
+        successor.data_received(quote_from_bytes(line, _ASCII).encode() + newline + rest)
+
+    def _reject(self, status: HTTPStatus) -> None:
+        """End the connection, but never write into an answer that is under way."""
+        self._in_head, self._bytes_without_body = False, 0
+        running = self._running
+        if running and not running.response_complete:
+            if not self.cycle.more_body:  # The requests so far are whole, and get their answers.
+                self.cycle.keep_alive = False
+                self.parser = _Deaf()  # type: ignore[assignment]
+                return
+            if running.response_started or self.pipeline:
+                return self.transport.close()
+        else:
+            self._service.note_unreadable(self.client, status)
+        if not self.transport.is_closing():
+            line = httptools_impl.STATUS_LINE[status]
+            self.transport.write(line + b"content-length: 0\r\nconnection: close\r\n\r\n")
+            self.transport.close()
 
 
-class SlowClients:
-    """Closes connections that stall. A regular look costs less than a timer per request."""
+class _Deaf:
+    def feed_data(self, data: bytes) -> None:
+        pass
 
-    def __init__(self) -> None:
-        self._stalls: dict[object, tuple[object, float]] = {}
 
-    def sweep(self, connections: set[Any], limits: Server, now: float) -> None:
-        earlier, self._stalls = self._stalls, {}
-        for connection in list(connections):
-            if not isinstance(connection, HttpToolsProtocol | H11Protocol):
-                continue  # WebSockets are watched by their pings.
-            cycle = connection.cycle
-            is_idle = cycle is None or cycle.response_complete
-            if unsent := connection.transport.get_write_buffer_size():
-                drains = getattr(connection, "drains", 0)
-                state, limit = (cycle, unsent, drains), limits.client_timeout
-            elif is_idle and connection.timeout_keep_alive_task is None:
-                state, limit = (cycle, 0, 0), limits.header_timeout
-            else:
-                continue
-            before, since = earlier.get(connection, (None, now))
-            self._stalls[connection] = state, since if state == before else now
-            if state == before and now - since >= limit:
-                connection.transport.abort()
+class RareRequestProtocol(H11Protocol):
+    reads = drains = 0
+
+    def data_received(self, data: bytes) -> None:
+        self.reads += 1
+        super().data_received(data)
+
+    def resume_writing(self) -> None:
+        self.drains += 1
+        super().resume_writing()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        cycle = self.cycle
+        if cycle and cycle.scope["http_version"] == "1.0" and not cycle.response_complete:
+            reset_on_close(self.transport, True)
+        super().connection_lost(exc)
+
+
+def _without_chunks(app: Any, cycle: RequestResponseCycle) -> Any:
+    """HTTP/1.0 has no chunks. A body of unknown length ends with the connection.
+
+    Only a reset can then tell the client of a cut, so the socket is set to give one, even if
+    this process is killed, until the body is whole.
+    """
+    is_unframed = False
+
+    async def send(message: Any) -> None:
+        nonlocal is_unframed
+        if message["type"] == "http.response.start":
+            if is_unframed := b"content-length" not in dict(message["headers"]):
+                cycle.chunked_encoding = False
+                reset_on_close(cycle.transport, True)
+        elif is_unframed:
+            cycle.expected_content_length = len(message.get("body", b""))
+            if not message.get("more_body"):
+                await cycle.flow.drain()
+                reset_on_close(cycle.transport, False)
+        await cycle.send(message)
+
+    return lambda scope, receive, _: app(scope, receive, send)

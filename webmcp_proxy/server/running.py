@@ -1,33 +1,28 @@
-"""Listening, and keeping workers alive until told to stop."""
+"""Starting the workers, and keeping them alive until told to stop."""
 
 import logging
 import multiprocessing
 import os
 import signal
 import socket
-import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from multiprocessing.process import BaseProcess
 
 from webmcp_proxy.config import Config
 from webmcp_proxy.server.logs import set_up_logging
 from webmcp_proxy.server.loops import check_no_loop
-from webmcp_proxy.server.metrics import serving_metrics
+from webmcp_proxy.server.metrics import Metrics, serving_metrics
 from webmcp_proxy.server.options import ServerOptions
+from webmcp_proxy.server.reloading import Reloader
+from webmcp_proxy.server.sockets import CannotListen, allow_many_sockets, listen, listen_for_workers
 from webmcp_proxy.server.worker import Wrapper, run_worker
 
+__all__ = ["CannotListen", "listen", "run_server"]
+
 log = logging.getLogger("webmcp_proxy")
-
-_BACKLOG = 2048
-
-
-class CannotListen(Exception):
-    def __init__(self, host: str, port: int, option: str, error: OSError) -> None:
-        why = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        super().__init__(f"cannot listen on {host}:{port}: {why}; choose another {option}")
 
 
 def run_server(
@@ -39,10 +34,12 @@ def run_server(
     """Serve until a signal says to stop. `announce` gets our URL once the port is open."""
     set_up_logging(options.log_format)
     check_no_loop(config, options)
-    _allow_many_sockets()
+    allow_many_sockets()
     with ExitStack() as stack:
-        listener = stack.enter_context(listen(options.host, options.port))
-        options = replace(options, port=listener.getsockname()[1])
+        listeners = listen_for_workers(options.host, options.port, options.workers)
+        for listener in listeners:
+            stack.enter_context(listener)
+        options = replace(options, port=listeners[0].getsockname()[1])
         if options.metrics_port is not None:
             host = options.metrics_host or options.host
             try:
@@ -52,70 +49,54 @@ def run_server(
         shown_host = f"[{options.host}]" if ":" in options.host else options.host
         announce(f"http://{shown_host}:{options.port}")
         if options.workers == 1:
-            run_worker(config, options, listener, wrap=wrap)
+            run_worker(config, options, listeners[0], wrap)
         else:
-            _Supervisor(config, options, listener).run()
-
-
-def listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server(
-            (host, port), family=family, backlog=_BACKLOG, dualstack_ipv6=host == "::"
-        )
-    except OSError as error:
-        raise CannotListen(host, port, "--host or --port", error) from None
-
-
-def _allow_many_sockets() -> None:
-    """The usual soft limit of 1,024 files would be met long before our own cap."""
-    if sys.platform != "win32":
-        import resource
-
-        _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+            _Supervisor(config, options, listeners).run()
 
 
 class _Supervisor:
-    """Passes signals on to the workers, and replaces one that dies."""
+    """Passes signals on to the workers, and replaces one that dies.
 
-    def __init__(self, config: Config, options: ServerOptions, listener: socket.socket) -> None:
-        self._arguments = (config, options, listener)
-        self._listener = listener
-        self._count = options.workers
+    It follows the config file too, to report each reload once, and to give a new worker the
+    rules that the others have while the file is bad.
+    """
+
+    def __init__(
+        self, config: Config, options: ServerOptions, listeners: list[socket.socket]
+    ) -> None:
+        self._options, self._listeners = options, listeners
+        metrics = Metrics() if options.metrics_port is not None else None
+        self._reloader = Reloader(config, options, lambda _: None, metrics, reports=True)
         self._stop_signal: int | None = None
-        self._reload_requested = False
 
     def run(self) -> None:
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, lambda number, _: setattr(self, "_stop_signal", number))
-        workers = [self._start(number) for number in range(self._count)]
+        workers = [self._start(listener) for listener in self._listeners]
         while self._stop_signal is None:
-            time.sleep(0.1)
-            if self._reload_requested:
-                self._reload_requested = False
+            if self._reloader.is_requested:
                 _signal_all(workers, signal.SIGHUP)
+            self._reloader.poll()
             for number, worker in enumerate(workers):
                 if not worker.is_alive() and self._stop_signal is None:
                     log.error("worker %s ended with %s; replacing it", worker.pid, worker.exitcode)
-                    workers[number] = self._start(number)
-        # Our copy would keep the port open, with nobody left to answer those who connect.
-        self._listener.close()
+                    workers[number] = self._start(self._listeners[number])
+            time.sleep(0.2)
+        # Our copies would keep the port open, with nobody left to answer those who connect.
+        for listener in self._listeners:
+            listener.close()
         _signal_all(workers, self._stop_signal)
         for worker in workers:
             worker.join()
 
-    def _start(self, number: int) -> BaseProcess:
-        context = multiprocessing.get_context("spawn")
-        worker = context.Process(target=run_worker, args=(*self._arguments, number))
-        if not hasattr(signal, "SIGHUP"):
-            worker.start()
-            return worker
-        # The worker inherits this, so a SIGHUP that comes before it is ready cannot end it.
-        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    def _start(self, listener: socket.socket) -> BaseProcess:
+        arguments = (self._reloader.config, self._options, listener)
+        worker = multiprocessing.get_context("spawn").Process(target=run_worker, args=arguments)
+        if hasattr(signal, "SIGHUP"):
+            # The worker inherits this, so a SIGHUP that comes before it is ready cannot end it.
+            signal.signal(signal.SIGHUP, signal.SIG_IGN)
         worker.start()
-        signal.signal(signal.SIGHUP, lambda *_: setattr(self, "_reload_requested", True))
+        self._reloader.listen_for_sighup()
         return worker
 
 

@@ -1,7 +1,9 @@
 """The outermost ASGI layer of a worker: it dates, logs and counts each response."""
 
+import asyncio
 import logging
 import time
+from collections.abc import Awaitable
 from email.utils import formatdate
 
 from cachetools import TTLCache
@@ -28,14 +30,22 @@ class Service:
         # An outage fails every request in the same way. One line a second says as much.
         self._recent_failures: TTLCache[str, None] = TTLCache(maxsize=64, ttl=1)
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         if scope["type"] == "lifespan":
-            return await self._app(scope, receive, send)
-        await self._observe(self._app, scope, receive, send)
+            return self._app(scope, receive, send)
+        return self._observe(self._app, scope, receive, send)
 
     async def refuse(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """The app for connections past the cap."""
-        await self._observe(self._too_busy, scope, receive, send)
+        """The app for connections past the cap. A busy worker must not be restarted as dead."""
+        is_probe = scope["path"] == "/_webmcp/health"
+        await self._observe(self._app if is_probe else self._too_busy, scope, receive, send)
+
+    def note_unreadable(self, client: tuple[str, int] | None, status: int) -> None:
+        """Log and count what was refused before it could be read as a request."""
+        scope: Scope = {"client": client, "method": "-", "path": "-", "headers": []}
+        exchange = Exchange(scope, self.proxy.config)
+        exchange.failure = Failure(status, "bad-request")
+        self._record(exchange, int(status), 0, 0)
 
     async def _too_busy(self, scope: Scope, receive: Receive, send: Send) -> None:
         exchange = scope[SCOPE_KEY] = Exchange(scope, self.proxy.config)
@@ -46,22 +56,28 @@ class Service:
         started = time.perf_counter()
         status = size = 0
 
-        async def observed_send(message: Message) -> None:
+        def observed_send(message: Message) -> Awaitable[None]:
             nonlocal status, size
             if message["type"] in _HEADS:
                 status = message["status"]
                 headers = message.get("headers", [])
-                if b"date" not in dict(headers):
+                for name, _ in headers:
+                    if name == b"date":
+                        break
+                else:
                     date = (b"date", formatdate(usegmt=True).encode())
                     message = {**message, "headers": [*headers, date]}
             elif message["type"] == "websocket.accept":
                 status = 101
             else:
                 size += len(message.get("body", b""))
-            await send(message)
+            return send(message)
 
         try:
             await app(scope, receive, observed_send)
+        except asyncio.CancelledError:  # By the server, as the time for draining runs out.
+            if not status and scope["type"] == "http":
+                await send_error_page(observed_send, 504)
         finally:
             # A wrapper may answer by itself, or hand the proxy a copy of the scope.
             exchange = scope.get(SCOPE_KEY) or Exchange(scope, self.proxy.config)

@@ -1,5 +1,6 @@
 """One process that answers requests."""
 
+import asyncio
 import gc
 import multiprocessing
 import signal
@@ -9,6 +10,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from types import FrameType
+from typing import Any, cast
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -19,9 +21,11 @@ from webmcp_proxy.proxy.websocket import MAX_MESSAGE_BYTES
 from webmcp_proxy.server.logs import set_up_logging
 from webmcp_proxy.server.metrics import Metrics
 from webmcp_proxy.server.options import ServerOptions
-from webmcp_proxy.server.protocol import MAX_HEAD_BYTES, GuardedProtocol, SlowClients
+from webmcp_proxy.server.protocol import MAX_HEAD_BYTES, GuardedProtocol
 from webmcp_proxy.server.reloading import Reloader
 from webmcp_proxy.server.service import Service
+from webmcp_proxy.server.slow_clients import SlowClients
+from webmcp_proxy.server.sockets import accept_all
 
 Wrapper = Callable[[Proxy], ASGIApp]
 
@@ -30,19 +34,14 @@ def run_worker(
     config: Config,
     options: ServerOptions,
     listener: socket.socket,
-    number: int = 0,
     wrap: Wrapper | None = None,
 ) -> None:
     set_up_logging(options.log_format)
     proxy = create_app(config)
-    metrics = Metrics(counts_reloads=number == 0) if options.metrics_port is not None else None
-    file = options.config_file
-    reloader = Reloader(file, proxy, options, metrics) if file else None
-    if metrics:
-        metrics.configured(proxy.config)
+    metrics = Metrics() if options.metrics_port is not None else None
+    reloader = Reloader(config, options, proxy.reconfigure, metrics, reports=options.workers == 1)
+    reloader.listen_for_sighup()
     service = Service(proxy, wrap(proxy) if wrap else proxy, options, metrics)
-    if reloader and hasattr(signal, "SIGHUP"):
-        signal.signal(signal.SIGHUP, lambda *_: setattr(reloader, "is_requested", True))
     # While a thread stamps a large page, the event loop waits this long after each system call.
     sys.setswitchinterval(0.0005)
     gc.freeze()  # Collections need not walk the imported modules again and again.
@@ -50,7 +49,7 @@ def run_worker(
 
 
 class _Worker(uvicorn.Server):
-    def __init__(self, service: Service, reloader: Reloader | None) -> None:
+    def __init__(self, service: Service, reloader: Reloader) -> None:
         super().__init__(
             uvicorn.Config(
                 service,
@@ -68,12 +67,13 @@ class _Worker(uvicorn.Server):
             )
         )
         self._proxy, self._reloader = service.proxy, reloader
+        self._drain_delay = 0.0
         self._slow_clients = SlowClients()
         self._parent = multiprocessing.parent_process()
 
     async def on_tick(self, counter: int) -> bool:
         """Uvicorn calls this ten times a second."""
-        if self._reloader and (counter % 2 == 0 or self._reloader.is_requested):
+        if counter % 2 == 0 or self._reloader.is_requested:
             self._reloader.poll()
         limits = self._proxy.config.server
         self.config.timeout_keep_alive = limits.keepalive_timeout  # type: ignore[assignment]
@@ -83,15 +83,34 @@ class _Worker(uvicorn.Server):
                 self.handle_exit(signal.SIGTERM, None)
         return await super().on_tick(counter)
 
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Go on serving while a balancer notices, but close each connection after its answer."""
+        self.server_state.lame_duck = True
+        for connection in list(self.server_state.connections):
+            connection.retire(within=self._drain_delay / 2)
+        await asyncio.sleep(self._drain_delay)
+        # Closing the port resets those who wait in its queue, and a write cannot be sent again.
+        waiting = [client for listener in sockets or () for client in accept_all(listener)]
+        for listening in (*self.servers, *(sockets or ())):
+            listening.close()
+        protocol = partial(
+            cast(Any, self.config.http_protocol_class),
+            config=self.config,
+            server_state=self.server_state,
+            app_state=self.lifespan.state,
+        )
+        for client in waiting:
+            await asyncio.get_running_loop().connect_accepted_socket(protocol, client)
+        await super().shutdown()
+
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """SIGTERM drains. Ctrl-C is a person who is waiting, so it gives requests one second."""
         if self.should_exit:
             self.force_exit = sig == signal.SIGINT and self._parent is None
             return
         limits = self._proxy.config.server
-        delay, timeout = (
+        self._drain_delay, timeout = (
             (0, 1) if sig == signal.SIGINT else (limits.drain_delay, limits.drain_timeout)
         )
-        self.config.timeout_lame_duck = delay  # type: ignore[assignment]
         self.config.timeout_graceful_shutdown = timeout  # type: ignore[assignment]
         self._proxy.is_draining = self.should_exit = True
