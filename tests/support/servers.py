@@ -49,6 +49,12 @@ class Command:
     def log(self):
         return self._output.read_text()
 
+    def reconfigure(self, text):
+        """Save a config, and wait until it is in effect."""
+        before = self.log.count("config reloaded")
+        self.config_file.write_text(text, encoding="utf-8")
+        wait_until(lambda: self.log.count("config reloaded") > before)
+
     def _answers(self):
         with suppress(OSError), socket.create_connection(("127.0.0.1", self.port), 30) as client:
             client.sendall(b"GET /_webmcp/ready HTTP/1.1\r\nHost: localhost\r\n\r\n")

@@ -1,8 +1,9 @@
 """HTTP by hand, for origins that misbehave and clients that look at every byte."""
 
+import queue
 import socket
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 
@@ -40,6 +41,7 @@ class Wire:
     def __init__(self, sock):
         self.socket = sock
         self._reader = sock.makefile("rb")
+        self.requests_read = 0
 
     @classmethod
     def to(cls, port, source="127.0.0.1"):
@@ -58,10 +60,10 @@ class Wire:
     def send(self, data):
         self.socket.sendall(data)
 
-    def send_head(self, start_line, headers):
+    def send_head(self, start_line, headers, body=b""):
         pairs = headers.items() if isinstance(headers, dict) else headers
         lines = [start_line, *(f"{name}: {value}" for name, value in pairs), "", ""]
-        self.send("\r\n".join(lines).encode("latin-1"))
+        self.send("\r\n".join(lines).encode("latin-1") + body)
 
     def send_chunk(self, data):
         self.send(b"%x\r\n%s\r\n" % (len(data), data))
@@ -72,8 +74,7 @@ class Wire:
             pairs.append(("Content-Type", content_type))
         if length:
             pairs.append(("Content-Length", len(body) if length is True else length))
-        self.send_head(f"HTTP/1.1 {status} Status", pairs)
-        self.send(body)
+        self.send_head(f"HTTP/1.1 {status} Status", pairs, body)
 
     def begin_chunks(self, content_type="text/html", headers=None):
         chunked = {"Transfer-Encoding": "chunked", **(headers or {})}
@@ -85,8 +86,7 @@ class Wire:
             pairs.insert(0, ("Host", "public.test"))
         if body is not None:
             pairs.append(("Content-Length", len(body)))
-        self.send_head(f"{method} {target} HTTP/1.1", pairs)
-        self.send(body or b"")
+        self.send_head(f"{method} {target} HTTP/1.1", pairs, body or b"")
 
     def request(self, target="/", method="GET", headers=(), body=None):
         self.send_request(target, method, headers, body)
@@ -122,8 +122,13 @@ class Wire:
             message.is_complete = len(message.body) == length
         return message
 
+    def read_to_end(self):
+        """Raises ConnectionResetError if the peer ends with a reset."""
+        return self._reader.read()
+
     def is_closed_by_peer(self):
         """Waits for the peer to close, and passes over whatever it sends before that."""
+        self.socket.settimeout(15)
         with suppress(ConnectionError):
             while self._reader.read1(1 << 16):
                 pass
@@ -149,6 +154,23 @@ class ScriptedOrigin:
     def answer(self, *arguments, **options):
         self.script = lambda request, wire: wire.reply(*arguments, **options)
 
+    @contextmanager
+    def taken_over(self):
+        """Gives a function that waits for the next request, and gives its connection."""
+        wires, released = queue.Queue(), threading.Event()
+
+        def hand_over(request, wire):
+            wires.put(wire)
+            released.wait()
+            return False
+
+        earlier, self.script = self.script, hand_over
+        try:
+            yield lambda: wires.get(timeout=15)
+        finally:
+            self.script = earlier
+            released.set()
+
     def __enter__(self):
         return self
 
@@ -171,6 +193,7 @@ class ScriptedOrigin:
             with Wire(sock) as wire:
                 while True:
                     request = wire.read_head()
+                    wire.requests_read += 1
                     self.requests.append(wire.read_body(request) if self.reads_bodies else request)
                     if self.script(request, wire) is False:
                         return

@@ -1,0 +1,55 @@
+import pytest
+
+BEHIND_TLS = {"X-Forwarded-Proto": "https"}
+
+
+def redirected(site, location, target="/from", **request):
+    site.origin.answer(status=302, headers={"Location": location})
+    answer = site.request(target, **request)
+    assert answer.status == 302
+    return answer.get("location")
+
+
+@pytest.mark.parametrize("slash", ["", "/"])
+def test_the_origins_address_becomes_the_public_one(site_with, origin, slash):
+    site = site_with(origin.url + slash)
+    assert redirected(site, f"{origin.url}/wp-admin/") == "http://public.test/wp-admin/"
+    assert len(origin.requests) == 1
+
+
+@pytest.mark.parametrize("scheme", ["http:", "HTTPS:", ""])
+@pytest.mark.parametrize("rest", ["", "/", "?a=b", "/a%2Fb?c=\xe9#d"])
+def test_only_the_address_changes(served, scheme, rest):
+    location = f"{scheme}//127.0.0.1:{served.origin.port}{rest}"
+    assert redirected(served, location, headers=BEHIND_TLS) == f"https://public.test{rest}"
+
+
+@pytest.mark.parametrize(
+    "location",
+    ["/x", "x", "https://other.test/?to={0}/", "{0}0/", "{0}@other.test/", "https://public.test/"],
+)
+def test_other_urls_are_left(served, location):
+    location = location.format(served.origin.url)
+    assert redirected(served, location) == location
+
+
+@pytest.mark.parametrize("refresh", ["0; url={}/x", "5;URL='{}/x'", "1,{}/x"])
+def test_refresh_is_mapped(served, refresh):
+    served.origin.answer(headers={"Refresh": refresh.format(served.origin.url)})
+    assert served.request().get("refresh") == refresh.format("http://public.test")
+
+
+def test_a_mapping_that_would_loop_is_left_and_explained(served):
+    location = f"{served.origin.url}/same?a=1"
+    assert redirected(served, location, "/same?a=1") == location
+    assert served.logged("origin.host_header")
+
+
+def test_a_write_may_redirect_to_its_own_address(served):
+    location = redirected(served, f"{served.origin.url}/same", "/same", method="POST")
+    assert location == "http://public.test/same"
+
+
+def test_a_move_to_https_is_not_undone(site_with, origin):
+    site = site_with("http://public.test", origin=f'connect_to = "127.0.0.1:{origin.port}"')
+    assert redirected(site, "https://public.test/to") == "https://public.test/to"
