@@ -1,6 +1,7 @@
 """Rewriting without a server."""
 
 from webmcp_proxy.config import Config
+from webmcp_proxy.discovery.links import link_tags
 from webmcp_proxy.page import PageRewriter, Visit, splice
 from webmcp_proxy.page.head import HeadTags
 from webmcp_proxy.runtime import script_for
@@ -15,7 +16,8 @@ def page_rewriter(config: Config) -> PageRewriter:
     pages = _recent.get(id(config))
     if pages is None:
         script = script_for(config)
-        pages = PageRewriter(config, HeadTags(script=script.source if script.body else None))
+        tags = HeadTags(link_tags(config), script.source if script.body else None)
+        pages = PageRewriter(config, tags, script_everywhere=bool(config.tools))
         if len(_recent) >= 16:
             _recent.clear()
         _recent[id(config)] = pages

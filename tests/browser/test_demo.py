@@ -81,3 +81,33 @@ def test_without_webmcp_a_person_is_told_how_and_is_served_as_usual(demo, plain_
             page.fill(f"#contact [name={name}]", value)
         page.click("#contact button")
         page.wait_for_url("**/thanks")
+
+
+def test_the_search_returns_its_results(demo, agent):
+    agent.visit(demo.url, "search")
+    [block] = agent.call("search", {"q": "fern"})["output"]
+    items = block["result"]["items"]
+    assert [item["name"] for item in items] == agent.page.locator("#results h2").all_inner_texts()
+    assert "Boston fern" in httpx.get(items[0]["url"]).text
+
+
+def test_the_draft_leaves_consent_to_the_person(demo, agent, posts):
+    tools = agent.visit(f"{demo.url}/visit", "draft_tour_booking")
+    assert list(tools["draft_tour_booking"]["inputSchema"]["properties"]) == ["email", "day"]
+    answer = agent.call("draft_tour_booking", {"email": MESSAGE["email"], "day": "2030-05-01"})
+    assert answer["output"] == {"submitted": False, "filled": ["email", "day"]}
+    assert not posts
+    agent.page.check("[name=consent]")
+    agent.page.click("#tour button")
+    agent.page.wait_for_url("**/thanks")
+
+
+def test_the_form_that_submits_by_script_answers_truly(demo, agent, posts):
+    agent.visit(f"{demo.url}/visit", "reserve_plant")
+    for plant, outcome in [("Boston fern", "success"), ("Monstera", "error")]:
+        result = agent.call("reserve_plant", {"plant": plant})["output"]
+        assert (result["outcome"], result["message"]) == (
+            outcome,
+            agent.page.inner_text("[role=status]"),
+        )
+    assert len(posts) == 2

@@ -10,11 +10,13 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from webmcp_proxy.catalogue import executor_tools, form_tools
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.config.forms import DEFAULT_TIMEOUT
 from webmcp_proxy.config.globs import spellings_of
 from webmcp_proxy.config.results import Result, split_field
 from webmcp_proxy.config.selectors import anchored
+from webmcp_proxy.config.site import url_path
 from webmcp_proxy.page import csp
 from webmcp_proxy.page.head import script_tag
 from webmcp_proxy.page.results import MAY_RETRY, UNKNOWN
@@ -43,7 +45,7 @@ class BrowserScript:
 
     @property
     def source(self) -> csp.Script:
-        return csp.Script(self.path, self.integrity)
+        return csp.Script(url_path(self.path), self.integrity)
 
     @property
     def tag(self) -> str:
@@ -55,8 +57,8 @@ class BrowserScript:
 
 def script_for(config: Config) -> BrowserScript:
     """Empty for a config that needs none."""
-    rules = [rule for rule in config.forms if rule.needs_script and config.features.inject_html]
-    tools: list[dict[str, Any]] = []
+    rules = [rule for rule in form_tools(config) if rule.needs_script]
+    tools = [{**tool.registration(), "path": tool.exec_path} for tool in executor_tools(config)]
     settings = {
         "rules": [_rule_settings(rule) for rule in rules],
         "ruleNames": [rule.name for rule in config.forms],

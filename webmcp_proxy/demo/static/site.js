@@ -1,10 +1,10 @@
-// The site's own script. The proxy adds none to these forms.
+// The site's own script. It is the same with or without the proxy.
 
 for (const form of document.querySelectorAll('form[action="/contact"]')) {
   form.addEventListener("submit", (event) => {
     if (!event.agentInvoked) return; // A person gets the ordinary next page.
     event.preventDefault();
-    event.respondWith(send(form));
+    event.respondWith(send(form).then(({ answer }) => answer));
   });
 }
 
@@ -16,8 +16,16 @@ async function send(form) {
   });
   const answer = await response.json();
   form.querySelector("[role=status]").textContent = answer.message;
-  return answer;
+  return { ok: response.ok, answer };
 }
+
+// Submits by script, and knows nothing of agents.
+document.querySelector("#reserve")?.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const { ok } = await send(event.target);
+  event.target.querySelector("[role=status]").className = ok ? "reserved" : "problem";
+  event.target.reset();
+});
 
 const list = document.querySelector("#tools");
 
