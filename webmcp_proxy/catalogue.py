@@ -53,6 +53,24 @@ def form_tools(config: Config) -> list[FormRule]:
     return list(config.forms) if config.features.inject_html else []
 
 
+def pages_of(rule: FormRule, config: Config) -> list[str]:
+    """Where a form tool is, as addresses in which * stands for anything. Empty: on any page."""
+    base = config.site.base_url if config.site else ""
+    if {"*", "/*"} & set(rule.paths):
+        return []
+    return [base + glob if glob.startswith("/") else glob for glob in rule.paths]
+
+
+def one_line(text: str) -> str:
+    """A name or description for a list, which a line break would end."""
+    return " ".join(text.split())
+
+
+def form_summary(rule: FormRule, config: Config) -> str:
+    pages = ", ".join(pages_of(rule, config)) or "any page that shows the form"
+    return f"{one_line(rule.description)} (on {pages})"
+
+
 def exec_prefix(config: Config) -> str:
     return f"{config.paths.namespace}/exec/"
 

@@ -122,6 +122,7 @@ def test_a_huge_or_deep_file_is_refused(tmp_path):
         (r'selector = "#a\:b"', "backslash"),
         ("autosubmit = True", "lower case"),
         ('selector = "form[action="/x"]"', "double quotes"),
+        ("```toml", "code fence"),
         ("name = contact", "text goes in quotes"),
     ],
 )

@@ -1,6 +1,7 @@
 """From a file to a Config, or to a ConfigError that lists every problem."""
 
 from contextlib import suppress
+from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
 
@@ -21,6 +22,9 @@ def load_config(path: str | PathLike[str] = "webmcp.toml", *, origin: str | None
     config = _validate(layers, origin)
     files = [*layers.files, config.webmcp_landing.template]
     config._sources = tuple(file.absolute() for file in files if file)
+    with suppress(OSError):  # An editor may be replacing the file just now.
+        saved = max(file.stat().st_mtime for file in config.sources)
+        config._changed_at = datetime.fromtimestamp(saved, UTC)
     return config
 
 

@@ -1,6 +1,7 @@
 """The whole of webmcp.toml."""
 
 import hashlib
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -70,11 +71,17 @@ class Config(Table):
     dev: Dev = optional_table()
 
     _sources: tuple[Path, ...] = PrivateAttr(())
+    _changed_at: datetime | None = PrivateAttr(None)
 
     @property
     def sources(self) -> tuple[Path, ...]:
         """The files that this was read from."""
         return self._sources
+
+    @cached_property
+    def changed_at(self) -> datetime:
+        """When its files were last saved, on which all workers agree. Without files, now."""
+        return self._changed_at or datetime.now(UTC)
 
     @property
     def file_name(self) -> str:

@@ -11,6 +11,7 @@ from webmcp_proxy.config.files import Unreadable, read_text
 from webmcp_proxy.config.lines import Key, key_lines, line_of
 
 _SYNTAX_HINTS = {
+    r"^\s*(```|~~~)": "the line is a Markdown code fence; delete it",
     "[“”‘’„]": "the line has curly quotes, and TOML needs straight ones",
     "[\u00a0\u200b\u202f\u3000\ufeff]": "the line has a no-break or invisible space",
     r'"[^"]*\\': "text with a backslash goes in single quotes",

@@ -1,6 +1,7 @@
 """The kinds of value that the tables share."""
 
 import re
+from datetime import datetime
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -19,6 +20,11 @@ class Table(BaseModel):
 def optional_table() -> Any:
     """A table that may be left out. Its parent validates it, which spares a second validator."""
     return Field(default_factory=dict)
+
+
+def timestamp(moment: datetime) -> str:
+    """A moment in UTC, as JavaScript writes it."""
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def _check_tool_name(name: str) -> str:

@@ -1,7 +1,9 @@
 """httpx, for the requests that we originate, set up to reach the origin as the proxy does."""
 
+import asyncio
 import ssl
 from functools import cache
+from urllib.parse import urlsplit
 
 import httpx
 
@@ -9,26 +11,35 @@ from webmcp_proxy.config import Origin
 from webmcp_proxy.version import __version__
 
 USER_AGENT = f"webmcp-proxy/{__version__}"
+# Idle for less than the 5 s after which Apache and Node hang up.
+_POOL = httpx.Limits(max_connections=256, max_keepalive_connections=32, keepalive_expiry=4)
 
 
-def dialled(request: httpx.Request, origin: Origin | None) -> httpx.Request | None:
-    """The request as it must leave for the origin, or None if it is for another site."""
-    if origin is None or f"{request.url.scheme}://{request.url.netloc.decode()}" != origin.base_url:
-        return None
+def origin_of_url(url: httpx.URL) -> str:
+    return f"{url.scheme}://{url.netloc.decode()}"
+
+
+def dialled(request: httpx.Request, origin: Origin) -> httpx.Request:
+    """A request for the site, under any of its names, as it must leave for the origin."""
     headers = request.headers.copy()
-    headers["host"] = origin.fixed_host or origin.authority
+    headers["host"] = origin.fixed_host or request.url.netloc.decode()
+    dial = httpx.URL(origin.dial_url)
     return httpx.Request(
         request.method,
-        request.url.copy_with(netloc=httpx.URL(origin.dial_url).netloc),
+        request.url.copy_with(scheme=dial.scheme, host=dial.host, port=dial.port),
         headers=headers,
         stream=request.stream,
-        extensions={**request.extensions, "sni_hostname": request.url.raw_host.decode()},
+        extensions={**request.extensions, "sni_hostname": urlsplit(origin.base_url).hostname},
     )
 
 
 @cache
 def system_tls() -> ssl.SSLContext:
     return ssl.create_default_context()
+
+
+def tls_for(origin: Origin | None) -> ssl.SSLContext:
+    return origin.tls_context() if origin and origin.ca_file else system_tls()
 
 
 class OriginTransport(httpx.BaseTransport):
@@ -38,17 +49,38 @@ class OriginTransport(httpx.BaseTransport):
         self._origin = origin
         self._to_others = self._to_origin = httpx.HTTPTransport(verify=system_tls())
         if origin:
-            tls = origin.tls_context() if origin.ca_file else system_tls()
-            self._to_origin = httpx.HTTPTransport(verify=tls)
+            self._to_origin = httpx.HTTPTransport(verify=tls_for(origin))
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        if for_origin := dialled(request, self._origin):
-            return self._to_origin.handle_request(for_origin)
+        if self._origin and origin_of_url(request.url) == self._origin.base_url:
+            return self._to_origin.handle_request(dialled(request, self._origin))
         return self._to_others.handle_request(request)
 
     def close(self) -> None:
         self._to_origin.close()
         self._to_others.close()
+
+
+class Connections:
+    """The connections of tools and merges. They outlive config reloads."""
+
+    def __init__(self) -> None:
+        self._pools: dict[Origin | None, httpx.AsyncHTTPTransport] = {}
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    async def send(self, request: httpx.Request, origin: Origin | None) -> httpx.Response:
+        """To the origin or, without one, to the URL's own host. Never twice, and no cookies."""
+        if self._loop is not (loop := asyncio.get_running_loop()):
+            self._pools, self._loop = {}, loop
+        if origin not in self._pools:
+            self._pools[origin] = httpx.AsyncHTTPTransport(verify=tls_for(origin), limits=_POOL)
+        leaving = dialled(request, origin) if origin else request
+        return await self._pools[origin].handle_async_request(leaving)
+
+    async def close(self) -> None:
+        pools, self._pools = self._pools, {}
+        for pool in pools.values():
+            await pool.aclose()
 
 
 def describe(error: Exception) -> str:

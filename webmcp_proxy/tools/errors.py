@@ -1,0 +1,58 @@
+"""Why a call failed, in the codes of the exec route's envelope."""
+
+from typing import Literal
+
+Code = Literal[
+    "invalid_input",
+    "schema_mismatch",
+    "forbidden",
+    "not_found",
+    "rate_limited",
+    "origin_4xx",
+    "origin_5xx",
+    "timeout",
+    "response_too_large",
+    "content_type_blocked",
+    "internal",
+]
+
+_STATUSES: dict[Code, int] = {
+    "invalid_input": 400,
+    "schema_mismatch": 400,
+    "forbidden": 403,
+    "not_found": 404,
+    "rate_limited": 429,
+}
+
+
+class ToolError(Exception):
+    """The caller reads the message, so it tells nothing of the network behind the proxy."""
+
+    def __init__(
+        self,
+        code: Code,
+        message: str,
+        *,
+        retriable: bool = False,
+        status: int | None = None,
+        retry_after: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.code, self.retriable, self.retry_after = code, retriable, retry_after
+        self.status = status or _STATUSES.get(code, 502)
+
+
+class BrokenOff(ToolError):
+    def __init__(self) -> None:
+        super().__init__("internal", "the site's answer broke off", retriable=True)
+
+
+def refusal_by_origin(status: int) -> ToolError:
+    message = f"the site answered with HTTP {status}"
+    if status == 404:
+        return ToolError("not_found", message)
+    if status == 429:
+        return ToolError("rate_limited", message, retriable=True)
+    if status >= 500:
+        return ToolError("origin_5xx", message, retriable=True)
+    return ToolError("origin_4xx" if status >= 400 else "internal", message)
