@@ -1,11 +1,17 @@
 """Wires the layers into one ASGI app."""
 
-from collections.abc import Mapping
+import logging
+from typing import TYPE_CHECKING
 
-from starlette.responses import JSONResponse, PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from webmcp_proxy.catalogue import exec_prefix
 from webmcp_proxy.config import Config
+from webmcp_proxy.config.advice import config_findings
+from webmcp_proxy.discovery.links import link_header
+from webmcp_proxy.health import OWN_HEADERS, health_route, not_found
+from webmcp_proxy.proxy.added_headers import with_added_headers
 from webmcp_proxy.proxy.exchange import SCOPE_KEY, Exchange
 from webmcp_proxy.proxy.forwarder import Forwarder
 from webmcp_proxy.proxy.origin_client import OriginPool
@@ -15,30 +21,42 @@ from webmcp_proxy.runtime import script_for
 from webmcp_proxy.runtime.route import ScriptRoute
 from webmcp_proxy.stamper import page_rewriter
 
-NAMESPACE = "/_webmcp/"
-_NO_STORE = {"cache-control": "no-store"}
+if TYPE_CHECKING:
+    from webmcp_proxy.services import Services
+
+log = logging.getLogger("webmcp_proxy")
 
 
 class WebMCPMiddleware:
     """Stamps the pages of an ASGI app, and answers our own routes."""
 
+    _app_is_the_origin = True
+
     def __init__(self, app: ASGIApp, config: Config) -> None:
         self.app = app
         self.is_draining = False
         self._budget = Budget()
+        self._services: Services | None = None
         self.reconfigure(config)
 
     def reconfigure(self, config: Config) -> None:
         """Use this config from the next request on. Those under way keep theirs."""
         site = self._site_app(config)
         rewriting = Rewriting(site, Workshop(page_rewriter(config), self._budget))
-        routes = self._routes(config)
-        self._script = ScriptRoute(script_for(config))
-        self.config, self._site, self._rewriting, self._own_routes = config, site, rewriting, routes
+        pages = with_added_headers(rewriting, link_header(config), config.origin_trial)
+        routes, exec_route = self._service_routes(config, pages)
+        namespace = f"{config.paths.namespace}/"
+        routes |= {f"{namespace}health": health_route(config), f"{namespace}ready": self._ready}
+        script = ScriptRoute(script_for(config), config.cache.bootstrap_max_age)
+        # Nothing above has changed anything, so a config that fails leaves the old one whole.
+        self.config, self._site, self._pages, self._namespace = config, site, pages, namespace
+        self._own_routes, self._exec_route, self._script = routes, exec_route, script
+        for finding in config_findings(config):
+            log.log(logging.INFO if finding.severity == "info" else logging.WARNING, "%s", finding)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
-            return await self.app(scope, receive, send)
+            return await self._lifespan(scope, receive, send)
         exchange = scope[SCOPE_KEY] = Exchange(scope, self.config)
         # Unless told not to, uvicorn adds a Date and a Server beside the origin's.
         if added := getattr(getattr(send, "__self__", None), "default_headers", None):
@@ -46,28 +64,43 @@ class WebMCPMiddleware:
         if scope["type"] != "http":
             return await self._site(scope, receive, send)
         route = self._own_routes.get(scope["path"])
-        if route is None and scope["path"].startswith(NAMESPACE):
-            is_script = self._script.owns(scope["path"])
-            route = self._script if is_script else PlainTextResponse("Not found\n", 404, _NO_STORE)
-        await (route or self._rewriting)(scope, receive, send)
+        if route is None and scope["path"].startswith(self._namespace):
+            route = self._route_by_prefix(scope["path"])
+        await (route or self._pages)(scope, receive, send)
 
     def _site_app(self, config: Config) -> ASGIApp:
         return self.app
 
-    def _routes(self, config: Config) -> Mapping[str, ASGIApp]:
-        async def health(scope: Scope, receive: Receive, send: Send) -> None:
-            report = {"status": "ok", "config_hash": config.digest}
-            await JSONResponse(report, headers=_NO_STORE)(scope, receive, send)
+    def _service_routes(self, config: Config, pages: ASGIApp) -> tuple[dict[str, ASGIApp], ASGIApp]:
+        if not (config.site or config.tools or config.mcp.enabled):
+            return {}, not_found
+        from webmcp_proxy.services import Services
 
-        async def ready(scope: Scope, receive: Receive, send: Send) -> None:
-            status, code = ("draining", 503) if self.is_draining else ("ready", 200)
-            await JSONResponse({"status": status}, code, _NO_STORE)(scope, receive, send)
+        self._services = self._services or Services(self.app if self._app_is_the_origin else None)
+        return self._services.routes(config, pages)
 
-        return {f"{NAMESPACE}health": health, f"{NAMESPACE}ready": ready}
+    def _route_by_prefix(self, path: str) -> ASGIApp:
+        if path.startswith(exec_prefix(self.config)):
+            return self._exec_route
+        return self._script if self._script.owns(path) else not_found
+
+    async def _ready(self, scope: Scope, receive: Receive, send: Send) -> None:
+        status, code = ("draining", 503) if self.is_draining else ("ready", 200)
+        await JSONResponse({"status": status}, code, OWN_HEADERS)(scope, receive, send)
+
+    async def _lifespan(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def close_first(message: Message) -> None:
+            if message["type"].startswith("lifespan.shutdown") and self._services:
+                await self._services.close()
+            await send(message)
+
+        await self.app(scope, receive, close_first)
 
 
 class Proxy(WebMCPMiddleware):
     """The same, around the config's origin."""
+
+    _app_is_the_origin = False
 
     def __init__(self, config: Config) -> None:
         self._pool = OriginPool()

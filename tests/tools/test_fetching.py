@@ -1,0 +1,186 @@
+"""Where an executor's requests go, and what they carry."""
+
+import ssl
+from contextlib import asynccontextmanager
+
+import pytest
+import trustme
+from starlette.applications import Starlette
+from starlette.responses import JSONResponse, PlainTextResponse, StreamingResponse
+from starlette.routing import Route
+from starlette.testclient import TestClient
+
+from tests.support.configs import SITE, config_of, tool
+from tests.support.rig import failure, json_page, redirect, serve_pages
+from tests.support.wire import ScriptedOrigin
+from webmcp_proxy import WebMCPMiddleware
+
+OK = json_page(1)
+INVALID = (400, "invalid_input", False)
+EXCLUDED = {"exclude_paths": ["/admin/*", "/login.php", "/docs/private/*", "/api/*"]}
+
+
+def path_tool(url):
+    return tool(inputs={"p": "string"}, url=url)
+
+
+def test_nothing_of_the_visitor_goes_along_but_their_address(rig):
+    rig.start(
+        {"/api": redirect("/b"), "/b": json_page(1, set_cookie="s=1")}, tools=[tool(), tool("u")]
+    )
+    private = {
+        "cookie": "a=b",
+        "authorization": "Bearer a",
+        "x-forwarded-for": "10.0.0.1, 192.0.2.7",
+    }
+    assert "set-cookie" not in rig.call(headers=private).headers
+    rig.call(name="u", headers=private)
+    assert len(rig.origin.requests) == 4
+    for request in rig.origin.requests:
+        assert request.get("x-forwarded-for") == "192.0.2.7"
+        assert request.get("user-agent").startswith("webmcp-proxy/")
+        assert request.get("cookie") is request.get("authorization") is None
+
+
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_a_redirect_leads_only_to_a_listed_site(rig, is_listed):
+    allowed = {"allowed_origins": [rig.other.url] * is_listed}
+    rig.start({"/api": redirect(f"{rig.other.url}/b")}, origin=allowed, tools=[tool()])
+    serve_pages(rig.other, {"/b": OK})
+    answer = rig.call()
+    assert answer.json()["data"] == 1 if is_listed else failure(answer) == INVALID
+    assert len(rig.other.requests) == is_listed
+
+
+def test_a_host_header_cannot_choose_where_we_connect(rig):
+    rig.start({"/api": redirect(f"{rig.other.url}/b"), "/b": OK}, tools=[tool()])
+    assert rig.data(headers={"host": f"127.0.0.1:{rig.other.port}"}) == 1
+    assert (rig.targets, rig.other.requests) == (["/api", "/b"], [])
+
+
+def test_a_value_cannot_change_the_host(rig):
+    rig.start(tools=[path_tool(rig.origin.url + "{{p}}")])
+    for value in (f"@127.0.0.1:{rig.other.port}/", f":{rig.other.port}/", "0/", "about"):
+        assert failure(rig.call({"p": value})) == INVALID
+    assert rig.targets == rig.other.requests == []
+
+
+@pytest.mark.parametrize(
+    ("status", "method"), [(301, "GET"), (302, "GET"), (303, "GET"), (307, "POST"), (308, "POST")]
+)
+def test_only_some_redirects_repeat_a_post(rig, status, method):
+    rig.start({"/api": redirect("/b", status), "/b": OK}, tools=[tool(method="POST")]).data()
+    second = rig.origin.requests[1]
+    assert (second.method, second.body) == (method, b"{}" if method == "POST" else b"")
+
+
+def test_the_sites_public_name_stands_for_the_origin(rig):
+    site = SITE | {"public_url": f"http://localhost:{rig.other.port}"}
+    rig.start({"/api": redirect(site["public_url"] + "/b"), "/b": OK}, site=site, tools=[tool()])
+    assert rig.data() == 1
+    assert rig.origin.requests[1].get("host") == f"localhost:{rig.other.port}"
+    assert not rig.other.requests
+
+
+def test_connect_to_keeps_the_name_for_host_and_tls(rig, tmp_path):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("localhost").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    with ScriptedOrigin(tls) as secure:
+        serve_pages(secure, {"/api": OK})
+        base_url = f"https://localhost:{rig.other.port}"
+        origin = {"base_url": base_url, "connect_to": f"127.0.0.1:{secure.port}"}
+        tools = [tool(url=f"{base_url}/api"), tool("relative")]
+        assert failure(rig.start(origin=origin, tools=tools).call())[1] == "internal"
+        rig.start(origin=origin | {"ca_file": str(tmp_path / "ca.pem")}, tools=tools)
+        assert rig.data() == rig.data(name="relative") == 1
+        assert {request.get("host") for request in secure.requests} == {base_url[8:]}
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/admin/",
+        "/admin",
+        "/ADMIN/users",
+        "/%61dmin/users",
+        "/%2561dmin/users",
+        "//admin/users",
+        "/admin%2Fusers",
+        "/admin\\users",
+        "/admin;x/users",
+        "/login.php/x",
+        "/v1.a/../admin/",
+        "/a/%2e%2e/admin/",
+    ],
+)
+def test_a_caller_who_chooses_the_path_cannot_reach_an_excluded_one(rig, path):
+    rig.start(injection=EXCLUDED, tools=[path_tool(rig.origin.url + "{{p}}")])
+    assert failure(rig.call({"p": path})) == INVALID
+    assert not rig.targets
+
+
+def test_nor_by_a_redirect_or_from_a_folder_above(rig):
+    pages = {"/docs/go": redirect("/admin/"), "/docs/administer": OK}
+    rig.start(pages, injection=EXCLUDED, tools=[path_tool("/docs/{{p}}")])
+    assert failure(rig.call({"p": "go"})) == failure(rig.call({"p": "private/a"})) == INVALID
+    assert rig.data({"p": "administer"}) == 1
+    assert rig.targets == ["/docs/go", "/docs/administer"]
+
+
+@pytest.mark.parametrize("url", ["/api/posts/{{p}}", "/api/posts/7?q={{p}}"])
+def test_the_publisher_may_point_a_tool_at_an_excluded_path(rig, url):
+    rig.start({"/api/posts/7": OK}, injection=EXCLUDED, tools=[path_tool(url)])
+    assert rig.data({"p": "7"}) == 1
+
+
+@pytest.fixture
+def wrapped():
+    async def api(request):
+        state = request.scope.get("state", {})
+        return JSONResponse([request.client.host, request.cookies, state.get("database")])
+
+    def stream(*pieces):
+        async def chunks():
+            for piece in pieces:
+                yield b"1" * (1 // piece)
+            while True:
+                yield b" " * 65536
+
+        return lambda request: StreamingResponse(chunks())
+
+    @asynccontextmanager
+    async def lifespan(app):
+        yield {"database": "open"}
+
+    routes = [
+        Route("/api", api),
+        Route("/endless", stream()),
+        Route("/crash", stream(1, 0)),
+        Route("/robots.txt", PlainTextResponse("Disallow: /cart\n")),
+    ]
+    config = config_of(site=SITE, tools=[path_tool("{{p}}")], mcp={"enabled": True})
+    app = WebMCPMiddleware(Starlette(routes=routes, lifespan=lifespan), config)
+    return TestClient(app, client=("192.0.2.7", 1), cookies={"a": "b"})
+
+
+def test_under_the_middleware_the_app_is_the_origin(wrapped):
+    with wrapped:
+        answer = wrapped.post("/_webmcp/exec/t", json={"p": "/api"})
+        assert answer.json()["data"] == ["192.0.2.7", {}, "open"]
+        assert wrapped.get("/robots.txt").text.startswith("Disallow: /cart\n\n# cf-webmcp:begin")
+
+
+def test_the_app_has_the_same_caps_and_needs_no_lifespan(wrapped):
+    def call(path):
+        return failure(wrapped.post("/_webmcp/exec/t", json={"p": path}))[1]
+
+    assert [call("/endless"), call("/crash"), call("/gone")] == [
+        "response_too_large",
+        "internal",
+        "not_found",
+    ]
+    params = {"name": "t", "arguments": {"p": "/api"}}
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    answer = wrapped.post("/_webmcp/mcp", json=message, headers={"accept": "application/json"})
+    assert answer.json()["result"]["structuredContent"]["data"] == ["192.0.2.7", {}, None]

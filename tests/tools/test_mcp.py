@@ -1,0 +1,109 @@
+"""Through the official client, in the protocol's current and earlier forms."""
+
+import asyncio
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from mcp import Client
+
+from tests.support.configs import FORM, SITE, tool
+from tests.support.rig import json_page
+
+TOOLS = [
+    tool("search", {"q": "string"}, ["q"], url="/api?q={{q}}", extra={"title": "Search"}),
+    tool("query", method="POST", extra={"annotations": {"read_only_hint": True}}),
+    tool("order", method="POST"),
+    tool("unsubscribe", extra={"annotations": {"read_only_hint": False}}),
+]
+LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+
+
+def start(rig, **tables):
+    return rig.start({"/api": json_page(["fern"])}, tools=TOOLS, mcp={"enabled": True}, **tables)
+
+
+@pytest.fixture(params=["auto", "legacy"])
+def ask(request, rig):
+    async def session(question):
+        async with Client(f"{rig.url}/_webmcp/mcp", mode=request.param) as client:
+            answer = question(client)
+            return await answer if asyncio.iscoroutine(answer) else answer
+
+    # In a thread, because Playwright keeps an event loop running in the main one.
+    with ThreadPoolExecutor(1) as thread:
+        yield lambda question: thread.submit(asyncio.run, session(question)).result()
+
+
+def code_of(result):
+    assert result.is_error
+    return result.structured_content["error"]["code"]
+
+
+def test_only_tools_that_read_are_listed(rig, ask):
+    start(rig)
+    search, query = ask(lambda client: client.list_tools()).tools
+    assert (search.name, search.title, query.name) == ("search", "Search", "query")
+    assert search.input_schema == TOOLS[0]["input_schema"]
+    assert search.annotations.read_only_hint is True
+
+
+def test_a_call_answers_with_the_envelope_and_shares_the_exec_routes_cache(rig, ask):
+    start(rig)
+    result = ask(lambda client: client.call_tool("search", {"q": "a"}))
+    assert not result.is_error
+    assert json.loads(result.content[0].text) == {"ok": True, "data": ["fern"]}
+    assert result.structured_content == rig.call({"q": "a"}, "search").json()
+    assert rig.targets == ["/api?q=a"]
+    assert rig.origin.requests[0].get("x-forwarded-for") == "127.0.0.1"
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "code"),
+    [
+        ("order", {}, "not_found"),
+        ("unsubscribe", {}, "not_found"),
+        ("contact", {}, "not_found"),
+        ("search", None, "invalid_input"),
+        ("search", {"q": 5}, "invalid_input"),
+    ],
+)
+def test_what_is_refused_reaches_no_origin(rig, ask, name, arguments, code):
+    start(rig, forms=[FORM])
+    assert code_of(ask(lambda client: client.call_tool(name, arguments))) == code
+    assert not rig.targets
+
+
+def test_the_limit_is_shared_with_the_exec_route(rig, ask):
+    start(rig, rate_limit={"requests_per_minute_per_ip": 1}).data(name="query")
+    assert code_of(ask(lambda client: client.call_tool("query"))) == "rate_limited"
+
+
+def test_the_instructions_point_to_the_forms(rig, ask):
+    start(rig, site=SITE, forms=[FORM | {"paths": ["/contact"]}])
+    instructions = ask(lambda client: client.instructions)
+    assert "- contact: Write to us. (on https://shop.example/contact)" in instructions
+
+
+def post(rig, message=LIST, **headers):
+    accept = {"accept": "application/json, text/event-stream"}
+    return rig.client.post("/_webmcp/mcp", json=message, headers=accept | headers)
+
+
+def test_it_keeps_no_session_and_follows_a_reload(rig):
+    answer = post(start(rig))
+    assert len(answer.json()["result"]["tools"]) == 2
+    assert "mcp-session-id" not in answer.headers
+    assert rig.client.get("/_webmcp/mcp").status_code == 405
+    rig.app.reconfigure(rig.config(tools=TOOLS[:1], mcp={"enabled": True}))
+    assert len(post(rig).json()["result"]["tools"]) == 1
+    rig.app.reconfigure(rig.config(tools=TOOLS))
+    assert post(rig).status_code == 404
+
+
+def test_a_page_needs_to_be_listed_and_a_body_to_be_small(rig):
+    start(rig, cors={"allowed_origins": ["https://app.test"]})
+    assert post(rig, origin="https://other.test").status_code == 403
+    listed = post(rig, origin="https://app.test")
+    assert listed.headers["access-control-allow-origin"] == "https://app.test"
+    assert post(rig, LIST | {"params": {"cursor": "a" * 65536}}).status_code == 413

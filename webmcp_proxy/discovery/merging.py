@@ -1,0 +1,93 @@
+"""Adding our part to the origin's own file. Each function gives None for a file it cannot read."""
+
+import json
+from typing import Any
+
+from w3lib.encoding import read_bom
+
+from webmcp_proxy.discovery.catalogs import Json
+from webmcp_proxy.proxy.headers import charset
+from webmcp_proxy.tools.errors import ToolError
+from webmcp_proxy.tools.fetching import Answer
+from webmcp_proxy.tools.json_data import read_json
+
+Markers = tuple[str, str]
+MARKDOWN_MARKERS = ("<!-- cf-webmcp:begin -->", "<!-- cf-webmcp:end -->")
+ROBOTS_MARKERS = ("# cf-webmcp:begin", "# cf-webmcp:end")
+
+
+def region(block: str, markers: Markers) -> str:
+    return f"{markers[0]}\n{block}\n{markers[1]}"
+
+
+def spliced(text: str, block: str, markers: Markers) -> str:
+    end = text.find(markers[1])
+    # The nearest, so that a stray marker further up does not take the publisher's text with it.
+    begin = text.rfind(markers[0], 0, max(end, 0))
+    if begin >= 0:
+        return text[:begin] + region(block, markers) + text[end + len(markers[1]) :]
+    gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
+    return f"{text}{gap}{region(block, markers)}\n"
+
+
+def merge_text(
+    theirs: Answer, *, block: str, markers: Markers, types: tuple[str, ...]
+) -> bytes | None:
+    if theirs.media_type not in ("", *types):
+        return None
+    marked = read_bom(theirs.body)[0]
+    encoding = marked or charset(theirs.content_type.encode()) or "utf-8"
+    try:
+        # Bytes that the charset does not explain stay as they are.
+        text = theirs.body.decode(encoding, "surrogateescape").removeprefix("\ufeff")
+        return spliced(text, block, markers).encode("utf-8", "surrogateescape")
+    except (LookupError, UnicodeError):
+        return None
+
+
+def merge_api_catalog(theirs: Answer, *, ours: Json) -> bytes | None:
+    if theirs.media_type not in ("", "application/json", "application/linkset+json"):
+        return None
+    if (catalog := _catalog(theirs, "linkset", "anchor")) is None:
+        return None
+    [entry] = ours["linkset"]
+    [link] = entry["webmcp"]
+    same = next((e for e in catalog["linkset"] if e["anchor"] == entry["anchor"]), None)
+    if same is None:
+        catalog["linkset"].append(entry)
+    elif not isinstance(links := same.setdefault("webmcp", []), list):
+        return None
+    elif not any(isinstance(other, dict) and other.get("href") == link["href"] for other in links):
+        links.append(link)
+    return _compact(catalog)
+
+
+def merge_ai_catalog(theirs: Answer, *, ours: Json) -> bytes | None:
+    kind = theirs.media_type
+    if kind and not (kind.startswith("application/") and kind.endswith(("/json", "+json"))):
+        return None
+    if (catalog := _catalog(theirs, "entries", "identifier")) is None:
+        return None
+    for entry in ours["entries"]:
+        if not any(
+            e.get(key) == entry[key] for e in catalog["entries"] for key in ("identifier", "url")
+        ):
+            catalog["entries"].append(entry)
+    return _compact(catalog)
+
+
+def _catalog(answer: Answer, list_key: str, name_key: str) -> Any:
+    try:
+        catalog = read_json(answer.body)
+    except ToolError:
+        return None
+    entries = catalog.get(list_key) if isinstance(catalog, dict) else None
+    is_sound = isinstance(entries, list) and all(
+        isinstance(entry, dict) and isinstance(entry.get(name_key), str) for entry in entries
+    )
+    return catalog if is_sound else None
+
+
+def _compact(catalog: Json) -> bytes:
+    text = json.dumps(catalog, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return f"{text}\n".encode(errors="backslashreplace")
