@@ -1,7 +1,11 @@
+import re
+
 import httpx
 import pytest
 
+from tests.support.mcp_client import ask_mcp
 from tests.support.servers import Command
+from webmcp_proxy import demo as demo_package
 
 MESSAGE = {"name": "Visitor", "email": "visitor@example.test", "message": "Do you ship ferns?"}
 
@@ -111,3 +115,28 @@ def test_the_form_that_submits_by_script_answers_truly(demo, agent, posts):
             agent.page.inner_text("[role=status]"),
         )
     assert len(posts) == 2
+
+
+def test_an_assistant_reads_over_mcp_and_then_drafts_in_the_browser(demo, agent, posts):
+    def call(name, arguments):
+        result = ask_mcp(endpoint, lambda client: client.call_tool(name, arguments))
+        return result.structured_content["data"]
+
+    endpoint = f"{demo.url}/_webmcp/mcp"
+    [entry] = call("list_pages", {"query": "maidenhair"})["entries"]
+    text = call("read_page", {"path": entry["url"].removeprefix(demo.url)})["text"]
+    assert text.startswith("Maidenhair fern Fine leaves on black stems.")
+
+    instructions = ask_mcp(endpoint, lambda client: client.instructions)
+    page = re.search(r"- contact: .*\(on (.*)\)", instructions)[1]
+    agent.visit(str(httpx.URL(endpoint).join(page)), "contact")
+    question = f"Your page says: {text[:43]} Would a bathroom do?"
+    agent.start("contact", MESSAGE | {"message": question})
+    agent.wait_until(lambda: agent.page.input_value("#contact [name=message]") == question)
+    assert not posts
+
+
+def test_it_runs_without_the_mcp_extra(monkeypatch):
+    monkeypatch.setattr(demo_package, "find_spec", lambda name: None)
+    with demo_package.example_site(8080) as config:
+        assert (config.mcp.enabled, config.site.base_url) == (False, "http://127.0.0.1:8080")

@@ -1,13 +1,12 @@
 """Through the official client, in the protocol's current and earlier forms."""
 
-import asyncio
 import json
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
-from mcp import Client
 
 from tests.support.configs import FORM, SITE, tool
+from tests.support.mcp_client import ask_mcp
 from tests.support.rig import json_page
 
 TOOLS = [
@@ -25,14 +24,7 @@ def start(rig, **tables):
 
 @pytest.fixture(params=["auto", "legacy"])
 def ask(request, rig):
-    async def session(question):
-        async with Client(f"{rig.url}/_webmcp/mcp", mode=request.param) as client:
-            answer = question(client)
-            return await answer if asyncio.iscoroutine(answer) else answer
-
-    # In a thread, because Playwright keeps an event loop running in the main one.
-    with ThreadPoolExecutor(1) as thread:
-        yield lambda question: thread.submit(asyncio.run, session(question)).result()
+    return partial(ask_mcp, f"{rig.url}/_webmcp/mcp", mode=request.param)
 
 
 def code_of(result):

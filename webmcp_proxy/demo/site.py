@@ -47,6 +47,12 @@ async def visit(request: Request) -> Response:
     return templates.TemplateResponse(request, "visit.html", {"plants": PLANTS})
 
 
+async def sitemap(request: Request) -> Response:
+    paths = ["", "visit", *(f"plants/{slug}" for slug in SLUGS)]
+    context = {"urls": [f"{request.base_url}{path}" for path in paths]}
+    return templates.TemplateResponse(request, "sitemap.xml", context, media_type="application/xml")
+
+
 async def reserve(request: Request) -> Response:
     name = (await _fields(request)).get("plant")
     if name not in PLANTS or name == SOLD_OUT:
@@ -89,6 +95,7 @@ app = Starlette(
         Route("/search", search),
         Route("/plants/{slug}", plant),
         Route("/visit", visit),
+        Route("/sitemap.xml", sitemap),
         Route("/reserve", reserve, methods=["POST"]),
         Route("/book", book, methods=["POST"]),
         Route("/contact", contact, methods=["POST"]),
