@@ -8,6 +8,7 @@ import pytest
 from tests.support.configs import FORM, SITE, tool
 from tests.support.mcp_client import ask_mcp
 from tests.support.rig import json_page
+from tests.support.wire import Wire
 
 TOOLS = [
     tool("search", {"q": "string"}, ["q"], url="/api?q={{q}}", extra={"title": "Search"}),
@@ -99,3 +100,11 @@ def test_a_page_needs_to_be_listed_and_a_body_to_be_small(rig):
     listed = post(rig, origin="https://app.test")
     assert listed.headers["access-control-allow-origin"] == "https://app.test"
     assert post(rig, LIST | {"params": {"cursor": "a" * 65536}}).status_code == 413
+
+
+@pytest.mark.parametrize("path", ["/_webmcp/mcp", "/_webmcp/exec/query"])
+def test_a_body_that_stalls_is_given_up_on(rig, path):
+    start(rig, server={"client_timeout": 0.1})
+    with Wire.to(rig.client.base_url.port) as wire:
+        wire.send_request(path, "POST", {"Content-Length": 10})
+        assert wire.read_head().status == 408

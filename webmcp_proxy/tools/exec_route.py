@@ -1,6 +1,5 @@
 """POST <namespace>/exec/<name>."""
 
-import asyncio
 import json
 from typing import Any
 
@@ -15,7 +14,7 @@ from webmcp_proxy.proxy.failures import client_left
 from webmcp_proxy.tools.callers import caller_of, is_from_another_site
 from webmcp_proxy.tools.cors import cors_headers, preflight_answer
 from webmcp_proxy.tools.errors import ToolError
-from webmcp_proxy.tools.inputs import MAX_INPUT_BYTES
+from webmcp_proxy.tools.inputs import read_body
 from webmcp_proxy.tools.toolbox import Outcome, Toolbox
 
 _HEADERS = {
@@ -57,22 +56,8 @@ class ExecRoute:
             raise ToolError("forbidden", "another site's page cannot call a tool that writes")
         caller = caller_of(scope, self._config)
         self._toolbox.count(tool, caller)
-        body = await _read_body(Request(scope, receive), self._config.server.client_timeout)
+        body = await read_body(Request(scope, receive), self._config.server.client_timeout)
         return await self._toolbox.run(tool, _parse(body), caller)
-
-
-async def _read_body(request: Request, seconds: float) -> bytes:
-    body = bytearray()
-    try:
-        async with asyncio.timeout(seconds):
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > MAX_INPUT_BYTES:
-                    message = f"the input is larger than {MAX_INPUT_BYTES} bytes"
-                    raise ToolError("invalid_input", message, status=413)
-    except TimeoutError:
-        raise ToolError("invalid_input", "the input did not arrive in time", status=408) from None
-    return bytes(body)
 
 
 def _parse(body: bytes) -> Any:

@@ -1,5 +1,6 @@
-"""Checking a call's input against its tool's schema."""
+"""Reading a call's input, and checking it against its tool's schema."""
 
+import asyncio
 import json
 from collections.abc import Iterator
 from functools import lru_cache
@@ -7,6 +8,7 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 from regress import Regex
+from starlette.requests import Request
 
 from webmcp_proxy.config.schemas import InputSchema
 from webmcp_proxy.tools.errors import ToolError
@@ -61,6 +63,21 @@ class InputCheck:
         if problems:
             raise ToolError("invalid_input", "; ".join(problems))
         return values, encoded
+
+
+async def read_body(request: Request, seconds: float) -> bytes:
+    """Raises ToolError, or ClientDisconnect."""
+    body = bytearray()
+    try:
+        async with asyncio.timeout(seconds):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MAX_INPUT_BYTES:
+                    message = f"the input is larger than {MAX_INPUT_BYTES} bytes"
+                    raise ToolError("invalid_input", message, status=413)
+    except TimeoutError:
+        raise ToolError("invalid_input", "the input did not arrive in time", status=408) from None
+    return bytes(body)
 
 
 def _as_json(values: dict[str, Any]) -> bytes:

@@ -8,16 +8,18 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from webmcp_proxy.catalogue import ExecutorTool, executor_tools, form_summary, form_tools, one_line
 from webmcp_proxy.config import Config
 from webmcp_proxy.proxy.exchange import exchange_of
+from webmcp_proxy.proxy.failures import client_left
 from webmcp_proxy.tools.callers import caller_of, is_from_another_site
 from webmcp_proxy.tools.cors import cors_headers, preflight_answer
 from webmcp_proxy.tools.errors import ToolError
-from webmcp_proxy.tools.inputs import MAX_INPUT_BYTES
+from webmcp_proxy.tools.inputs import read_body
 from webmcp_proxy.tools.toolbox import Outcome, Toolbox
 from webmcp_proxy.version import __version__
 
@@ -61,13 +63,23 @@ class McpRoute:
         await app(scope, receive, send_with_headers)
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            body = await read_body(Request(scope, receive), self._config.server.client_timeout)
+        except ToolError as error:
+            return await PlainTextResponse(f"{error}\n", error.status)(scope, receive, send)
+        except ClientDisconnect:
+            exchange_of(scope).failure = client_left()
+            return
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await receive()
+
         # Stateless, a manager holds nothing but tasks. One per request needs no lifespan event,
         # and a reload cannot end a call that is under way.
-        manager = StreamableHTTPSessionManager(
-            self._server, json_response=True, stateless=True, max_request_body_size=MAX_INPUT_BYTES
-        )
+        manager = StreamableHTTPSessionManager(self._server, json_response=True, stateless=True)
         async with manager.run():
-            await manager.handle_request(scope, receive, send)
+            await manager.handle_request(scope, receive_again, send)
 
     async def _list_tools(self, _context: object, _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=self._listed)
