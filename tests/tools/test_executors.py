@@ -171,11 +171,15 @@ def extracted(html, **executor):
         ("<main>a<nav>menu<aside>x</aside></nav>b<script>c</script>", "a b"),
         ("<aside><article>related</article></aside><main>a", "a"),
         ("<main>a<p hidden>b</p><template>c</template>", "a"),
-        ("<p>nothing matches", ""),
+        ("<nav>menu</nav><p>no main part", "no main part"),
     ],
 )
 def test_the_text_of_a_page(html, text):
     assert extracted(html) == text
+
+
+def test_a_selector_of_the_publishers_own_has_no_fallback():
+    assert extracted("<p>a", selector=".price") == ""
 
 
 def test_a_match_that_is_also_stripped_is_left_out():

@@ -11,6 +11,8 @@ from webmcp_proxy.config.selectors import Selector
 from webmcp_proxy.config.templates import UrlTemplate
 from webmcp_proxy.config.values import Count, Flag, Seconds, Table, Text, ToolName, optional_table
 
+MAIN_CONTENT = "main, article, [role=main]"
+
 
 def _check_template(text: str) -> str:
     UrlTemplate(text)
@@ -60,7 +62,7 @@ class DomExtract(_Executor):
 
     type: Literal["dom_extract"]
     url_template: Template
-    selector: Selector = Field("main, article, [role=main]", description="What to read.")
+    selector: Selector = Field(MAIN_CONTENT, description="What to read.")
     strip: tuple[Selector, ...] = Field(
         ("nav", "footer", "aside", "script", "style", "noscript"), description="What to leave out."
     )

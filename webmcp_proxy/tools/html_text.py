@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 
-from webmcp_proxy.config.tools import DomExtract
+from webmcp_proxy.config.tools import MAIN_CONTENT, DomExtract
 from webmcp_proxy.page.document import parse_markup
 from webmcp_proxy.page.limits import Unstampable
 from webmcp_proxy.page.text import text_of
@@ -16,7 +16,10 @@ def text_of_page(body: bytes, content_type: str, executor: DomExtract) -> str:
     """More than `max_chars` of it only if there is more."""
     tree = _parse(html_to_unicode(content_type, body)[1])
     left_out = [node for selector in executor.strip for node in tree.css(selector)]
-    matches = list(_outermost(tree.css(executor.selector), {node.mem_id for node in left_out}))
+    unwanted = {node.mem_id for node in left_out}
+    matches = list(_outermost(tree.css(executor.selector), unwanted))
+    if not matches and executor.selector == MAIN_CONTENT:  # Many pages mark nothing as main.
+        matches = list(_outermost(tree.css("body"), unwanted))
     for node in list(_outermost(left_out, set())):
         node.replace_with(" ")  # So that its neighbours do not join.
     return text_of(matches, executor.max_chars)
