@@ -11,8 +11,9 @@ from webmcp_proxy.config import Origin
 from webmcp_proxy.version import __version__
 
 USER_AGENT = f"webmcp-proxy/{__version__}"
-# Idle for less than the 5 s after which Apache and Node hang up.
-_POOL = httpx.Limits(max_connections=256, max_keepalive_connections=32, keepalive_expiry=4)
+# Few idle connections, because httpcore polls each of them twice a request; and idle for less
+# than the 5 s after which Apache and Node hang up.
+_POOL = httpx.Limits(max_connections=256, max_keepalive_connections=8, keepalive_expiry=4)
 
 
 def origin_of_url(url: httpx.URL) -> str:
