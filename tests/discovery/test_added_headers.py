@@ -1,7 +1,9 @@
+import base64
 import time
 
 import httpx
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from tests.support.configs import SITE, trial_token
 from tests.support.rig import page
@@ -71,6 +73,18 @@ def test_so_does_the_landing_page_until_a_token_expires(rig, monkeypatch):
     assert rig.client.get("/mcp").headers.get_list("origin-trial") == [ONE]
     monkeypatch.setattr(time, "time", lambda: 2**32)
     assert "origin-trial" not in rig.client.get("/mcp").headers
+
+
+def test_a_token_switches_webmcp_on_in_chromium(rig, launch_chromium):
+    key = Ed25519PrivateKey.generate()
+    public = base64.b64encode(key.public_key().public_bytes_raw()).decode()
+    token = trial_token(sign=key.sign, origin=rig.url, expiry=int(time.time()) + 86400)
+    with launch_chromium(f"--origin-trial-public-key={public}") as browser:
+        tab = browser.new_page()
+        for tokens in ([], [token]):
+            rig.start({"/": page("<p>")}, origin_trial={"tokens": tokens})
+            tab.goto(rig.url)
+            assert tab.evaluate("'modelContext' in document") == bool(tokens)
 
 
 def test_an_expired_token_is_logged_at_the_start_and_on_a_reload(origin, serve):

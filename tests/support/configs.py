@@ -40,8 +40,8 @@ def tool(name="t", inputs=None, required=(), type="http_json", url="/api", extra
     }
 
 
-def trial_token(version=3, **claims):
+def trial_token(version=3, sign=lambda data: bytes(64), **claims):
     claims = {"origin": "https://shop.example:443", "feature": "WebMCP", "expiry": 2**32} | claims
     payload = json.dumps(claims).encode()
-    data = bytes([version]) + bytes(64) + len(payload).to_bytes(4) + payload
-    return base64.b64encode(data).decode()
+    head, rest = bytes([version]), len(payload).to_bytes(4) + payload
+    return base64.b64encode(head + sign(head + rest) + rest).decode()
