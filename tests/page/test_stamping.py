@@ -51,9 +51,9 @@ def test_the_tag_keeps_its_own_bytes(tag):
     "decoy",
     [
         "<script>'<form></form>'</script>",
-        f"<script>{'x' * 600}'<form>'</script>",
-        f"<script><!--<script>{'x' * 600}</script><form></script>",
-        f"<style>{'x' * 600}<form></style>",
+        f"<script>{'x' * 1100}'<form>'</script>",
+        f"<script><!--<script>{'x' * 1100}</script><form></script>",
+        f"<style>{'x' * 1100}<form></style>",
         "<!-- <form></form> -->",
         '<p title="<form></form>">',
         "<p title='<form>'>",
@@ -81,9 +81,9 @@ def test_what_only_looks_like_a_form_is_left(decoy):
         "<math><mtext>",
         "<math><annotation-xml encoding=text/html>",
         "<svg><p>",
-        f"<!-- <script> -->{' ' * 600}",
-        f"<p title='<style>'>{' ' * 600}",
-        f"<svg><style>{' ' * 600}<p>",
+        f"<!-- <script> -->{' ' * 1100}",
+        f"<p title='<style>'>{' ' * 1100}",
+        f"<svg><style>{' ' * 1100}<p>",
     ],
 )
 def test_a_real_form_in_an_odd_place_is_found(before):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tests.support.rules import config_of, rule
 
-FILLER = "x" * 600  # Enough for a script's text to be left out of the parse.
+FILLER = "x" * 1100  # Enough for a script's text to be left out of the parse.
 FORM_PIECES = [
     *["<form>", "<form id=a>", "<form id=b class=x>", "<FORM class='x'/>", "</form>", "</form>"],
     *["</FORM >", "<input name=q>", "<input name=q form=a>", "<input type=hidden name=h>"],

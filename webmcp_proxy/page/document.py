@@ -1,11 +1,10 @@
 """A page as a browser parses it: its forms, the controls they own, and where each tag is."""
 
-import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
@@ -26,7 +25,7 @@ _HTML_INSIDE = {
     "math": ("mi", "mo", "mn", "ms", "mtext"),
 }
 _NESTING_TAGS = _FORMATTING | {"form", "fieldset", "table", "svg", "math"}
-_NESTED_SCRIPT = re.compile(rb"<(?i:script)[\s/>]")
+_FEW_FORMS = 8
 
 
 class Surroundings(NamedTuple):
@@ -73,7 +72,7 @@ class Document:
         self.tree = parse_markup(scratch_copy(page, candidates, end), encoding)
         self.elements: list[Element] = []
         self.forms: list[Element] = []
-        self.form_ends: list[tuple[int, Surroundings]] = []
+        self._form_ends: list[tuple[int, Surroundings]] = []
         self.decoys: list[Candidate] = []  # Candidates that are no tags, or are out of reach.
         self.omitted_markup = False  # True if what was left out as mere text may not be.
         self._by_node: dict[int, Element] = {}
@@ -92,11 +91,22 @@ class Document:
         return self._selections[selector]
 
     def forms_matching(self, selector: str) -> list[Element]:
+        if len(self.forms) <= _FEW_FORMS:  # Then asking each is quicker than walking the tree.
+            first_matches = ((form, form.node.css_first(selector)) for form in self.forms)
+            return [form for form, node in first_matches if node and self.element(node) is form]
         return sorted((e for e in self.select(selector) if e.tag == "form"), key=by_position)
 
     def marked(self, nodes: Iterable[LexborNode]) -> set[Element]:
         by_node = self._by_node
         return {element for node in nodes if (element := by_node.get(node.mem_id))}
+
+    def open_forms(self) -> Iterator[int]:
+        """Where each form starts that could still gain controls without their naming it."""
+        for form in self.forms:
+            index = bisect_right(self._form_ends, form.start, key=itemgetter(0))
+            # After a misplaced </form>, a child that is still open goes on collecting controls.
+            if index == len(self._form_ends) or self._form_ends[index][1].form is not None:
+                yield form.start
 
     @cached_property
     def by_id(self) -> dict[str, LexborNode]:
@@ -114,9 +124,9 @@ class Document:
                 self.decoys.append(candidate)
                 self.omitted_markup |= omitted is not None
             elif omitted:
-                self.omitted_markup |= not self._is_plain_text(node, *omitted)
+                continue
             elif tag == FORM_END:
-                self.form_ends.append((start, self._around(node)))
+                self._form_ends.append((start, self._around(node)))
                 end_marks.append(node)
             elif (surroundings := self._around(node)).namespace == "html":
                 attributes = node.attributes
@@ -129,17 +139,8 @@ class Document:
         for node in end_marks:
             node.decompose()
 
-    def _is_plain_text(self, node: LexborNode, start: int, end: int) -> bool:
-        if self.page.find(b"<", start, end) < 0:
-            return True
-        if self._around(node).namespace != "html":
-            return False
-        # After `<!--` and `<script`, a script runs on past its first end tag.
-        comment = self.page.find(b"<!--", start, end)
-        return comment < 0 or not _NESTED_SCRIPT.search(self.page, comment, end + 1)
-
     def _assign_owners(self) -> None:
-        ends = [start for start, _ in self.form_ends]
+        ends = [start for start, _ in self._form_ends]
         pointer, pointer_end = None, 0  # The parser's open form, which need not be an ancestor.
         for element in self.elements:
             if element.tag == "form":

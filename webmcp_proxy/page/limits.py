@@ -6,7 +6,7 @@ from webmcp_proxy.page.nesting import Nesting
 
 # Both are far above real pages, and cost the parser some tens of milliseconds at worst.
 MAX_DEPTH = 4096
-MAX_ATTRIBUTES = 1024
+MAX_ATTRIBUTES = 2048
 MAX_REOPENED = 1_000_000  # Copies that the parser makes of unclosed formatting elements.
 
 ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
@@ -36,8 +36,7 @@ class Unstampable(Exception):
 
 def check_limits(markup: bytes) -> None:
     """Raise Unstampable if the markup nests too deeply, or a tag has too many attributes."""
-    start_tags = markup.count(b"<") - markup.count(b"</")
-    if start_tags <= MAX_DEPTH and not _CROWDED_TAG.search(markup):
+    if _has_few_start_tags(markup) and not _may_have_crowded_tag(markup):
         return
     nesting = Nesting()
     position = 0
@@ -60,3 +59,29 @@ def check_limits(markup: bytes) -> None:
             nesting.open(name, rest)
             if nesting.depth > MAX_DEPTH or nesting.reopened > MAX_REOPENED:
                 raise Unstampable("too-deep", f"elements are nested more than {MAX_DEPTH} deep")
+
+
+def _has_few_start_tags(markup: bytes) -> bool:
+    tags = markup.count(b"<")
+    return tags <= MAX_DEPTH or tags - markup.count(b"</") <= MAX_DEPTH
+
+
+def _may_have_crowded_tag(markup: bytes) -> bool:
+    """Hop from one sure tag end to another. Only a long hop has room for so many attributes."""
+    start = 0
+    for stop in range(MAX_ATTRIBUTES, len(markup), MAX_ATTRIBUTES):
+        end = markup.rfind(b">", stop - MAX_ATTRIBUTES, stop)
+        if end > 0 and not _may_be_quoted(markup, start, end):
+            if end - start > 2 * MAX_ATTRIBUTES and _CROWDED_TAG.search(markup, start, end):
+                return True
+            start = end
+    return len(markup) - start > 2 * MAX_ATTRIBUTES and bool(_CROWDED_TAG.search(markup, start))
+
+
+def _may_be_quoted(markup: bytes, start: int, position: int) -> bool:
+    """Inside a quoted value, the last quote of its kind is the one that follows the `=`."""
+    for quote in b"\"'":
+        last = markup.rfind(quote, start, position)
+        if last > 0 and markup[last - 1] in b"= \t\n\r\f":
+            return True
+    return False

@@ -19,10 +19,9 @@ _ATTRIBUTE_MARK = b" %s=%%d " % MARKER.encode()  # Unquoted: a decoy may sit in 
 ELEMENT_MARK = b"<link %s=%%d />" % MARKER.encode()
 
 FORM_END = "/form"
-RAW_TEXT = ("script", "style")
 
-_RAW_TEXT_END = {name: re.compile(rb"</(?i:%s)[\s/>]" % name.encode()) for name in RAW_TEXT}
-_WORTH_OMITTING = 512
+# A long run of text at the start of a script or style. With no `<`, it can hide no tag.
+_LONG_TEXT = rb"((?i:script|style))(?=[\s>][^<]{1024})"
 
 
 class Candidate(NamedTuple):
@@ -33,48 +32,46 @@ class Candidate(NamedTuple):
 
 
 def start_tag_pattern(*tags: str) -> bytes:
-    # Testing the first letter alone rejects most tags at a fraction of the cost.
-    initials = "".join(sorted({tag[0] + tag[0].upper() for tag in tags}))
-    return rf"<(?=[{initials}])((?i:{'|'.join(tags)}))(?=[\s/>])".encode()
+    return _opening(tags) + _names(tags)
 
 
-def candidate_pattern(*tags: str) -> re.Pattern[bytes]:
-    """Finds the named start tags and `</form>`."""
-    return re.compile(start_tag_pattern(*tags, FORM_END))
+def candidate_pattern(*tags: str, omit_text: bool) -> re.Pattern[bytes]:
+    """Finds the named start tags and `</form>`, and text that the parser can do without."""
+    tags += (FORM_END,)
+    if not omit_text:
+        return re.compile(start_tag_pattern(*tags))
+    return re.compile(
+        b"%s(?:%s|%s)" % (_opening((*tags, "script", "style")), _names(tags), _LONG_TEXT)
+    )
 
 
-def find_candidates(
-    page: bytes, pattern: re.Pattern[bytes], end: int, omit_text: bool
-) -> list[Candidate]:
-    """The candidates that start before `end`, but for those inside omitted text."""
+def _opening(tags: tuple[str, ...]) -> bytes:
+    """Testing the first two letters alone rejects most tags at a fraction of the cost."""
+    first, second = ({tag[at] + tag[at].upper() for tag in tags} for at in (0, 1))
+    return f"<(?=[{''.join(sorted(first))}][{''.join(sorted(second))}])".encode()
+
+
+def _names(tags: tuple[str, ...]) -> bytes:
+    return rf"((?i:{'|'.join(tags)}))(?=[\s/>])".encode()
+
+
+def find_candidates(page: bytes, pattern: re.Pattern[bytes], end: int) -> list[Candidate]:
     candidates = []
-    position = 0
-    while found := pattern.search(page, position, end):
-        start, position = found.span()
-        tag = found[1].lower().decode()
-        if tag == FORM_END:
+    for found in pattern.finditer(page, 0, end):
+        start, offset = found.span()
+        tag = page[start + 1 : offset].lower().decode()
+        omitted = None
+        if found.lastindex == 2:
+            text_end = page.find(b"<", offset, end)
+            rest = TAG_REST.match(page, offset, text_end)
+            if rest is None:
+                continue
+            omitted = (rest.end(), text_end)
+        elif tag == FORM_END:
             # After the tag where possible: before it, the mark's `>` could end a broken tag.
-            offset = position + 1 if page[position] == ord(">") else start
-            candidates.append(Candidate(tag, start, offset))
-        elif tag not in RAW_TEXT:
-            candidates.append(Candidate(tag, start, position))
-        elif omit_text:
-            text = _raw_text(page, tag, position)
-            if text is None:
-                omit_text = False  # Each later search would run to the page's end too.
-            elif text[1] - text[0] >= _WORTH_OMITTING:
-                candidates.append(Candidate(tag, start, position, text))
-                position = text[1]
+            offset = offset + 1 if page[offset] == ord(">") else start
+        candidates.append(Candidate(tag, start, offset, omitted))
     return candidates
-
-
-def _raw_text(page: bytes, tag: str, name_end: int) -> tuple[int, int] | None:
-    """Where the text of a script or style lies, if the tag is real and the text ends plainly."""
-    opening = TAG_REST.match(page, name_end)
-    closing = opening and _RAW_TEXT_END[tag].search(page, opening.end())
-    if not opening or not closing:
-        return None
-    return opening.end(), closing.start()
 
 
 def tag_end(page: bytes, candidate: Candidate) -> int | None:

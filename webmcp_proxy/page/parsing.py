@@ -7,10 +7,10 @@ from w3lib.encoding import html_encoding
 
 from webmcp_proxy.config.selectors import Reach
 from webmcp_proxy.page.document import CONTROLS, OTHER_LISTED, Document
-from webmcp_proxy.page.limits import TAG_REST, Unstampable
+from webmcp_proxy.page.limits import ATTRIBUTE, MAX_ATTRIBUTES, TAG_REST, Unstampable
 from webmcp_proxy.page.marking import (
+    FORM_END,
     MARKER,
-    RAW_TEXT,
     Candidate,
     candidate_pattern,
     find_candidates,
@@ -18,13 +18,21 @@ from webmcp_proxy.page.marking import (
     tag_end,
 )
 
-_FOR_STAMPING = candidate_pattern("form", *CONTROLS, *RAW_TEXT)
-_FOR_READING = candidate_pattern("form", *CONTROLS, *OTHER_LISTED)
+_FOR_STAMPING = {
+    omit: candidate_pattern("form", *CONTROLS, omit_text=omit) for omit in (True, False)
+}
+_FOR_READING = candidate_pattern("form", *CONTROLS, *OTHER_LISTED, omit_text=False)
 # A second <html> or <body> adds its attributes to the first, and <frameset> replaces the body.
+# A control after the last form's end matters only if it names a form.
 _LAST_THAT_MATTERS = re.compile(
-    rb"(?s:.*)" + start_tag_pattern("form", *CONTROLS, "html", "body", "frameset")
+    rb"(?s:.*)(?:%s|%s(?=(?:%s){0,%d}?[\s/]*+(?i:form)\s*=))"
+    % (
+        start_tag_pattern("form", FORM_END, "html", "body", "frameset"),
+        start_tag_pattern(*CONTROLS),
+        ATTRIBUTE,
+        MAX_ATTRIBUTES,
+    )
 )
-_FORM = re.compile(start_tag_pattern("form"))
 _OPENS_LIKE_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*+[{\["]')
 _NOT_ASCII_COMPATIBLE = ("utf-16-le", "utf-16-be", "iso2022_jp", "replacement")
 
@@ -43,29 +51,27 @@ def page_encoding(page: bytes, charset: str | None) -> str:
 
 def parse_whole(page: bytes, encoding: str) -> Document:
     """The full tree, with buttons among the controls and no mark in any text or value."""
-    candidates = find_candidates(page, _FOR_READING, len(page), omit_text=False)
+    candidates = find_candidates(page, _FOR_READING, len(page))
     document = Document(page, encoding, candidates, len(page))
     return _without_decoys(document) if document.decoys else document
 
 
 def parse_for(page: bytes, encoding: str, reach: Reach) -> Document:
     """A tree in which selectors of this reach match what they would in the full one."""
-    candidates = find_candidates(page, _FOR_STAMPING, len(page), omit_text=not reach.ahead)
+    candidates = find_candidates(page, _FOR_STAMPING[not reach.ahead], len(page))
     return _parse(page, encoding, reach, candidates, len(page))
 
 
 def parse_forms(page: bytes, encoding: str, reach: Reach) -> Document | None:
-    """Like `parse_for`, but it may stop after the last control. None if there is no form."""
+    """Like `parse_for`, but it may stop after the last form. None if there is no form."""
     last = _LAST_THAT_MATTERS.match(page)
     if last is None:
         return None
     rest = TAG_REST.match(page, last.end())
     end = rest.end() if rest and not reach.ahead else len(page)
-    candidates = find_candidates(page, _FOR_STAMPING, end, omit_text=not reach.ahead)
-    if not any(c.tag == "form" for c in candidates) and not _FORM.search(page, 0, end):
+    candidates = find_candidates(page, _FOR_STAMPING[not reach.ahead], end)
+    if not any(candidate.tag == "form" for candidate in candidates):
         return None
-    if omitted := candidates[-1].omitted:
-        end = max(end, omitted[1])
     document = _parse(page, encoding, reach, candidates, end)
     if document.end == len(page) or first_unsettled(document, reach) is None:
         return document
@@ -82,6 +88,7 @@ def first_unsettled(document: Document, reach: Reach) -> int | None:
         if decoy.start > last_real and (tag_end(page, decoy) or end + 1) > end
     )
     starts = list(islice(cut_short, 1))
+    starts += islice(document.open_forms(), 1)
     for element in document.elements:
         around = element.surroundings
         # A late </b> can pull elements out of their parents, and a table can gain siblings
@@ -97,7 +104,7 @@ def _parse(
 ) -> Document:
     document = Document(page, encoding, candidates, end)
     if document.omitted_markup:
-        candidates = find_candidates(page, _FOR_STAMPING, end, omit_text=False)
+        candidates = find_candidates(page, _FOR_STAMPING[False], end)
         document = Document(page, encoding, candidates, end)
     if document.decoys and _selectors_may_see_marks(document, reach):
         return _without_decoys(document)

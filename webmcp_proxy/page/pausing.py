@@ -1,6 +1,5 @@
 """How much of an unfinished page is decided, whatever the origin sends next."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
 
 from webmcp_proxy.config.selectors import Reach
@@ -31,13 +30,7 @@ def decided_length(stamping: Stamping, reach: Reach) -> int:
 
 def _undecided(stamping: Stamping) -> Iterator[int]:
     document = stamping.document
-    ends = [start for start, _ in document.form_ends]
-    for form in document.forms:
-        index = bisect_right(ends, form.start)
-        # After a misplaced </form>, a child that is still open goes on collecting controls.
-        is_open = index == len(ends) or document.form_ends[index][1].form == form.node.mem_id
-        if is_open or _may_regroup(form, stamping):
-            yield form.start
+    yield from (form.start for form in document.forms if _may_regroup(form, stamping))
     for element in document.elements:
         if element.get("form") and element.get("form") not in document.by_id:
             yield element.start
