@@ -1,11 +1,14 @@
 """Each scenario gives its figures, and whether they keep the promise in its docstring."""
 
+import re
 import shutil
 import signal
 import statistics
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from websockets.sync.client import connect
@@ -29,15 +32,18 @@ def _lost_nothing(tally: dict[str, Any]) -> bool:
 def reloads(rig: Rig) -> Outcome:
     """50 reloads under load lose no request, and each takes effect within two seconds."""
     proxy, delays = rig.start_proxy("--workers", "2"), []
-    with rig.load(proxy.url, *MIX) as tally:
-        for number in range(50):
-            saved, word = time.monotonic(), f'"{number}"'
-            proxy.config_file.write_text(rig.config.replace('"d"', word))
-            wait_until(
-                lambda word=word: all(
-                    word.encode() in get(proxy.port, "/page").body for _ in range(8)
-                )
+
+    def is_everywhere(description: bytes) -> bool:
+        with ThreadPoolExecutor(12) as clients:
+            return all(
+                clients.map(lambda _: description in get(proxy.port, "/page").body, range(12))
             )
+
+    with rig.load(proxy.url, *MIX, connections=16) as tally:
+        for number in range(50):
+            saved = time.monotonic()
+            proxy.config_file.write_text(rig.config.replace('"d"', f'"{number}"'))
+            wait_until(partial(is_everywhere, f'"{number}"'.encode()))
             delays.append(time.monotonic() - saved)
     figures = {**tally, "slowest_reload_s": round(max(delays), 2)}
     return figures, _lost_nothing(tally) and max(delays) < 2
@@ -54,7 +60,9 @@ def rolling_restart(rig: Rig) -> Outcome:
             replicas[turn].process.wait(60)
             replicas[turn] = rig.start_proxy(port=replicas[turn].port)
     repeated = int(get(rig.origin_port, "/repeated-writes").body)
-    return {**tally, "repeated_writes": repeated}, _lost_nothing(tally) and not repeated
+    complaints = re.findall(r"\*\d+ (.*?), client", (rig.folder / "front.log").read_text())
+    figures = {**tally, "repeated_writes": repeated, "nginx_said": Counter(complaints)}
+    return figures, _lost_nothing(tally) and not repeated
 
 
 def origin_killed(rig: Rig) -> Outcome:

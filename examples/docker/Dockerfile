@@ -16,6 +16,6 @@ ENV PATH=/opt/webmcp/bin:$PATH \
 USER 10001:10001
 EXPOSE 8080
 HEALTHCHECK --interval=10s --timeout=3s \
-    CMD ["python", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8080); c.request('GET', '/_webmcp/health'); assert c.getresponse().status == 200"]
+    CMD ["python", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8080); c.request('GET', '/_webmcp/ready'); assert c.getresponse().status == 200"]
 ENTRYPOINT ["webmcp-proxy"]
 CMD ["serve"]

@@ -54,7 +54,7 @@ spec:
             periodSeconds: 2
             timeoutSeconds: 2
           livenessProbe:
-            httpGet: {path: /_webmcp/health, port: http}
+            httpGet: {path: /_webmcp/ready, port: http}
             initialDelaySeconds: 10
             timeoutSeconds: 5
           resources:

@@ -30,7 +30,7 @@ def test_a_port_in_use_is_refused_even_among_workers_that_share_theirs(fleet):
 
 @pytest.mark.parametrize("workers", ["1", "2"])
 def test_sigterm_fails_readiness_then_finishes_requests_then_ends_streams(tmp_path, workers):
-    limits = "drain_delay = 1.5\ndrain_timeout = 2"
+    limits = "drain_delay = 1.5\ndrain_timeout = 1"
     with ExitStack() as stack:
         site = stack.enter_context(running_site(tmp_path, "--workers", workers, server=limits))
         slow, slow_origin = stack.enter_context(site.by_hand("/slow", "POST", body=b"x"))

@@ -14,7 +14,7 @@ from webmcp_proxy.proxy.eligibility import coding_of, page_headers
 from webmcp_proxy.proxy.exchange import Exchange
 from webmcp_proxy.proxy.failures import Failure
 from webmcp_proxy.proxy.headers import HeaderIndex
-from webmcp_proxy.proxy.workshop import Workshop
+from webmcp_proxy.proxy.workshop import Workshop, parse_with
 
 PAUSE = 0.025  # Longer than the gaps within a transfer, and too short for a person to notice.
 # Each pause parses the page so far. This bounds the total: 128 pauses of a small page.
@@ -115,7 +115,7 @@ class HeldPage:
 
     async def _send_rest(self, encoder: Encoder) -> None:
         def finish(page: bytes) -> tuple[Rewrite, bytes]:
-            rewrite = self._workshop.pages.rewrite(page, self._visit)
+            rewrite = parse_with(self._workshop.pages.rewrite, page, self._visit)
             rest = splice(page, rewrite.insertions, self._released)
             return rewrite, encoder.encode(rest, last=True)
 
@@ -155,7 +155,7 @@ class HeldPage:
         # All in one step, so that no decoded page, which the budget does not count, waits.
         def release(beginning: bytes) -> bytes | None:
             self._allowance -= max(len(beginning), _LEAST_PER_REPARSE)
-            length, insertions = self._workshop.pages.decided(beginning, self._visit)
+            length, insertions = parse_with(self._workshop.pages.decided, beginning, self._visit)
             if length <= self._released:
                 return None
             part = splice(beginning, insertions, self._released, length)

@@ -15,6 +15,7 @@ from webmcp_proxy.page.limits import Unstampable
 from webmcp_proxy.page.rewriter import page_too_large
 from webmcp_proxy.proxy.codings import IDENTITY, Encoder, Undecodable, decode
 from webmcp_proxy.proxy.exchange import loggable_path
+from webmcp_proxy.proxy.side_process import SideProcess
 
 log = logging.getLogger("webmcp_proxy")
 
@@ -22,12 +23,14 @@ T = TypeVar("T")
 
 # A page of this size holds up the event loop for a few milliseconds; larger ones go to a thread.
 _INLINE_BYTES = 512 << 10
+_IN_PROCESS_BYTES = 2 << 20
 # One thread each, because a tree is many times the size of its page. With two lanes, a page that
 # is merely large never queues behind huge ones.
 _LANES = (
-    (2 << 20, ThreadPoolExecutor(1, thread_name_prefix="stamp-large")),
+    (_IN_PROCESS_BYTES, ThreadPoolExecutor(1, thread_name_prefix="stamp-large")),
     (sys.maxsize, ThreadPoolExecutor(1, thread_name_prefix="stamp-huge")),
 )
+_side_process = SideProcess()
 _ENTRY_OVERHEAD = 1024
 
 
@@ -112,10 +115,17 @@ class Workshop:
                 log.log(level, "%s (first seen on %s)", finding, path)
 
     def _recode(self, page: bytes, coding: bytes, visit: Visit) -> tuple[Rewrite, bytes | None]:
-        rewrite = self.pages.rewrite(page, visit)
+        rewrite = parse_with(self.pages.rewrite, page, visit)
         if not rewrite.insertions or coding == IDENTITY:
             return rewrite, None
         return rewrite, Encoder(coding).encode(splice(page, rewrite.insertions), last=True)
+
+
+def parse_with(method: Callable[[bytes, Visit], T], page: bytes, visit: Visit) -> T:
+    """Call a method of the rewriter, from within `on_decoded`."""
+    if len(page) <= _IN_PROCESS_BYTES:
+        return method(page, visit)
+    return _side_process.call(method, page, visit)
 
 
 def _size(received: bytes, rewrite: Rewrite, recoded: bytes | None, visit: Visit) -> int:

@@ -16,7 +16,6 @@ from webmcp_proxy.server.sockets import reset_on_close
 
 MAX_HEAD_BYTES = 128 << 10  # Four times what nginx accepts.
 _MAX_PIPELINED = 64  # Browsers send none, and load testers 16.
-_FIRST_REQUEST_SECONDS = 1  # At shutdown, for a connection that has only just been opened.
 
 _ASCII = bytes(range(128))
 _DISCARD: Any = deque(maxlen=0)
@@ -77,12 +76,6 @@ class GuardedProtocol(HttpToolsProtocol):
     def resume_writing(self) -> None:
         self.drains += 1
         super().resume_writing()
-
-    def shutdown(self) -> None:
-        if self._in_head or self.cycle is None:
-            self.loop.call_later(_FIRST_REQUEST_SECONDS, super().shutdown)
-        else:
-            super().shutdown()
 
     def on_message_begin(self) -> None:
         self._between_requests, self._in_head = False, True

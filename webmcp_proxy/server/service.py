@@ -37,7 +37,8 @@ class Service:
 
     async def refuse(self, scope: Scope, receive: Receive, send: Send) -> None:
         """The app for connections past the cap. A busy worker must not be restarted as dead."""
-        is_probe = scope["path"] == "/_webmcp/health"
+        namespace = self.proxy.config.paths.namespace
+        is_probe = scope["path"] in (f"{namespace}/health", f"{namespace}/ready")
         await self._observe(self._app if is_probe else self._too_busy, scope, receive, send)
 
     def note_unreadable(self, client: tuple[str, int] | None, status: int) -> None:

@@ -27,6 +27,8 @@ from webmcp_proxy.server.service import Service
 from webmcp_proxy.server.slow_clients import SlowClients
 from webmcp_proxy.server.sockets import accept_all
 
+_LAST_CALL_SECONDS = 1
+
 Wrapper = Callable[[Proxy], ASGIApp]
 
 
@@ -101,6 +103,10 @@ class _Worker(uvicorn.Server):
         )
         for client in waiting:
             await asyncio.get_running_loop().connect_accepted_socket(protocol, client)
+        # On a connection that looks idle, a request may be on its way.
+        last_call = time.monotonic() + min(self._drain_delay, _LAST_CALL_SECONDS)
+        while self.server_state.connections and time.monotonic() < last_call:
+            await asyncio.sleep(0.05)
         await super().shutdown()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
