@@ -40,9 +40,10 @@ def test_deep_nesting_is_passed_through(unit):
     assert skipped(unit * MANY) == "too-deep"
 
 
-def test_formatting_that_is_reopened_without_end_is_passed_through():
+@pytest.mark.parametrize("block", ["<p>x", "<p>x</p>"])
+def test_formatting_that_is_reopened_without_end_is_passed_through(block):
     unclosed = "".join(f"<b id={n}>" for n in range(1000))
-    assert skipped(f"<p>{unclosed}" + "<p>x" * MANY) == "too-deep"
+    assert skipped(f"<p>{unclosed}" + block * MANY) == "too-deep"
 
 
 @pytest.mark.parametrize(

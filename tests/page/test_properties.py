@@ -2,7 +2,7 @@ import turbohtml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.markup import NAMED_BY_HAND, configs, soup
+from tests.support.markup import FORM_SELECTORS, NAMED_BY_HAND, configs, soup
 from tests.support.rules import INSERTED, config_of, rule
 from webmcp_proxy import stamp
 from webmcp_proxy.page import Visit
@@ -54,3 +54,14 @@ def test_what_is_decided_at_a_pause_holds_for_the_whole_page(page, config, data)
         length, insertions = pages.decided(page[:pause], Visit())
         assert length <= pause
         assert insertions == [each for each in whole if each[0] < length]
+
+
+@given(
+    st.lists(soup(), min_size=1, max_size=3),
+    st.sampled_from([*FORM_SELECTORS, ".X", "[id=A i]", "*"]),
+)
+def test_each_way_of_matching_forms_agrees_with_a_plain_selection(parts, selector):
+    for filler in (b"", b"<form class=x id=a data-\xc3\xa9></form><form></form>" * 5):
+        document = parse_whole(filler.join([b"", *parts]), "utf-8")
+        selected = document.select(selector)
+        assert document.forms_matching(selector) == [f for f in document.forms if f in selected]

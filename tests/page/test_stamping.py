@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 import turbohtml
 
@@ -308,3 +310,16 @@ def test_a_thousand_forms_and_two_hundred_rules():
     result = stamp(page, config_of(*(rule(f"t{n}", f".c{n}", ["input"]) for n in range(200))))
     assert (result.count(b"toolname"), result.count(b"toolparam")) == (200, 2000)
     assert INSERTED.sub(b"", result) == page
+
+
+def test_a_tree_is_freed_without_the_garbage_collector():
+    config = config_of(rule(params=["input"]))
+    page = b"<form><fieldset><input type=radio name=r><input type=radio name=r></form>"
+    stamp(page, config)
+    gc.collect()
+    gc.disable()
+    try:
+        stamp(page, config)
+        assert gc.collect() == 0
+    finally:
+        gc.enable()

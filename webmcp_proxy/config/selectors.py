@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import Annotated, Any
 
@@ -39,6 +40,12 @@ def reach_of(selectors: Iterable[str]) -> Reach:
         elif token in (">", "+", "~") or (token.type == "whitespace" and before != ","):
             context = True
     return Reach(context, ahead, frozenset(attributes))
+
+
+@lru_cache(maxsize=4096)
+def sees_only_its_subject(selector: str) -> bool:
+    reach = reach_of([selector])
+    return not reach.context and not reach.ahead
 
 
 def list_parts(selector: str) -> list[str]:

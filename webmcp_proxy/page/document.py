@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
+from weakref import ref
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 from w3lib.encoding import to_unicode
 
+from webmcp_proxy.config.selectors import sees_only_its_subject
 from webmcp_proxy.page.limits import check_limits
 from webmcp_proxy.page.marking import FORM_END, MARKER, Candidate, scratch_copy
 from webmcp_proxy.page.nesting import FORMATTING
@@ -38,7 +40,7 @@ class Surroundings(NamedTuple):
     in_disabled_fieldset: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, weakref_slot=True, eq=False)
 class Element:
     node: LexborNode
     tag: str
@@ -46,8 +48,13 @@ class Element:
     offset: int  # just after its name, where attributes can be inserted
     attributes: dict[str, str | None]
     surroundings: Surroundings
-    owner: "Element | None" = None
     controls: "list[Element]" = field(default_factory=list)  # those that a form owns
+    # A cycle would keep the whole tree in memory until the next garbage collection.
+    owner_ref: "ref[Element] | None" = None
+
+    @property
+    def owner(self) -> "Element | None":
+        return self.owner_ref() if self.owner_ref else None
 
     def get(self, name: str) -> str:
         return self.attributes.get(name) or ""
@@ -91,10 +98,27 @@ class Document:
         return self._selections[selector]
 
     def forms_matching(self, selector: str) -> list[Element]:
-        if len(self.forms) <= _FEW_FORMS:  # Then asking each is quicker than walking the tree.
+        """In source order. With many rules, a walk of the whole tree for each would add up."""
+        if len(self.forms) <= _FEW_FORMS:
             first_matches = ((form, form.node.css_first(selector)) for form in self.forms)
             return [form for form, node in first_matches if node and self.element(node) is form]
+        if sees_only_its_subject(selector):
+            holder, originals = self._bare_forms
+            found = {originals.get(copy.mem_id) for copy in holder.css(selector)}
+            return sorted(filter(None, found), key=by_position)
         return sorted((e for e in self.select(selector) if e.tag == "form"), key=by_position)
+
+    @cached_property
+    def _bare_forms(self) -> tuple[LexborNode, dict[int, Element]]:
+        """Empty copies of the forms, side by side outside the tree."""
+        holder = self.tree.create_node("div")
+        for form in self.forms:
+            copy = self.tree.create_node("form")
+            for name, value in form.attributes.items():
+                copy.attrs[name] = value or ""
+            holder.insert_child(copy)
+        copies = (copy.mem_id for copy in holder.iter())
+        return holder, dict(zip(copies, self.forms, strict=True))
 
     def marked(self, nodes: Iterable[LexborNode]) -> set[Element]:
         by_node = self._by_node
@@ -155,7 +179,7 @@ class Document:
                 else:
                     owner = self._by_node.get(element.surroundings.form or 0)
                 if owner and owner.tag == "form":
-                    element.owner = owner
+                    element.owner_ref = ref(owner)
                     owner.controls.append(element)
 
     def _around(self, node: LexborNode) -> Surroundings:

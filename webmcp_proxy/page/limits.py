@@ -19,7 +19,22 @@ _TOKEN = re.compile(
     rb"<(?:!--(?:-?>|.*?(?:--!?>|\Z))|(/?)(%s)(%s|))" % (_NAME, TAG_REST.pattern), re.DOTALL
 )
 
+_PLAIN_REST = (
+    rb"""(?=[\s/>])(?:[^<>"'=]{0,60}+=(?:"[^"]*+"|'[^']*+'|(?!\s*["']))){0,30}+[^<>"'=]{0,60}+>"""
+)
 
+
+def _balanced(levels: int) -> bytes:
+    """A run of text and of elements that plainly end, nested at most so deep."""
+    item = rb"[^<]++|<(?:br|hr|img|input|link|meta)" + _PLAIN_REST
+    if levels:
+        parts = {b"name": b"n%d" % levels, b"rest": _PLAIN_REST, b"inner": _balanced(levels - 1)}
+        item += rb"|<(?P<%(name)s>[a-z][a-z0-9]*+)%(rest)s%(inner)s</(?P=%(name)s)>" % parts
+    return rb"(?>(?:%s){0,500})" % item
+
+
+# Most of a page is such runs. They add no depth, and a regex passes them ten times as fast.
+_BALANCED = re.compile(_balanced(4))
 _RAW_TEXT_END = {
     name: re.compile(rb"</%s[\s/>]|\Z" % name, re.IGNORECASE)
     for name in b"script style textarea title xmp iframe noembed noframes noscript".split()
@@ -40,7 +55,12 @@ def check_limits(markup: bytes) -> None:
         return
     nesting = Nesting()
     position = 0
-    while token := _TOKEN.search(markup, position):
+    while True:
+        if not nesting.may_reopen and (run := _BALANCED.match(markup, position)):
+            position = run.end()
+        token = _TOKEN.search(markup, position)
+        if token is None:
+            return
         position = token.end()
         is_end, name, rest = token.groups()
         if name is None:

@@ -45,11 +45,17 @@ class Nesting:
         self.reopened = 0  # The parser opens an unclosed <b> or <font> again in each later block.
         self._stack: list[tuple[bytes, bytes]] = []
         self._depths: dict[bytes | str, list[int]] = {kind: [] for kind in _BARRIERS}
+        self._open_formatting = 0
         self._unclosed: set[tuple[bytes, bytes]] = set()
 
     @property
     def depth(self) -> int:
         return len(self._stack)
+
+    @property
+    def may_reopen(self) -> bool:
+        """Whether so much formatting is unclosed that even a plain block is costly."""
+        return self._open_formatting + len(self._unclosed) > 8
 
     @property
     def in_foreign_content(self) -> bool:
@@ -73,6 +79,7 @@ class Nesting:
             self._depths[kind].append(len(self._stack))
         if name in _BLOCKS:
             self.reopened += len(self._unclosed)
+        self._open_formatting += name in FORMATTING
         self._stack.append((name, rest))
 
     def close(self, name: bytes) -> None:
@@ -91,6 +98,7 @@ class Nesting:
         while len(self._stack) > depth:
             element = inner, _ = self._stack.pop()
             self._depths[inner].pop()
+            self._open_formatting -= inner in FORMATTING
             for kind in _KINDS.get(inner, ()):
                 self._depths[kind].pop()
             if inner in FORMATTING and inner not in (name, b"a") and name not in _TABLE_PARTS:
