@@ -39,6 +39,18 @@ def test_refresh_is_mapped(served, refresh):
     assert served.request().get("refresh") == refresh.format("http://public.test")
 
 
+def test_a_redirect_built_from_the_visitors_host_stays_on_https(served):
+    headers = {"Host": "public.test:8443", **BEHIND_TLS}
+    location = redirected(served, "http://public.test:8443/wp-admin/", headers=headers)
+    assert location == "https://public.test:8443/wp-admin/"
+
+
+def test_a_redirect_is_not_reported_as_a_page_without_the_form(served):
+    redirected(served, "/to", "/moved")
+    line = served.logged("/moved 302")
+    assert "skipped=redirect" in line and "no-match" not in line
+
+
 def test_a_mapping_that_would_loop_is_left_and_explained(served):
     location = f"{served.origin.url}/same?a=1"
     assert redirected(served, location, "/same?a=1") == location

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 Headers = list[tuple[bytes, bytes]]
 HeaderIndex = dict[bytes, bytes]
@@ -51,11 +52,13 @@ def hop_by_hop(connection: bytes | None) -> frozenset[bytes]:
     return HOP_BY_HOP.union(tokens(connection))
 
 
+@lru_cache(maxsize=64)
 def media_type(content_type: bytes) -> bytes:
     """Of repeated Content-Type lines, a browser takes the last."""
     return content_type.rpartition(b",")[2].partition(b";")[0].strip().lower()
 
 
+@lru_cache(maxsize=64)
 def charset(content_type: bytes) -> str | None:
     found = _CHARSET.search(content_type)
     return found and found[1].decode()

@@ -211,6 +211,9 @@ class HeldPage:
         self._size = 0
 
     def _note(self, rewrite: Rewrite) -> None:
+        if 300 <= self._visit.status < 400 and not rewrite.insertions:
+            self._exchange.skipped = "redirect"  # No rule is expected to find its form here.
+            return
         self._exchange.rewrite = rewrite
         if rewrite.findings:
             self._workshop.log_once(rewrite.findings, self._visit)

@@ -18,6 +18,7 @@ class RedirectMap:
     def __init__(self, origin: Origin, warn: Callable[[str], None]) -> None:
         names = (origin.authority, origin.dial_url.partition("//")[2], origin.fixed_host)
         self._own = {_bare(name) for name in names if name}
+        self._has_fixed_host = origin.fixed_host is not None
         self._warn = warn
 
     def header(self, name: bytes, value: bytes, exchange: Exchange) -> bytes:
@@ -42,7 +43,11 @@ class RedirectMap:
     def _public(self, url: str, exchange: Exchange) -> str:
         visitor = exchange.visitor
         found = _ABSOLUTE.fullmatch(url)
-        if not found or _bare(found[2]) not in self._own or not visitor.host:
+        if not found or not visitor.host:
+            return url
+        # Apache, for one, builds its redirects from the Host that it got and its own scheme.
+        sent = None if self._has_fixed_host else exchange.headers.get(b"host", b"").decode()
+        if _bare(found[2]) not in self._own and not (sent and _bare(found[2]) == _bare(sent)):
             return url
         if _bare(found[2]) == _bare(visitor.host) and (found[1] or "").lower() != "http":
             return url  # Already public, and perhaps a move to https that must not be undone.

@@ -1,6 +1,7 @@
 """The rewriting layer: ASGI middleware that stamps the pages of any app, ours or yours."""
 
 import re
+from collections.abc import Awaitable
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -122,17 +123,20 @@ class _Responder:
             self._page = self._multipart = None
             await self.run(lambda _s, _r, send: send_error_page(send, failure.status), receive)
 
-    async def _take(self, message: Message) -> None:
+    def _take(self, message: Message) -> Awaitable[None]:
         if message["type"] == "http.response.start":
-            await self._take_head(message)
-        elif self._page and message["type"] == "http.response.body":
-            await self._page.feed(message.get("body", b""), message.get("more_body", False))
-        elif self._multipart:
-            await self._take_first_part(self._multipart, message)
-        elif self.set_aside:
+            return self._take_head(message)
+        if self._page and message["type"] == "http.response.body":
+            return self._page.feed(message.get("body", b""), message.get("more_body", False))
+        if self._multipart:
+            return self._take_first_part(self._multipart, message)
+        if self.set_aside or self._exchange.unwanted:
+            return self._hold_back(message)
+        return self._send(message)
+
+    async def _hold_back(self, message: Message) -> None:
+        if self.set_aside:
             self.set_aside.append(message)
-        elif not self._exchange.unwanted:
-            await self._send(message)
 
     async def _take_head(self, start: Message) -> None:
         exchange, status = self._exchange, start["status"]

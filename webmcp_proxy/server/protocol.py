@@ -107,6 +107,7 @@ class GuardedProtocol(HttpToolsProtocol):
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
         self._running = cycle
+        cycle.transport = _Cork(self.transport, self.loop)  # type: ignore[assignment]
         if cycle.scope["http_version"] == "1.0":
             app = _without_chunks(app, cycle)
         HttpToolsProtocol._start_asgi_task(self, cycle, app)
@@ -152,6 +153,37 @@ class GuardedProtocol(HttpToolsProtocol):
             line = httptools_impl.STATUS_LINE[status]
             self.transport.write(line + b"content-length: 0\r\nconnection: close\r\n\r\n")
             self.transport.close()
+
+
+class _Cork:
+    """Stands in for a response's transport, so that head and body leave in one system call."""
+
+    _head: bytes | None = None
+
+    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
+        self._transport, self._loop = transport, loop
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        head, self._head = self._head, b""
+        if head is None:
+            self._head = data
+            self._loop.call_soon(self._flush)  # A body that is not at hand must not hold it up.
+        elif head:
+            self._transport.writelines((head, data))
+        else:
+            self._transport.write(data)
+
+    def close(self) -> None:
+        self._flush()
+        self._transport.close()
+
+    def _flush(self) -> None:
+        if self._head and not self._transport.is_closing():
+            self._transport.write(self._head)
+            self._head = b""
 
 
 class _Deaf:
