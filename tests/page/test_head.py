@@ -95,3 +95,8 @@ def test_policies_in_the_page_and_report_only_ones():
     assert "<script" not in rewritten(PAGE.format(meta.format("'none'")))
     assert 'nonce="r"' in rewritten(PAGE.format(""), report_only="script-src 'nonce-r'")
     assert "<script" in rewritten(PAGE.format(""), report_only="script-src 'none'")
+
+
+@pytest.mark.parametrize("origin", ["http://[1.2]", "https://[::1]:8443", "http://site.test:"])
+def test_any_host_header_can_be_judged(origin):
+    assert "<script" not in rewritten(PAGE.format(""), "script-src cdn.test", origin=origin)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 Policy = dict[str, list[str]]
 
@@ -73,11 +72,11 @@ def _allows_without_nonce(sources: list[str], script: Script, origin: str | None
 
 def _names_us(source: str, path: str, origin: str | None) -> bool:
     """Where the site's address is not known, any source that could be it counts."""
-    site = urlsplit(origin or "")
+    own_scheme, _, authority = (origin or "").lower().partition("://")
     if source.lower() in ("*", "http:"):
         return True
     if source.lower() == "https:":
-        return site.scheme != "http"
+        return own_scheme != "http"
     found = _HOST_SOURCE.fullmatch(source)
     if found is None:
         return False
@@ -86,11 +85,11 @@ def _names_us(source: str, path: str, origin: str | None) -> bool:
         return False
     if not origin:
         return True
-    own_host, _, own_port = site.netloc.lower().partition(":")
-    default_port = str(_PORTS[site.scheme])
+    own_host, _, own_port = authority.partition(":")
+    default_port = str(_PORTS[own_scheme])
     host = host.lower()
     return (
-        scheme.lower() in ("", "http", site.scheme)
+        scheme.lower() in ("", "http", own_scheme)
         and (own_host.endswith(host[1:]) if host.startswith("*") else own_host == host)
         and (port or default_port) in ("*", own_port or default_port)
     )

@@ -1,0 +1,109 @@
+"""Coverage-guided fuzzing of the parsers that we wrote. It is no part of the test suite.
+
+    uv run --extra test --with atheris python -m tests.fuzz TARGET -max_total_time=60
+
+TARGET is pages, templates, validators or csp.
+"""
+
+import re
+import sys
+from contextlib import suppress
+from urllib.parse import unquote, urlsplit
+
+import atheris
+
+with atheris.instrument_imports(include=["webmcp_proxy"]):
+    from webmcp_proxy import stamp
+    from webmcp_proxy.config.templates import BadValue, UrlTemplate
+    from webmcp_proxy.page import Visit, csp
+    from webmcp_proxy.page.document import parse_markup
+    from webmcp_proxy.page.parsing import parse_whole
+    from webmcp_proxy.page.stamping import Stamping
+    from webmcp_proxy.proxy import validators
+    from webmcp_proxy.stamper import page_rewriter
+
+from tests.support import markup
+from tests.support.rules import config_of, rule
+
+CONFIGS = [
+    config_of(rule(selector=selector, params=[param]), rule("second"))
+    for selector in markup.FORM_SELECTORS
+    for param in markup.PARAM_SELECTORS[:4]
+]
+
+
+def spelled(data, words):
+    """High bytes stand for words, which random bytes would never spell."""
+    return "".join(words[byte % len(words)] if byte > 127 else chr(byte) for byte in data)
+
+
+def pages(data):
+    words = [*markup.FORM_PIECES, *markup.OTHER_PIECES, "<form", "</form", "<input", "<script"]
+    page = b"<html>" + spelled(data[2:], words).encode()
+    config = CONFIGS[sum(data[:1]) % len(CONFIGS)]
+    rewriter = page_rewriter(config)
+    rewrite = rewriter.rewrite(page, Visit("/", "utf-8"))
+    document = parse_whole(page, "utf-8")
+    plain = parse_markup(page, "utf-8")
+    assert len(document.tree.css("form")) == len(plain.css("form")), page
+    assert rewrite.insertions == Stamping(document, config.forms, {"t", "second"}).insertions, page
+    stamped = stamp(page, config, charset="utf-8")
+    tree = parse_markup(stamped, "utf-8")
+    assert len(tree.css("form[toolname]")) == stamped.count(b" toolname="), page
+    assert stamp(stamped, config, charset="utf-8") == stamped, page
+    length, early = rewriter.decided(page[: sum(data[1:2])], Visit("/", "utf-8"))
+    assert early == [each for each in rewrite.insertions if each[0] < length], page
+
+
+def templates(data):
+    words = ["{{a}}", "{{b|optional}}", "{{a|default:x}}", "{{b|map:k=v}}", "{{", "}}", "/", "?k="]
+    words += ["&j=", "..", "%2e", "%2f", "%25", "\\", "#", "\n", "\n"]
+    text, a, b, *_ = spelled(data, words).split("\n") + ["", ""]
+    try:
+        template = UrlTemplate("https://site.test/" + text)
+    except ValueError:
+        return
+    with suppress(BadValue):
+        url = urlsplit(template.resolve({"a": a, "b": b}))
+        assert url.netloc == "site.test", (text, a, b)
+        if template.caller_steers_the_path:
+            assert ".." not in re.split(r"[/\\]", unquote(url.path)), (text, a, b)
+
+
+def conditions(data):
+    words = ['"', "W/", "-wms", "-wmw", "-wmd", "0123abcd", ", ", "9999999999", "*", "+9999"]
+    words += ["Thu, 01 Jan 1970 00:00:00 ", "GMT", "31 Feb 2027 ", "99:99:99 "]
+    value = re.sub(r"[\x00-\x1f\x7f]", "", spelled(data, words)).encode()
+    for name in (b"etag", b"last-modified"):
+        if tag := validators.our_tag({name: value}, b"0123abcd"):
+            sent = {b"if-none-match": tag}
+            assert validators.for_origin([*sent.items()], sent, "GET", b"0123abcd")[1], value
+            assert validators.for_origin([*sent.items()], sent, "GET", b"ffffffff") == ([], None)
+    sent = dict.fromkeys((b"if-match", b"if-none-match", b"if-range"), value)
+    for method in ("GET", "PUT"):
+        assert b"if-match" in dict(
+            validators.for_origin([*sent.items()], sent, method, b"0123abcd")[0]
+        )
+
+
+def policies(data):
+    words = ["script-src ", "default-src ", "sandbox ", "'self' ", "'nonce-", "' ", "; ", ", ", "*"]
+    words += ["'strict-dynamic' ", "https:", "//", "site.test", ":443", "/_webmcp/", "[::1]", "\n"]
+    header, _, host = spelled(data, words).partition("\n")
+    origin = (
+        f"https://{host}"
+        if re.fullmatch(r"(?:[\w.~-]+|\[[0-9a-f:.]+\])(?::\d{0,5})?", host)
+        else None
+    )
+    parsed = csp.parse_policies(header)
+    verdict = csp.judge(parsed, [], csp.Script("/_webmcp/x.js", "sha384-x"), origin)
+    assert verdict.nonce is None or re.fullmatch(r"[\w+/=-]+", verdict.nonce, re.ASCII)
+    assert not csp.judge(
+        [*parsed, {"script-src": []}], [], csp.Script("/x.js", None), origin
+    ).is_allowed
+
+
+if __name__ == "__main__":
+    targets = {"pages": pages, "templates": templates, "validators": conditions, "csp": policies}
+    atheris.Setup([sys.argv[0], "-max_len=120", *sys.argv[2:]], targets[sys.argv[1]])
+    atheris.Fuzz()
