@@ -58,7 +58,7 @@ def pages(data):
 def templates(data):
     words = ["{{a}}", "{{b|optional}}", "{{a|default:x}}", "{{b|map:k=v}}", "{{", "}}", "/", "?k="]
     words += ["&j=", "..", "%2e", "%2f", "%25", "\\", "#", "\n", "\n"]
-    text, a, b, *_ = spelled(data, words).split("\n") + ["", ""]
+    text, a, b, *_ = [*spelled(data, words).split("\n"), "", ""]
     try:
         template = UrlTemplate("https://site.test/" + text)
     except ValueError:

@@ -25,3 +25,11 @@ def test_what_is_decided_leaves_and_the_rest_waits(selector, beginning):
     length, insertions = pages.decided(beginning.replace("|", "").encode(), Visit())
     assert length == beginning.index("|")
     assert bool(insertions) == ("</form>" in beginning[:length])
+
+
+def test_a_control_waits_while_a_table_could_push_another_id_ahead_of_its_form():
+    pages = page_rewriter(config_of(rule(params=["input"])))
+    beginning = b"<table><form id=a></form><input form=a>"
+    assert len(pages.rewrite(beginning, Visit()).insertions) == 2
+    assert len(pages.rewrite(beginning + b"<p id=a>", Visit()).insertions) == 1
+    assert pages.decided(beginning, Visit())[0] <= beginning.index(b"<input")

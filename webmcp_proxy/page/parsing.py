@@ -6,7 +6,7 @@ from itertools import islice
 from w3lib.encoding import html_encoding
 
 from webmcp_proxy.config.selectors import Reach
-from webmcp_proxy.page.document import CONTROLS, OTHER_LISTED, Document
+from webmcp_proxy.page.document import CONTROLS, OTHER_LISTED, Document, Element
 from webmcp_proxy.page.limits import ATTRIBUTE, MAX_ATTRIBUTES, TAG_REST, Unstampable
 from webmcp_proxy.page.marking import (
     FORM_END,
@@ -93,10 +93,17 @@ def first_unsettled(document: Document, reach: Reach) -> int | None:
         around = element.surroundings
         # A late </b> can pull elements out of their parents, and a table can gain siblings
         # in front of it.
-        if reach.ahead or around.in_formatting or (around.in_table and reach.context):
+        can_move = around.in_formatting or (around.in_table and reach.context)
+        if reach.ahead or can_move or _may_change_owner(element):
             starts.append(element.start)
             break
     return min(starts, default=None)
+
+
+def _may_change_owner(control: Element) -> bool:
+    """`form=` names the first element of that id, which may be yet to come."""
+    owner = control.owner
+    return bool(control.get("form")) and (owner is None or owner.surroundings.in_table)
 
 
 def _parse(

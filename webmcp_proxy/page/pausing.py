@@ -32,9 +32,7 @@ def _undecided(stamping: Stamping) -> Iterator[int]:
     document = stamping.document
     yield from (form.start for form in document.forms if _may_regroup(form, stamping))
     for element in document.elements:
-        if element.get("form") and element.get("form") not in document.by_id:
-            yield element.start
-        elif element.tag == "fieldset" and element.surroundings.form is None:
+        if element.tag == "fieldset" and element.surroundings.form is None:
             yield element.start  # It may come to hold a group of a form that it is no part of.
 
 
