@@ -70,6 +70,7 @@ def test_the_tag_keeps_its_own_bytes(tag):
         "<math><form></form></math>",
         "<svg><![CDATA[<form>]]></svg>",
         "<formx>",
+        "<p </form >",
     ],
 )
 def test_what_only_looks_like_a_form_is_left(decoy):
@@ -323,3 +324,10 @@ def test_a_tree_is_freed_without_the_garbage_collector():
         assert gc.collect() == 0
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("end", ["</form>", "</FORM >", "</form/>"])
+def test_an_end_tag_swallowed_by_a_broken_tag_ends_nothing(end):
+    page = f"<form id=f><input id=a {end}<form id=g><input id=b></form>"
+    assert names(page, rule("x"), rule("y")) == {"f": "x"}
+    assert list(descriptions(page, "input")) == ["a", "b"]

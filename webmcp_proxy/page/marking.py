@@ -22,6 +22,7 @@ FORM_END = "/form"
 
 # A long run of text at the start of a script or style. With no `<`, it can hide no tag.
 _LONG_TEXT = rb"((?i:script|style))(?=[\s>][^<]{1024})"
+_PLAIN_REST = re.compile(rb"[^<>]*+>")
 
 
 class Candidate(NamedTuple):
@@ -69,7 +70,8 @@ def find_candidates(page: bytes, pattern: re.Pattern[bytes], end: int) -> list[C
             omitted = (rest.end(), text_end)
         elif tag == FORM_END:
             # After the tag where possible: before it, the mark's `>` could end a broken tag.
-            offset = offset + 1 if page[offset] == ord(">") else start
+            rest = _PLAIN_REST.match(page, offset, end)
+            offset = rest.end() if rest else start
         candidates.append(Candidate(tag, start, offset, omitted))
     return candidates
 
