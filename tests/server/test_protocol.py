@@ -29,6 +29,16 @@ def test_http_1_0_gets_no_chunks_and_a_reset_for_a_cut(site, method, is_cut):
             assert client.read_to_end() == b"part" + bytes(3 << 20)
 
 
+def test_an_http_1_0_client_may_leave_before_its_answer(site):
+    with site.origin.taken_over() as next_wire, site.connect() as client:
+        client.send(b"GET /gone HTTP/1.0\r\n\r\n")
+        origin = next_wire()
+        client.close()
+        origin.begin_chunks("text/plain")
+        assert origin.is_closed_by_peer()
+    assert " 499 " in site.logged("/gone")
+
+
 def test_http_1_0_keeps_a_known_length(site):
     assert site.send_raw(b"GET / HTTP/1.0\r\n\r\n").body == STAMPED
     assert site.seen.get("host") == f"127.0.0.1:{site.origin.port}"

@@ -77,7 +77,7 @@ def serve(config_file: Path | None, origin: str | None, **settings: Any) -> None
         log = logging.getLogger("webmcp_proxy")
         site = config.require_origin().base_url
         log.info("serving %s at %s with %d rule(s)", site, url, len(config.forms))
-        if not config.forms:
+        if not config.forms and not config.tools:
             log.warning("there are no rules, so no form is stamped; add [[forms]] to %s", file)
 
     options = ServerOptions(config_file=file.absolute(), origin=origin, **settings)

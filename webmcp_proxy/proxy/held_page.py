@@ -20,7 +20,7 @@ PAUSE = 0.025  # Longer than the gaps within a transfer, and too short for a per
 # Each pause parses the page so far. This bounds the total: 128 pauses of a small page.
 _REPARSE_BYTES, _LEAST_PER_REPARSE = 8 << 20, 64 << 10
 # Sending in pieces keeps a slow client's page within the budget, not in the socket's buffer.
-_PIECE = 1 << 20
+_PIECE = 256 << 10
 
 _LATE_DUPLICATE = Finding(
     "late-duplicate",

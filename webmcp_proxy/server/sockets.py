@@ -56,7 +56,7 @@ def accept_all(listener: socket.socket) -> list[socket.socket]:
 
 def reset_on_close(transport: asyncio.BaseTransport, resets: bool) -> None:
     layout = "HH" if sys.platform == "win32" else "ii"
-    with suppress(OSError):  # The client has gone.
+    with suppress(OSError, ValueError):  # The client has gone.
         if sock := transport.get_extra_info("socket"):
             sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack(layout, resets, 0))
 
