@@ -326,8 +326,8 @@ def test_a_tree_is_freed_without_the_garbage_collector():
         gc.enable()
 
 
-@pytest.mark.parametrize("end", ["</form>", "</FORM >", "</form/>"])
+@pytest.mark.parametrize("end", ["</form>", "</FORM >", "</form/>", "</form <p>"])
 def test_an_end_tag_swallowed_by_a_broken_tag_ends_nothing(end):
-    page = f"<form id=f><input id=a {end}<form id=g><input id=b></form>"
+    page = f"<form id=f><input id=a><p {end}<form id=g><input id=b></form>"
     assert names(page, rule("x"), rule("y")) == {"f": "x"}
     assert list(descriptions(page, "input")) == ["a", "b"]

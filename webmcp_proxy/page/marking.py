@@ -22,7 +22,7 @@ FORM_END = "/form"
 
 # A long run of text at the start of a script or style. With no `<`, it can hide no tag.
 _LONG_TEXT = rb"((?i:script|style))(?=[\s>][^<]{1024})"
-_PLAIN_REST = re.compile(rb"[^<>]*+>")
+_LONGEST_END_TAG = 4096
 
 
 class Candidate(NamedTuple):
@@ -69,9 +69,10 @@ def find_candidates(page: bytes, pattern: re.Pattern[bytes], end: int) -> list[C
                 continue
             omitted = (rest.end(), text_end)
         elif tag == FORM_END:
-            # After the tag where possible: before it, the mark's `>` could end a broken tag.
-            rest = _PLAIN_REST.match(page, offset, end)
-            offset = rest.end() if rest else start
+            # After the tag: before it, the mark's `>` could end a broken tag around it.
+            offset = page.find(b">", offset, min(offset + _LONGEST_END_TAG, end)) + 1
+            if not offset:
+                continue
         candidates.append(Candidate(tag, start, offset, omitted))
     return candidates
 
@@ -84,14 +85,17 @@ def tag_end(page: bytes, candidate: Candidate) -> int | None:
 
 def scratch_copy(page: bytes, candidates: Iterable[Candidate], end: int) -> bytes:
     """`page[:end]`, with the candidates marked and their omitted text left out."""
-    parts: list[bytes] = []
-    position = 0
+    edits = []
     for tag, start, offset, omitted in candidates:
         mark = ELEMENT_MARK if tag == FORM_END else _ATTRIBUTE_MARK
-        parts += (page[position:offset], mark % start)
-        position = offset
+        edits.append((offset, offset, mark % start))
         if omitted:
-            parts.append(page[offset : omitted[0]])
-            position = omitted[1]
-    parts.append(page[position:end])
+            edits.append((*omitted, b""))
+    view = memoryview(page)
+    parts: list[bytes | memoryview] = []
+    position = 0
+    for start, stop, text in sorted(edits):
+        parts += (view[position:start], text)
+        position = stop
+    parts.append(view[position:end])
     return b"".join(parts)
