@@ -1,0 +1,1 @@
+"""Reading a form: what Chromium makes of it, and what a person would."""

@@ -1,0 +1,134 @@
+"""The text that goes with a control."""
+
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
+from selectolax.lexbor import LexborNode
+
+from webmcp_proxy.page.document import Document, Element
+
+_LABELABLE = ("button", "input", "meter", "output", "progress", "select", "textarea")
+_LABELABLE_CSS = ", ".join(_LABELABLE).replace("input", 'input:not([type="hidden" i])')
+_ELEMENTS_BETWEEN_PAUSES = 100  # An estimate: the real number depends on timing.
+_UNSPOKEN = ("script", "style", "noscript", "template", "select", "textarea")
+# What Chromium trims. A no-break space is not among it.
+_BLANKS = " \t\n\v\f\r\u1680\u2028\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+
+
+def trimmed(text: str) -> str:
+    return text.strip(_BLANKS)
+
+
+def texts(root: LexborNode, skipping: Collection[str]) -> Iterator[str]:
+    """The text nodes under `root` in order, but for those in the named elements."""
+    pending = [root.child]
+    while pending:
+        if (node := pending.pop()) is None:
+            continue
+        pending.append(node.next)
+        if node.is_text_node:
+            yield node.text_content or ""
+        elif node.tag not in skipping:
+            pending.append(node.child)
+
+
+def spoken(node: LexborNode, limit: int = 300, skipping: Collection[str] = ()) -> str:
+    """The beginning of what a person reads in an element, on one line."""
+    words: list[str] = []
+    for text in texts(node, (*_UNSPOKEN, *skipping)):
+        words += text.split()
+        if len(words) * 2 > limit:
+            break
+    return " ".join(words)[:limit]
+
+
+class Labels:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._inside: dict[Element, set[int]] = {}
+
+    def elements(self, control: Element) -> list[LexborNode]:
+        return self._by_control.get(control.node.mem_id, [])
+
+    def text(self, control: Element) -> str:
+        """What Chromium takes from the control's <label> elements."""
+        if control.input_type == "hidden":
+            return ""
+        labels = self.elements(control)
+        in_time = (label for label in labels if not self._comes_too_late(label, control))
+        return "; ".join(trimmed("".join(texts(label, _LABELABLE))) for label in in_time)
+
+    def wording(self, control: Element) -> str:
+        """What a person would call the control, from wherever the page says it."""
+        for text in self._wordings(control):
+            if any(map(str.isalpha, text)):
+                return " ".join(text.split())
+        return ""
+
+    @cached_property
+    def page_title(self) -> str:
+        title = self._document.tree.css_first("title")
+        return title.text() if title else ""
+
+    def _wordings(self, control: Element) -> Iterator[str]:
+        yield from map(spoken, self.elements(control))
+        for name in control.get("aria-labelledby").split()[:3]:
+            if node := self._document.by_id.get(name):
+                yield spoken(node)
+        for attribute in ("aria-label", "placeholder", "title"):
+            yield control.get(attribute)
+        is_box = control.input_type in ("checkbox", "radio")
+        yield _beside(control.node, "next" if is_box else "prev")
+        if control.tag == "input" and control.get("onfocus"):
+            yield control.get("value")  # A placeholder, as written before there was one.
+
+    def _comes_too_late(self, label: LexborNode, control: Element) -> bool:
+        """A form registers when the parser next pauses, and a later label changes nothing."""
+        form = control.owner
+        if form is None or "for" not in label.attrs:
+            return False
+        if form not in self._inside:
+            self._inside[form] = {node.mem_id for node in form.node.css("label")}
+        if label.mem_id in self._inside[form]:
+            return False
+        last = self._positions[form.controls[-1].node.mem_id]
+        return self._positions[label.mem_id] - last > _ELEMENTS_BETWEEN_PAUSES
+
+    @cached_property
+    def _positions(self) -> dict[int, int]:
+        return {node.mem_id: n for n, node in enumerate(self._document.tree.css("*"))}
+
+    @cached_property
+    def _by_control(self) -> dict[int, list[LexborNode]]:
+        found: dict[int, list[LexborNode]] = {}
+        for label in self._document.tree.css("label"):
+            if "for" in label.attrs:
+                control = self._document.by_id.get(label.attrs.get("for") or "")
+            else:
+                control = label.css_first(_LABELABLE_CSS)
+            if control is not None:
+                found.setdefault(control.mem_id, []).append(label)
+        return found
+
+
+def _beside(control: LexborNode, side: str) -> str:
+    """The nearest text on one side, unless another control comes first."""
+    node = control
+    for _ in range(12):
+        if (sibling := getattr(node, side)) is None:
+            if node.parent is None or node.parent.tag in ("form", "fieldset", "body"):
+                break
+            node = node.parent
+            continue
+        node = sibling
+        if node.is_text_node:
+            text = node.text_content or ""
+        elif not node.is_element_node or node.tag in ("script", "style", "noscript"):
+            continue
+        elif node.tag == "form" or node.css_first(_LABELABLE_CSS):
+            break
+        else:
+            text = spoken(node)
+        if any(map(str.isalpha, text)):
+            return text
+    return ""

@@ -1,0 +1,125 @@
+"""A form as a person sees it: its fields, its buttons and its heading."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from selectolax.lexbor import LexborNode
+
+from webmcp_proxy.authoring.forms.labels import spoken
+from webmcp_proxy.authoring.forms.schema import Parameter, Schemas, type_of
+from webmcp_proxy.authoring.forms.vocabulary import plain
+from webmcp_proxy.page.document import Element
+
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Field:
+    """A control that takes input."""
+
+    control: Element
+    type: str
+    wording: str
+    words: str  # Its name, id and wording, for matching against the vocabulary.
+
+
+class Form:
+    def __init__(self, element: Element, schemas: Schemas) -> None:
+        self.element, self.schemas = element, schemas
+        self.controls = schemas.controls(element)
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        return self.schemas.parameters(self.element)
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        fields = []
+        for control in self.controls:
+            if (kind := type_of(control)) not in ("hidden", "button", "other"):
+                wording = self.schemas.labels.wording(control)
+                words = plain(f"{control.get('name')} {control.get('id')} {wording}")
+                fields.append(Field(control, kind, wording, words))
+        return fields
+
+    @cached_property
+    def hidden(self) -> list[Element]:
+        return [control for control in self.controls if control.input_type == "hidden"]
+
+    @cached_property
+    def buttons(self) -> list[Element]:
+        return [c for c in self.controls if type_of(c) == "button" and not c.is_disabled]
+
+    @cached_property
+    def submit_buttons(self) -> list[Element]:
+        return [button for button in self.buttons if _submits(button)]
+
+    @property
+    def required_files(self) -> list[Element]:
+        files = (field.control for field in self.fields if field.type == "file")
+        return [file for file in files if "required" in file.attributes and not file.is_disabled]
+
+    def sent_with(self, attribute: str, button: Element | None = None) -> str:
+        """The form's action, method or target, as a button overrides it. Default: the first."""
+        button = button or next(iter(self.submit_buttons), None)
+        return ((button and button.get(f"form{attribute}")) or self.element.get(attribute)).strip()
+
+    def is_write(self, button: Element | None = None) -> bool:
+        return self.sent_with("method", button).lower() == "post"
+
+    @property
+    def nickname(self) -> str:
+        """Enough of its tag for a person to know which form is meant."""
+        tag = self.element
+        first_class = next(iter(tag.get("class").split()), "")
+        name = f"#{tag.get('id')}" if tag.get("id") else first_class and f".{first_class}"
+        return f"form{name[:60]}"
+
+    @cached_property
+    def heading(self) -> str:
+        """The form's title, if the page gives it one."""
+        node = self.element.node
+        if title := self.element.get("aria-label") or self.element.get("title"):
+            return " ".join(title.split())
+        inside = node.css_first(", ".join(["legend", *_HEADINGS]))
+        if inside and self._comes_before_the_fields(inside):
+            return _title(inside)
+        return _heading_before(node)
+
+    def _comes_before_the_fields(self, heading: LexborNode) -> bool:
+        rival = self.element.node.css_first(
+            ", ".join(["legend", *_HEADINGS, 'input:not([type="hidden" i])', "select", "textarea"])
+        )
+        return rival is not None and rival.mem_id == heading.mem_id
+
+
+def caption(button: Element) -> str:
+    """What a button says."""
+    said = spoken(button.node, 80) if button.tag == "button" else button.get("value")
+    texts = (button.get("alt"), said, button.get("aria-label"), button.get("title"))
+    return next((" ".join(text.split()) for text in texts if any(map(str.isalpha, text))), "")
+
+
+def _submits(button: Element) -> bool:
+    return button.get("type").lower() not in ("button", "reset")
+
+
+def _title(heading: LexborNode) -> str:
+    """Without a link beside it, such as WordPress's "Cancel reply"."""
+    return spoken(heading, skipping=("a", "small")) or spoken(heading)
+
+
+def _heading_before(form: LexborNode) -> str:
+    node = form
+    for _ in range(10):
+        if node.prev is None:
+            if node.parent is None or node.parent.tag == "body":
+                break
+            node = node.parent
+            continue
+        node = node.prev
+        if node.tag in _HEADINGS:
+            return _title(node)
+        if node.is_element_node and node.css_first("form, ul, article"):
+            break
+    return ""

@@ -1,0 +1,137 @@
+"""What forms say, in the common languages of the web.
+
+Each entry is a regular expression over text as `plain` leaves it: in lower case, without
+accents, and with `camelCase` and punctuation turned into single spaces.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=[0-9])|[\W_]+")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+
+
+def _unaccented(text: str) -> str:
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+
+
+@lru_cache(maxsize=8192)
+def plain(text: str) -> str:
+    return " ".join(_WORD_BREAK.sub(" ", _unaccented(text[:2000])).lower().split())
+
+
+def _any(*lines: str) -> re.Pattern[str]:
+    return re.compile(_unaccented("|".join(lines)))
+
+
+SEARCH = _any(
+    r"(?<!re)search|\bsrch|\bfind\b|\bquery|keyword|look ?up|such(e|en|begriff|wort|feld)",
+    r"\bfinden|recherch|chercher|trouver|busca|busque|pesquis|procur|\bcerca|ricerca|zoek|\bsøk",
+    r"\bsøg|\bsök|szukaj|hled|vyhľad|keres|\bcaut|\barama|\bara\b|\bhaku|\bhae\b|\bcari\b",
+    r"tìm kiếm|pretra|poisk|поиск|найти|искать|пошук|знайти|търс|αναζήτ|検索|搜索|搜尋|搜寻|查询",
+    r"查找|검색|بحث|جستجو|חיפוש|חפש",
+)
+FILTER = _any(r"filter|filtr|refine|\bsort|per page|finder|фильтр|подобрать|подбор|筛选|絞り込")
+LOGIN = _any(
+    r"\blog ?(in|on)|login|\bsign ?(in|on)\b|signin|\bauth(?!or\b)|\bsessions?\b|anmelden",
+    r"einloggen|connexion|connecter|identifi(ez|er|cation)|iniciar ses|ingres|entrar",
+    r"acce(der|so|di|sso)\b|inloggen|logga in|logg inn|log ind|zaloguj|logowanie|přihl|belép",
+    r"bejelentk|giriş|kirjaudu|masuk|đăng nhập|войти|вход|авториз|увійти|вхід|σύνδεση|ログイン",
+    r"登录|登入|로그인|دخول|ورود|התחבר",
+)
+REGISTRATION = _any(
+    r"regist|\bsign ?up|signup|\bjoin|creat\w* (\w+ ){0,3}(account|profile|user)|\breg\b|enrol",
+    r"new (account|user|member|customer)|(account|user|customer) create|free trial|get started",
+    r"konto (erstellen|anlegen)|inscri|créer (\w+ )?compte|cre\w+ (\w+ )?cuenta|cadastr",
+    r"criar conta|rejestr|załóż|regisztr|kayıt|üye ol|rekister|daftar|đăng ký|регистр|реєстр",
+    r"εγγραφή|会員登録|新規登録|注册|註冊|회원가입|ثبت نام|הרשמה",
+)
+RECOVERY = _any(
+    r"forg[eo]t|\blost|recover|retriev|remind|restor|resend|reset ?(\w+ )?(pass|pw|link)",
+    r"(pass|pw)\w* ?(reset|request|new)|(send|new|request|get|email) ?(\w+ ){0,2}(pass|pw)",
+    r"vergessen|zurücksetzen|neues passwort|oubli|perdu|réinitialis|olvid|recuper|restablec",
+    r"esquec|dimentic|vergeten|glömt|glemt|przypomn|odzysk|zapom|elfelejt|unuttum|lupa|quên|unoh",
+    r"uitat|забыл|забрав|забул|восстанов|напомн|сброс|відновл|忘れ|再設定|再発行|忘记|忘記|找回",
+    r"重置密|비밀번호 찾기|نسيت",
+)
+NEWSLETTER = _any(
+    r"news ?letter|(?<!un)subscri|mailing|mail ?list|list manage|mailchimp|\bmc ?4 wp|feedburner",
+    r"aweber|constant ?contact|createsend|klaviyo|convertkit|mailerlite|mailpoet|\bopt ?in\b",
+    r"\bnl\b|\be ?news|email (sign ?up|alert|update|list)|(our|the) list|stay (up|in|con)",
+    r"\bupdates\b|abonn|infolettre|lettre d info|suscri|bolet[ií]|assin[ae]|iscriv|nieuwsbrief",
+    r"nyhets?brev|nyhedsbrev|prenumer|zapisz się|odběr|odebírat|hírlev|feliratk|bülten|abone",
+    r"uutiskirje|langganan|подпис|рассылк|підпис|メルマガ|メールマガジン|購読|订阅|訂閱|구독",
+    r"뉴스레터|اشتر|ניוזלטר",
+)
+COMMENT = _any(
+    r"comment(s|form|aire|o|i)?\b|\breply|\breview|komment|comentar|komentar|reactie|hozzász",
+    r"yorum|коммент|комент|отзыв|σχόλι|コメント|评论|評論|댓글|تعليق|תגובה",
+)
+CONTACT = _any(
+    r"contact|feedback|[ei]nquir|message|\bsubject|question|support|in touch|\bwpcf|call ?back",
+    r"\bquote|kontakt|nachricht|anfrage|betreff|mensa[jg]e|asunto|assunto|contat|messaggio",
+    r"bericht|meddelande|melding|besked|wiadomo|zpráv|üzenet|kapcsolat|iletişim|mesaj|viesti",
+    r"pesan\b|liên hệ|контакт|сообщени|обратн|вопрос|звон|повідомл|μήνυμα|επικοινων|問い?合|联系",
+    r"聯絡|留言|문의|رسالة|צור קשר",
+)
+ORDER = _any(
+    r"cart(?![a-z])|basket|\bbag\b|\bbuy|check ?out|purchas|\border(?! ?by)|quantit|\bqty|paypal",
+    r"\bpay(ment)?\b|donat|warenkorb|kaufen|bestell|\bmenge|panier|acheter|commander|carrit",
+    r"cesta|compra|carrinho|carrello|acquist|winkelwagen|varukorg|\bkurv|\bköp|koszyk|košík",
+    r"kosár|sepet|ostoskori|keranjang|giỏ hàng|корзин|купить|заказ|кошик|καλάθι|カート|購入",
+    r"购物车|购买|購買|장바구니|구매",
+)
+OTHER = _any(
+    r"\bpoll|\bvot(e|ing)|survey|\bquiz|\brat(e|ing)\b|language|locale|currenc|conver(t|sor)",
+    r"calculat|upload|log ?out|sign ?out|unsubscri|coupon|translat|settings|preferences|\bjump",
+    r"\bshare|(a|to) friend|\bswitch|compare|wish ?list|\btrack|umfrage|abstimm|sprache|sondage",
+    r"langue|encuesta|idioma|конверт|калькул|опрос|голос|язык|投票",
+)
+
+EMAIL = _any(r"mail|courriel|correo|почт|пошт|e post|メール|邮箱|郵箱|이메일|بريد")
+USER = _any(r"user|login|nick|account|benutzer|usuario|identifiant|pseudo|логин|пользовател|用户")
+PERSONAL = _any(
+    r"(first|last|sur|full|\b[fl]) ?name|birth|\bdob\b|gender|\bsex\b|phone|\btel\b|company",
+    r"vorname|nachname|prénom|apellido|telefon|фамилия|телефон",
+)
+PASSWORD = _any(
+    r"passw(or)?[dt]|\bpwd\b|\bpass$|kennwort|mot de passe|contraseña|senha|wachtwoord|lösenord",
+    r"passord|adgangskode|salasana|hasło|\bheslo|jelszó|şifre|парол|パスワード|密码|密碼",
+    r"비밀번호",
+)
+CARD = _any(
+    r"\bcc ?(num|no\b|csc|exp|cvv)|card ?(num|no\b|code|element|expir|holder)|credit ?card",
+    r"\bcv[vc]\b|\biban\b|kartennummer|kreditkarte|numéro de carte|número de tarjeta|номер карты",
+    r"カード番号|信用卡",
+)
+CONSENT = _any(
+    r"consent|agree|accept|\bterms|\btos\b|privacy|\bgdpr|\bopt ?in\b|policy|conditions|cookie",
+    r"i (confirm|certify|understand|have read)|marketing|newsletter|subscri|permission|dsgvo",
+    r"\bagb\b|datenschutz|einverst|einwillig|zustimm|akzept|rgpd|confidentialité|acept|privacid",
+    r"aceit|concordo|accett|akkoord|voorwaarden|godkänn|samty|zgod|akcept|regulamin|souhlas",
+    r"elfogad|kabul|соглас|принима|погодж|згод|同意|동의|أوافق",
+)
+CAPTCHA = _any(
+    r"captcha|turnstile|altcha|anti ?spam|spam ?(check|protect|schutz|question)|not a robot",
+    r"(security|verification|verify|image) ?(code|question|image)|are you (a )?human|wpcf 7 quiz",
+    r"sicherheits(code|frage|abfrage)|code de sécurité|código de seguridad|капча|с картинки",
+    r"验证码",
+)
+HONEYPOT = _any(
+    r"honey ?pot|\bhoney\b|gotcha|\bhpt?\b|\bbot ?(field|check|trap)|spam ?trap|\bnospam",
+    r"validation container|leave (this |it )?(field )?(empty|blank)|(do not|don t) (fill|change)",
+    r"if you are (a )?human|left unchanged|leer lassen|nicht ausfüllen",
+    r"laisse[rz] (ce champ )?vide",
+)
+DESTROYS = _any(
+    r"\b(delete|remove|clear|cancel|empty|discard|unsubscribe|(log|sign) ?out)\b",
+    r"\breset\b(?! (\w+ )?(pass|link|e?mail|instr))",
+    r"lösch|entfern|leeren|abbrechen|supprim|effac|annul|elimin|borrar|vaciar|cancel[al]",
+    r"exclu[ií]|verwijder|\busuń|удал|очист|отмен|削除|クリア|删除|清空|삭제",
+)
+SIDETRACKS = _any(
+    r"\b(preview|back|previous|upload|draft|coupon|close|refresh|reload|lucky)\b|vorschau",
+    r"zurück\b|aperçu|retour|précédent|vista previa|anterior|anteprima|indietro|предпросмотр",
+    r"назад|戻る|预览",
+)
