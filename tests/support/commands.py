@@ -26,3 +26,17 @@ class Folder:
 
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").stdout)
+
+
+def serve_pages(origin, pages):
+    """`pages` maps a target to a body, or to the arguments of `Wire.reply`. The rest is 404."""
+
+    def script(request, wire):
+        page = pages.get(request.target, pages.get(request.target.partition("?")[0]))
+        if page is None:
+            return wire.reply(b"Not found", 404)
+        page = page if isinstance(page, dict) else {"body": page}
+        body = page.get("body", b"")
+        wire.reply(**{**page, "body": body.encode() if isinstance(body, str) else body})
+
+    origin.script = script

@@ -1,4 +1,8 @@
-"""Fetching a page as a first-time visitor would get it from the origin."""
+"""Fetching pages as a first-time visitor would get them from the origin."""
+
+import time
+from collections.abc import Callable
+from typing import Self
 
 import httpx
 
@@ -8,29 +12,85 @@ from webmcp_proxy.page import Visit
 from webmcp_proxy.proxy.eligibility import why_not_a_page
 from webmcp_proxy.proxy.headers import charset, index, lowered
 from webmcp_proxy.proxy.own_requests import USER_AGENT, OriginTransport, describe
+from webmcp_proxy.proxy.visits import policies_of
 
 _TIMEOUT = 30
+_MOST_REDIRECTS = 10
 
 
-def fetch_page(url: str, config: Config, path: str | None = None) -> Page:
-    """`path` stands in for the URL's own when rules are chosen."""
-    limit = config.injection.max_page_bytes
-    client = httpx.Client(
-        transport=OriginTransport(config.origin),
-        headers={"user-agent": USER_AGENT, "accept": "text/html,*/*;q=0.8"},
-        follow_redirects=True,
-        timeout=config.origin.read_timeout if config.origin else _TIMEOUT,
-    )
-    body = bytearray()
-    try:
-        with client, client.stream("GET", url) as response:
-            for chunk in response.iter_bytes():
-                body += chunk
-                if len(body) > limit:
-                    raise Unavailable(url, f"is larger than injection.max_page_bytes ({limit})")
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise Unavailable(url, describe(error)) from None
-    headers = index(lowered(response.headers.raw))
-    target = path or response.url.raw_path.decode()
-    visit = Visit(target, charset(headers.get(b"content-type", b"")), status=response.status_code)
-    return Page(str(response.url), bytes(body), visit, headers, why_not_a_page(headers))
+class NotFollowed(Unavailable):
+    """A redirect led where the caller would not go."""
+
+
+class _Transport(OriginTransport):
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        """Browsers know that NAME.localhost is this machine. Most resolvers do not."""
+        if request.url.scheme == "http" and request.url.host.endswith(".localhost"):
+            url = request.url.copy_with(host="127.0.0.1")
+            request = httpx.Request(request.method, url, headers=request.headers)
+        return super().handle_request(request)
+
+
+class Fetcher:
+    """Sends only GETs. It may be used from several threads."""
+
+    def __init__(self, config: Config, cookie: bytes | None = None) -> None:
+        """`cookie` is sent with every request, so the caller must not follow to other sites."""
+        self._limit = config.injection.max_page_bytes
+        self._timeout = config.origin.read_timeout if config.origin else _TIMEOUT
+        self._headers = {b"cookie": cookie} if cookie else {}
+        self._client = httpx.Client(
+            transport=_Transport(config.origin),
+            headers={"user-agent": USER_AGENT, "accept": "text/html,*/*;q=0.8"},
+            timeout=self._timeout,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._client.close()
+
+    def get(
+        self, url: str, *, follow: Callable[[str], bool] | None = None, only_html: bool = False
+    ) -> Page:
+        """`follow` judges each redirect. With `only_html`, any other body is left unread."""
+        location = url
+        try:
+            for _ in range(_MOST_REDIRECTS):
+                with self._client.stream("GET", location, headers=self._headers) as response:
+                    if response.next_request is None:
+                        return self._read(response, only_html)
+                location = str(response.next_request.url.copy_with(fragment=None))
+                if follow and not follow(location):
+                    raise NotFollowed(url, f"redirects to {location}")
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            raise Unavailable(url, describe(error)) from None
+        raise Unavailable(url, "redirects without end")
+
+    def _read(self, response: httpx.Response, only_html: bool) -> Page:
+        site, target = site_of(response.url), response.url.raw_path.decode()
+        url = site + target
+        headers = index(lowered(response.headers.raw))
+        skipped, body = why_not_a_page(headers), bytearray()
+        deadline = time.monotonic() + 2 * self._timeout
+        for chunk in () if only_html and skipped == "not-html" else response.iter_bytes():
+            body += chunk
+            if len(body) > self._limit:
+                reason = f"is larger than injection.max_page_bytes ({self._limit})"
+                raise Unavailable(url, reason)
+            if time.monotonic() > deadline:
+                raise Unavailable(url, "no whole answer in time")
+        visit = Visit(
+            target=target,
+            charset=charset(headers.get(b"content-type", b"")),
+            status=response.status_code,
+            origin=site,
+            policies=policies_of(headers),
+        )
+        return Page(url, bytes(body), visit, headers, skipped)
+
+
+def site_of(url: httpx.URL | str) -> str:
+    url = httpx.URL(url)
+    return f"{url.scheme}://{url.netloc.decode()}"

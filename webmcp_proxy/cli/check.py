@@ -1,13 +1,130 @@
+from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from webmcp_proxy.cli.common import config_option, read_config
+from webmcp_proxy.cli.common import (
+    FAILED,
+    browser_errors_reported,
+    config_option,
+    crawl_option,
+    json_option,
+    path_option,
+    print_json,
+    read_config,
+    say,
+)
+
+if TYPE_CHECKING:
+    from webmcp_proxy.authoring.checking.report import PageReport, Report
+    from webmcp_proxy.authoring.checking.tools import Tool
+    from webmcp_proxy.config import Config
+    from webmcp_proxy.findings import Finding
+
+_COLOURS = {"error": "red", "warning": "yellow", "info": None}
 
 
 @click.command()
+@click.argument("targets", metavar="[TARGET]...", nargs=-1)
+@crawl_option
+@click.option("--browser", is_flag=True, help="Compare with the tools that Chromium registers.")
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@json_option
 @config_option
-def check(config_file: Path | None) -> None:
-    """Validate the config."""
+@path_option
+def check(
+    targets: tuple[str, ...],
+    crawl: bool,
+    browser: bool,
+    strict: bool,
+    as_json: bool,
+    config_file: Path | None,
+    path: str | None,
+) -> None:
+    """Validate the config, and report the tools and findings of pages.
+
+    TARGET is a URL, a file, a /path of the origin, or - for stdin. Without one, no request is
+    made. The exit status is 1 if there is an error finding, and 2 if the config is invalid.
+    """
+    from webmcp_proxy.authoring.checking.report import Report
+    from webmcp_proxy.authoring.targets import url_of
+
+    if (crawl or browser) and not targets:
+        raise click.UsageError("--crawl and --browser need a TARGET, such as /")
     config = read_config(config_file)
-    click.echo(f"{config.file_name} is valid: {len(config.forms)} rule(s).")
+    with browser_errors_reported():
+        pages = list(_page_reports(targets, config, path, crawl, browser))
+    preflight = []
+    if any(url_of(target, config) for target in targets) and (config.site or config.tools):
+        from webmcp_proxy.discovery.preflight import preflight as ask_origin
+
+        preflight = ask_origin(config)
+    report = Report(config, pages, preflight)
+    if as_json:
+        print_json(report.as_json())
+    else:
+        _print(report, config)
+    if report.severities["error"] or (strict and report.severities["warning"]):
+        raise SystemExit(FAILED)
+
+
+def _page_reports(
+    targets: tuple[str, ...], config: "Config", path: str | None, crawl: bool, browser: bool
+) -> Iterator["PageReport"]:
+    from webmcp_proxy.authoring.checking.report import Inspection, PageReport
+    from webmcp_proxy.authoring.stamped import stamped_pages
+    from webmcp_proxy.authoring.targets import Unavailable, read_targets
+
+    with ExitStack() as stack:
+        comparer = None
+        if browser:
+            from webmcp_proxy.authoring.checking.comparing import browser_for
+
+            comparer = stack.enter_context(browser_for(config))
+        sources = read_targets(targets, config, path, say if crawl else None)
+        for page in stamped_pages(sources, config, say):
+            if isinstance(page, Unavailable):
+                say(str(page))
+                yield PageReport.of_failure(page)
+                continue
+            report = Inspection(page).report
+            if comparer:
+                comparer.amend(report, page)
+            yield report
+
+
+def _print(report: "Report", config: "Config") -> None:
+    from webmcp_proxy.findings import printable
+
+    shown = [page for page in report.pages if page.was_read]
+    if report.pages and not shown:
+        return  # Each has had its line.
+    for page in shown:
+        click.secho(printable(page.name), bold=True)
+        for tool in page.tools:
+            click.echo(printable(f"  tool {_signature(tool)}"))
+        _print_findings(page.findings, "  ")
+        click.echo()
+    _print_findings(report.findings, "")
+    counts = report.severities
+    summary = f"{config.file_name} is valid: {len(config.forms)} rule(s)"
+    summary += f", {len(config.tools)} [[tools]]" * bool(config.tools)
+    if report.pages:
+        names = {tool.name for page in report.pages for tool in page.tools}
+        summary += f". {len(names)} tool(s) on {len(shown)} page(s)"
+    click.echo(printable(f"{summary}. {counts['error']} error(s), {counts['warning']} warning(s)."))
+
+
+def _print_findings(findings: "list[Finding]", indent: str) -> None:
+    for finding in sorted(findings, key=lambda each: list(_COLOURS).index(each.severity)):
+        click.secho(f"{indent}{finding}", fg=_COLOURS[finding.severity])
+
+
+def _signature(tool: "Tool") -> str:
+    required = tool.input_schema.get("required", ())
+    names = [
+        name + "?" * (name not in required) for name in tool.input_schema.get("properties", ())
+    ]
+    return f"{tool.name}({', '.join(names)})  {tool.mode}{', autosubmit' * tool.autosubmit}"

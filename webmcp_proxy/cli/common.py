@@ -32,6 +32,11 @@ port_option = click.option(
     metavar="PORT",
     help="The port to listen on.  [default: 8080]",
 )
+path_option = click.option("--path", metavar="/PATH", help="The URL path that a file stands for.")
+crawl_option = click.option(
+    "--crawl", is_flag=True, help="Also read other pages of the site, by its sitemap and links."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Write the result as JSON.")
 
 
 def _check_origin(_context: click.Context, _option: click.Parameter, url: str | None) -> str | None:
@@ -52,6 +57,19 @@ origin_option = click.option(
 )
 
 
+def say(message: str) -> None:
+    """Tell the person something that is not the command's result."""
+    from webmcp_proxy.findings import printable
+
+    click.echo("\n".join(map(printable, message.split("\n"))), err=True)
+
+
+def print_json(value: object) -> None:
+    import json
+
+    click.echo(json.dumps(value, indent=2))
+
+
 def fail(message: object, status: int) -> NoReturn:
     click.echo(message, err=True)
     raise SystemExit(status)
@@ -64,6 +82,16 @@ def config_errors_reported() -> Iterator[None]:
     try:
         yield
     except ConfigError as error:
+        fail(error, BAD_USAGE)
+
+
+@contextmanager
+def browser_errors_reported() -> Iterator[None]:
+    from webmcp_proxy.authoring.browser import NoBrowser
+
+    try:
+        yield
+    except NoBrowser as error:
         fail(error, BAD_USAGE)
 
 

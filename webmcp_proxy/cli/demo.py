@@ -7,15 +7,18 @@ from webmcp_proxy.cli.common import listen_until_stopped, port_option
 @port_option
 def demo(port: int) -> None:
     """Run an example site with the proxy in front of it."""
+    from webmcp_proxy.authoring.inspector.app import Inspector, inspector_path
     from webmcp_proxy.demo import example_site
     from webmcp_proxy.server.options import ServerOptions
 
     def announce(url: str) -> None:
         click.echo(f"Open {url}/")
+        click.echo(f"Inspector: {url}{inspector_path(config)}")
         click.echo("Chromium lists the tools if started with --enable-features=WebMCP.", err=True)
         click.echo(
             f"The same site without the proxy: {config.require_origin().base_url}/", err=True
         )
 
     with example_site() as config:
-        listen_until_stopped(config, ServerOptions(port=port), announce)
+        options = ServerOptions(port=port)
+        listen_until_stopped(config, options, announce, lambda app: Inspector(app, app, options))

@@ -3,13 +3,20 @@ from pathlib import Path
 
 import click
 
-from webmcp_proxy.cli.common import FAILED, config_errors_reported, config_option, fail, read_config
+from webmcp_proxy.cli.common import (
+    FAILED,
+    config_errors_reported,
+    config_option,
+    fail,
+    path_option,
+    read_config,
+)
 
 
 @click.command()
 @click.argument("target")
 @config_option
-@click.option("--path", metavar="/PATH", help="The URL path that a file stands for.")
+@path_option
 @click.option("--diff", is_flag=True, help="Show only the tags that change.")
 def preview(target: str, config_file: Path | None, path: str | None, diff: bool) -> None:
     """Write a page, exactly as stamped, to stdout.

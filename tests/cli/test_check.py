@@ -1,0 +1,309 @@
+import pytest
+
+from tests.support.commands import serve_pages
+from tests.support.site import document
+
+RULE = '[[forms]]\nname = "tool"\ndescription = "Does it."\nselector = "form"\n'
+FIELD, BUTTON = '<label>A <input name="a"></label>', "<button>Send</button>"
+SCRIPT = 'mode = "script"\n'
+
+
+def form(extra="", tag="", button=BUTTON):
+    return f"<form {tag}>{FIELD}{extra}{button}</form>"
+
+
+def param(choice, description="d"):
+    return f'[[forms.params]]\n{choice}\ndescription = "{description}"\n'
+
+
+def result(keys, outcome="success"):
+    return f'[[forms.results]]\noutcome = "{outcome}"\n{keys}\n'
+
+
+def findings(report):
+    everything = report["findings"] + [f for page in report["pages"] for f in page["findings"]]
+    return sorted(f"{finding['severity']} {finding['code']}" for finding in everything)
+
+
+def check(folder, config, body, *options):
+    folder.write("webmcp.toml", config)
+    return folder.json("check", folder.write("page.html", document(body)), *options)
+
+
+def test_the_json_of_a_clean_page(folder):
+    schema = {
+        "type": "object",
+        "properties": {"a": {"type": "string", "description": "Told"}},
+        "required": [],
+    }
+    tool = {"name": "tool", "description": "Does it.", "mode": "attributes", "autosubmit": False}
+    assert check(folder, RULE + param('name = "a"', "Told"), form()) == {
+        "findings": [],
+        "pages": [
+            {"page": "page.html", "tools": [{**tool, "inputSchema": schema}], "findings": []}
+        ],
+    }
+
+
+NAMED = 'toolname="x" tooldescription="d"'
+RADIOS = '<input type="radio" name="r" value="1"><input type="radio" name="r" value="2">'
+
+
+@pytest.mark.parametrize(
+    ("expected", "config", "body"),
+    [
+        ("warning no-match", RULE.replace('"form"', '"#no"'), form(tag=NAMED)),
+        ("warning param-no-match", RULE + param('name = "b"'), form()),
+        ("warning param-matches-many", RULE + param('selector = "input"'), form("<input name=b>")),
+        ("warning param-dropped", RULE + param('name = "b"'), form("<input name=b readonly>")),
+        (
+            "warning param-dropped",
+            RULE,
+            form("<input type=hidden name=b><input type=checkbox name=b>"),
+        ),
+        (
+            "warning param-dropped",
+            RULE + SCRIPT + param('name = "b"'),
+            form("<input type=file name=b>"),
+        ),
+        ("warning param-undescribed", RULE, form('<input name="b" placeholder="Unread">')),
+        (
+            "warning param-undescribed",
+            RULE,
+            form(f"<fieldset><legend>R</legend>{RADIOS}</fieldset>"),
+        ),
+        ("warning unnamed-control", RULE, form("<input>")),
+        ("error unnamed-control", RULE, form("<input required>")),
+        ("error duplicate-name", "", form(tag=NAMED) * 2),
+        ("error invalid-name", "", form(tag='toolname="a b" tooldescription="d"')),
+        ("error missing-name", "", form(tag='tooldescription="d"')),
+        ("error missing-description", "", form(tag='toolname="x"')),
+        ("warning empty-description", "", form(tag='toolname="x" tooldescription')),
+        ("warning required-file", RULE, form("<input type=file name=f required>")),
+        (
+            "error required-file",
+            RULE + "autosubmit = true",
+            form("<input type=file name=f required>"),
+        ),
+        (
+            "warning required-not-listed",
+            RULE + SCRIPT + "autosubmit = true",
+            form("<input name=b required>"),
+        ),
+        ("error no-submit-button", RULE, form(button="")),
+        ("error misleading-button", RULE, form("<button>Delete all</button>")),
+        ("warning misleading-button", RULE + SCRIPT, form("<button>Preview</button>")),
+        ("error submit-no-match", RULE + SCRIPT + 'submit = "#no"', form()),
+        ("warning submit-matches-many", RULE + SCRIPT + 'submit = "button"', form(BUTTON)),
+        ("warning exposed-password", RULE, form("<input type=password name=b>")),
+        (
+            "warning exposed-password",
+            RULE + SCRIPT + param('name = "b"'),
+            form("<input type=password name=b>"),
+        ),
+        ("warning exposed-card", RULE, form("<input name=cvv>")),
+        ("warning exposed-honeypot", RULE, form("<input name=b hidden>", "method=post")),
+        ("warning exposed-captcha", RULE, form("<input name=captcha>")),
+        (
+            "warning exposed-consent",
+            RULE,
+            form("<label><input type=checkbox name=b>I agree</label>"),
+        ),
+        ("warning autosubmit-on-write", RULE + "autosubmit = true", form(tag="method=POST")),
+        (
+            "warning autosubmit-on-write",
+            "",
+            form(tag=f"{NAMED} toolautosubmit", button="<button formmethod=post>"),
+        ),
+        ("warning submits-by-script", RULE, form(tag='onsubmit="event.preventDefault()"')),
+        (
+            "warning submits-on-change",
+            RULE,
+            form('<label>B<input name=b onchange="form.submit()"></label>'),
+        ),
+        ("info result-out-of-reach", RULE, form(tag="target=_blank")),
+        ("warning name-too-long", RULE.replace("tool", "n" * 31), form()),
+        ("warning name-too-long", "", form(tag=NAMED.replace("x", "n" * 31))),
+        ("warning description-too-long", RULE.replace("Does it.", "d" * 501), form()),
+        ("warning param-description-too-long", RULE + param('name = "a"', "d" * 151), form()),
+        (
+            "warning param-description-too-long",
+            RULE,
+            form(f"<label>{'d' * 151}<input name=b></label>"),
+        ),
+        (
+            "warning too-many-tools",
+            "",
+            "".join(form(tag=NAMED.replace("x", f"t{n}")) for n in range(41)),
+        ),
+        ("info form-without-tool", "", form()),
+        ("info no-forms", "", "<p>"),
+        (
+            "warning success-on-plain-visit",
+            RULE + result('selector = ".done"'),
+            form() + "<p class=done>",
+        ),
+        ("warning success-on-plain-visit", RULE + result("status = 200"), form()),
+        (
+            "warning success-on-plain-visit",
+            RULE + 'paths = ["/a"]\n' + result('paths = ["/a/"]'),
+            form(),
+        ),
+        (
+            "warning results-path-excluded",
+            '[injection]\nexclude_paths = ["/t*"]\n' + RULE + result('paths = ["/thanks"]'),
+            form(),
+        ),
+        (
+            "warning rule-path-excluded",
+            '[injection]\nexclude_paths = ["/t*"]\n' + RULE + 'paths = ["/to"]',
+            form(),
+        ),
+        ("warning switched-off", "[features]\ninject_html = false\n" + RULE, form(tag=NAMED)),
+        ("warning insecure-origin", '[origin]\nbase_url = "http://shop.test"\n' + RULE, form()),
+        ("info insecure-origin", '[origin]\nbase_url = "http://cms:8000"\n' + RULE, form()),
+    ],
+    ids=lambda value: value.partition(" ")[2][:24],
+)
+def test_a_fault_gives_its_finding_and_no_other(folder, expected, config, body):
+    assert findings(check(folder, config, body)) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("config", "body"),
+    [
+        (RULE + "autosubmit = true", form(button="")),
+        (RULE + param('name = "r"'), form(f"<fieldset>{RADIOS}</fieldset>")),
+        (RULE + SCRIPT + param('name = "a"'), form("<input type=password name=b><input required>")),
+        (RULE + SCRIPT + 'submit = "#go"', form("<button>Clear</button><a id=go>Go</a>")),
+        (RULE + 'mode = "draft"', form(button="")),
+        (RULE + result('selector = ".done"'), form() + "<p class=done hidden>"),
+        (RULE + result('paths = ["/thanks"]'), form()),
+        (RULE.replace("tool", "n" * 30).replace("Does it.", "d" * 500), form()),
+        (
+            RULE,
+            form("<input type=reset><input type=hidden><input disabled><input type=file name=f>"),
+        ),
+    ],
+)
+def test_what_is_sound_gives_no_finding(folder, config, body):
+    assert findings(check(folder, config, body)) == []
+
+
+def test_a_second_match_is_reported(folder):
+    assert "warning duplicate-match" in findings(check(folder, RULE, form() * 2))
+
+
+def test_a_fragment_has_no_script_tool(folder):
+    folder.write("webmcp.toml", RULE + SCRIPT)
+    report = folder.json("check", folder.write("part.html", form()))
+    assert (findings(report), report["pages"][0]["tools"]) == (["warning no-script"], [])
+
+
+@pytest.mark.parametrize(
+    ("expected", "keys"),
+    [
+        ([], 'selector = "ul"\nitems = "li"\nfields = { url = "a@href" }'),
+        (["warning result-no-match"], 'selector = "ol"'),
+        (["warning result-no-match"], 'items = ".hit"'),
+        (["warning result-no-match"], 'items = "li"\nfields = { title = "h2" }'),
+        (["warning result-matches-many"], 'selector = "li"'),
+    ],
+)
+def test_results_are_tried_on_their_own_page(folder, expected, keys):
+    config = RULE + result('query = { a = "*" }\n' + keys)
+    body = form() + "<ul><li><a href=/1>1</a><li>2</ul>"
+    assert findings(check(folder, config, body, "--path", "/?a=fern")) == expected
+
+
+@pytest.mark.parametrize(
+    ("expected", "has_tool", "headers"),
+    [
+        (["error webmcp-disabled"], False, {"Origin-Agent-Cluster": "?0"}),
+        (["error webmcp-disabled"], False, {"Permissions-Policy": "camera=(), tools=()"}),
+        (["error webmcp-disabled"], False, {"Content-Security-Policy": "sandbox allow-forms"}),
+        (
+            [],
+            True,
+            {"Permissions-Policy": "tools=(self), devtools=()", "Origin-Agent-Cluster": "?1"},
+        ),
+        ([], True, {"Content-Security-Policy": "sandbox allow-scripts allow-same-origin"}),
+        (
+            ["info form-without-tool", "warning not-rewritten"],
+            False,
+            {"Cache-Control": "no-transform"},
+        ),
+    ],
+)
+def test_headers(folder, origin, expected, has_tool, headers):
+    serve_pages(origin, {"/": {"body": document(form()), "headers": headers}})
+    folder.write("webmcp.toml", RULE)
+    report = folder.json("check", origin.url)
+    assert (findings(report), bool(report["pages"][0]["tools"])) == (expected, has_tool)
+
+
+def test_a_policy_that_blocks_the_script_leaves_no_tool(folder, origin):
+    policy = {"Content-Security-Policy": "script-src 'none'"}
+    serve_pages(origin, {"/": {"body": document(form()), "headers": policy}})
+    folder.write("webmcp.toml", RULE + SCRIPT)
+    report = folder.json("check", origin.url)
+    assert (findings(report), report["pages"][0]["tools"]) == (["error csp-blocks-script"], [])
+
+
+def test_an_error_page_fails_the_check(folder, origin):
+    serve_pages(origin, {"/": {"body": document(form()), "status": 500}})
+    folder.write("webmcp.toml", RULE)
+    assert findings(folder.json("check", origin.url)) == ["error bad-status"]
+
+
+def test_a_rule_for_every_page_is_at_fault_only_if_no_page_has_its_form(folder):
+    other = RULE.replace('"tool"', '"other"').replace('"form"', '"#no"')
+    folder.write("webmcp.toml", RULE + other)
+    report = folder.json("check", folder.write("a.html", form()), folder.write("b.html", "<p>"))
+    assert [(f["code"], f["rule"]) for f in report["findings"]] == [("no-match", "other")]
+    assert findings(report) == ["info no-forms", "warning no-match"]
+
+
+@pytest.mark.parametrize(
+    "selector",
+    [
+        "form#Ab",
+        "FORM.c",
+        '[action$="/X" i]',
+        "#no, .c",
+        "main > form",
+        ":not(.no).c",
+        "p+form",
+        "#\\41 b",
+    ],
+)
+def test_no_matching_rule_is_passed_over(folder, selector):
+    config = RULE.replace('"form"', f"'{selector}'")
+    body = "<main><p></p>" + form(tag='id="Ab" class="b c" action="/x"')
+    assert len(check(folder, config, body)["pages"][0]["tools"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("body", "options", "status"),
+    [
+        (form(), ["--strict"], 0),
+        (form("<input>"), [], 0),
+        (form("<input>"), ["--strict"], 1),
+        (form(button=""), [], 1),
+    ],
+)
+def test_exit_status(folder, body, options, status):
+    folder.write("webmcp.toml", RULE)
+    assert folder.run("check", "-", *options, stdin=body).exit_code == status
+
+
+def test_text_for_a_person_names_each_tool_and_keeps_page_text_harmless(folder):
+    folder.write("webmcp.toml", RULE)
+    lines = folder.run(
+        "check", "-", stdin=form('<input name="b\x1b[2J" required>')
+    ).stdout.splitlines()
+    assert lines[1] == r"  tool tool(a?, b\x1b[2J)  attributes"
+    assert lines[2].startswith(
+        r'  warning [param-undescribed] tool: no label or param describes "b\x1b'
+    )
+    assert lines[-1].endswith("1 tool(s) on 1 page(s). 0 error(s), 1 warning(s).")

@@ -1,0 +1,44 @@
+import json
+
+from tests.support.commands import serve_pages
+from tests.support.site import document
+
+FIELD = "<label>A <input name=a></label><button>Go</button>"
+
+
+def rule(name, more=""):
+    return f'[[forms]]\nname = "{name}"\ndescription = "d"\nselector = "#{name}"\n{more}\n'
+
+
+def test_it_confirms_a_right_prediction_for_a_file(folder, in_browser):
+    listed = 'mode = "script"\npaths = ["/a"]\nparams = [{ name = "a", description = "A" }]'
+    folder.write("webmcp.toml", rule("one") + rule("two", listed))
+    folder.write("page.html", document(f"<form id=one>{FIELD}</form><form id=two>{FIELD}</form>"))
+    result = in_browser("check", "page.html", "--browser", "--strict")
+    assert result.exit_code == 0
+    assert "2 tool(s) on 1 page(s)" in result.stdout
+
+
+def test_it_sees_what_scripts_build_and_change(folder, origin, in_browser, monkeypatch):
+    monkeypatch.setattr("webmcp_proxy.authoring.checking.comparing._REGISTER_SECONDS", 0.5)
+    script = f"""<script>
+        grown.insertAdjacentHTML("beforeend", "<input name=late>");
+        gone.remove();
+        for (const id of ["followed", "missed", "newsletter"])
+            document.body.insertAdjacentHTML("beforeend", `<form id=${{id}}>{FIELD}</form>`);
+    </script>"""
+    forms = f"<form id=grown>{FIELD}</form><form id=gone>{FIELD}</form>"
+    serve_pages(origin, {"/": document(forms + script)})
+    rules = rule("grown") + rule("gone") + rule("followed", "dynamic = true") + rule("missed")
+    folder.write("webmcp.toml", rules)
+    result = in_browser("check", origin.url, "--browser", "--json")
+    [page] = json.loads(result.stdout)["pages"]
+    assert [(f["severity"], f["code"], f["rule"]) for f in page["findings"]] == [
+        ("warning", "browser-differs", "grown"),
+        ("error", "browser-lacks-tool", "gone"),
+        ("error", "built-by-script", "missed"),
+        ("info", "built-by-script", None),
+    ]
+    assert '"late"' in page["findings"][0]["message"]
+    assert "form#newsletter" in page["findings"][3]["message"]
+    assert "followed" in [tool["name"] for tool in page["tools"]]

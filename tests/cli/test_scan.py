@@ -1,0 +1,360 @@
+import codecs
+import json
+import ssl
+import tomllib
+
+import pytest
+import trustme
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from selectolax.lexbor import LexborHTMLParser
+
+from tests.support.commands import Folder, serve_pages
+from tests.support.servers import free_port
+from tests.support.site import document
+from tests.support.wire import ScriptedOrigin
+
+SEARCH = '<form class="search-form" action="/find"><input name="q"><button>Search</button></form>'
+FIELDS = '<label>Your e-mail *<input type="email" name="email"></label><textarea name="message"></textarea>'
+
+
+def contact(extra="", tag="", buttons="<button>Send</button>"):
+    return f'<form id="contact" method="post" {tag}>{FIELDS}{extra}{buttons}</form>'
+
+
+def rules(folder, *pages):
+    names = [folder.write(f"{n}.html", document(page)) for n, page in enumerate(pages)]
+    return tomllib.loads(folder.run("scan", *names).stdout).get("forms", [])
+
+
+def listed(rule):
+    return [param["name"] for param in rule["params"]]
+
+
+def test_a_site_gets_a_config_that_works_as_it_stands(folder, origin):
+    home = SEARCH + '<a href="/contact">Write</a>'
+    page = SEARCH + "<h2>Ask the nursery</h2>" + contact()
+    serve_pages(origin, {"/": document(home), "/contact": document(page)})
+    assert folder.run("scan", origin.url, "--crawl", "-o", "webmcp.toml").exit_code == 0
+    assert tomllib.loads(folder.read("webmcp.toml").decode()) == {
+        "origin": {"base_url": origin.url, "host_header": "origin"},
+        "forms": [
+            {
+                "name": "search",
+                "description": "Search this site.",
+                "selector": "form.search-form",
+                "autosubmit": True,
+                "params": [{"name": "q", "description": "Words to search for."}],
+            },
+            {
+                "name": "contact",
+                "description": 'Prepare a message to this site. The form says "Ask the nursery". '
+                'The visitor reviews it and presses "Send".',
+                "selector": "form#contact",
+                "paths": ["/contact"],
+                "params": [
+                    {"name": "email", "description": "Your e-mail"},
+                    {"name": "message", "description": "Message"},
+                ],
+            },
+        ],
+    }
+    assert folder.run("check", "/", "--crawl", "--strict").exit_code == 0
+    assert folder.read("webmcp.toml").startswith(b"#:schema ./webmcp.schema.json\n")
+    assert json.loads(folder.read("webmcp.schema.json"))["title"] == "webmcp.toml"
+
+
+def test_json_lists_every_form_in_order(folder):
+    login = '<form id="login" method="post"><input name="user"><input type="password" name="pw">'
+    result = folder.run("scan", "-", "--json", stdin=f"{login}</form>{SEARCH}")
+    keys = ("index", "kind", "name", "selector", "mode", "autosubmit", "proposed")
+    forms = [
+        (0, "login", "log_in", "form#login", "script", False, False),
+        (1, "search", "search", "form.search-form", "attributes", True, True),
+    ]
+    assert json.loads(result.stdout) == {
+        "pages": [{"page": "-", "forms": [dict(zip(keys, form, strict=True)) for form in forms]}]
+    }
+
+
+@pytest.mark.parametrize(
+    ("field", "reason"),
+    [
+        ('<input type="PASSWORD" name="x">', "password"),
+        ('<input name="x" autocomplete="current-password">', "password"),
+        ('<input name="x" autocomplete="cc-number">', "payment card"),
+        ('<label>Card number <input name="x"></label>', "payment card"),
+        ('<div id="card-element"></div>', "payment card"),
+    ],
+)
+def test_no_rule_for_passwords_and_cards(folder, field, reason):
+    result = folder.run("scan", "-", stdin=contact(field))
+    assert "forms" not in tomllib.loads(result.stdout)
+    assert f"asks for a {reason}" in result.stdout
+    assert f"asks for a {reason}" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        '<label><input type="checkbox" name="x"> I agree to the terms</label>',
+        '<input type="checkbox" name="x"> Ich akzeptiere die Datenschutzerklärung',
+        '<input type="checkbox" name="x" required>',
+        '<input type="hidden" name="gdpr" value="0"><input type="checkbox" name="gdpr">',
+        '<div class="g-recaptcha" data-sitekey="k"></div>',
+        '<input name="captcha_answer">',
+        '<input name="website" style="display: none">',
+        '<div style="position:absolute;left:-5000px"><input name="b_1"></div>',
+        '<p aria-hidden="true"><input name="fax"></p>',
+        '<input name="url" tabindex="-1" autocomplete="off">',
+        '<label>Leave this field empty <input name="x"></label>',
+        '<div class="wpforms-field-hp"><input name="x"></div>',
+    ],
+)
+def test_consent_captchas_and_honeypots_mean_script_mode_and_are_not_listed(folder, field):
+    [rule] = rules(folder, contact(field))
+    assert (rule["mode"], listed(rule)) == ("script", ["email", "message"])
+
+
+def test_an_ordinary_checkbox_is_a_parameter(folder):
+    [rule] = rules(folder, contact('<label><input type="checkbox" name="urgent">Urgent</label>'))
+    assert ("mode" in rule, listed(rule)[-1]) == (False, "urgent")
+
+
+@pytest.mark.parametrize(
+    ("tag", "buttons", "submit"),
+    [
+        ("", '<button name="clear">Clear</button><button name="go">Send</button>', '[name="go"]'),
+        ("", '<input type=submit value="Vorschau"><input type=submit id="ok" value="Los">', "#ok"),
+        ("", '<button type="button" class="send">Send</button>', "button.send"),
+        ("", '<a class="send" onclick="forms[0].submit()">Send</a>', "a.send"),
+        ('onsubmit="send(); return false"', "<button>Send</button>", None),
+        ('hx-post="/send"', "<button>Send</button>", None),
+        ('class="wpcf7-form"', "<button>Send</button>", None),
+    ],
+)
+def test_misleading_buttons_and_scripts_mean_script_mode(folder, tag, buttons, submit):
+    [rule] = rules(folder, contact(tag=tag, buttons=buttons))
+    assert (rule["mode"], rule.get("submit")) == ("script", submit)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        SEARCH.replace("<form", "<form method=POST"),
+        SEARCH.replace("<button", "<button formmethod=post"),
+        '<form><input name="amount"><button>Transfer</button></form>',
+        '<form class="search"><input type="email" name="q"><button>Alert me</button></form>',
+    ],
+)
+def test_only_a_get_search_is_sent_without_a_click(folder, form):
+    [rule] = rules(folder, form)
+    assert "autosubmit" not in rule
+
+
+@pytest.mark.parametrize(
+    "generated",
+    ["f-8a3c91", "wpcf7-f5-p1-o1", "css-abcdef", "sc-bdVaJa", "Search_form__aBcDe", ":r1:"],
+)
+def test_generated_ids_and_classes_are_avoided(folder, generated):
+    [rule] = rules(
+        folder, SEARCH.replace('class="search-form"', f'id="{generated}" class="{generated}"')
+    )
+    assert rule["selector"] == 'form[action$="/find"]'
+
+
+def test_a_position_holds_on_pages_with_more_siblings(folder):
+    box, login = (
+        f"<div>{SEARCH}</div>",
+        f"<div>{SEARCH.replace('<b', '<input type=password><b')}</div>",
+    )
+    found = rules(folder, box, login + box)
+    taken = LexborHTMLParser(login + box).css(found[0]["selector"])
+    assert [form.css_matches("[type=password]") for form in taken] == [False]
+
+
+def test_a_selector_always_says_something_of_its_form(folder):
+    [rule] = rules(
+        folder, '<form id="form" class="inline"><input name="q"><button>Go</button></form>'
+    )
+    assert rule["selector"] == 'form:has([name="q"])'
+
+
+def test_one_form_on_many_pages_is_one_rule_although_one_page_has_it_twice(folder):
+    header = f"<header>{SEARCH}</header>"
+    [rule] = rules(folder, header, header + f"<main>{SEARCH}</main>", header)
+    assert rule["selector"] == "header form.search-form"
+
+
+def test_what_differs_between_pages_stays_out_of_the_rule(folder):
+    cart = (
+        '<h1>{0}</h1><form class="cart" method="post" action="/product/{0}/">'
+        '<input type="number" name="quantity"><button>Add to cart</button></form>'
+    )
+    [rule] = rules(folder, cart.format("fern"), cart.format("ivy"))
+    assert (rule["name"], rule["selector"]) == ("add_to_cart", "form.cart")
+    assert "fern" not in rule["description"]
+
+
+def test_different_forms_get_different_names(folder):
+    shop = SEARCH.replace("/find", "/shop").replace('"q"', '"q" placeholder="Search products"')
+    assert [rule["name"] for rule in rules(folder, SEARCH + shop)] == ["search", "search_products"]
+
+
+def test_a_form_for_each_item_of_a_list_gets_no_rule(folder):
+    item = (
+        '<form method="post"><input type="hidden" name="id" value="{}"><button>Buy</button></form>'
+    )
+    assert rules(folder, item.format(1) + item.format(2)) == []
+
+
+def test_a_form_named_by_hand_is_left_alone_and_keeps_its_name(folder):
+    by_hand = contact(tag='toolname="search" tooldescription="d"')
+    [rule] = rules(folder, by_hand + SEARCH)
+    assert rule["name"] != "search"
+
+
+OLD = (
+    '# Mine, café\n[[forms]] # keep\nname = "contact"\ndescription = "d"\nselector = ".search-form"'
+)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        OLD.encode(),
+        OLD.encode("utf-8-sig"),
+        OLD.replace("\n", "\r\n").encode() + b"\r\n",
+        codecs.BOM_UTF16_LE + OLD.replace("\n", "\r\n").encode("utf-16-le"),
+        codecs.BOM_UTF16_BE + OLD.encode("utf-16-be"),
+    ],
+)
+def test_an_existing_config_only_gains_what_it_lacks(folder, saved):
+    folder.write("webmcp.toml", saved)
+    folder.write("page.html", document(SEARCH + "<h2>Écrivez</h2>" + contact()))
+    folder.run("scan", "page.html", "-o", "webmcp.toml")
+    extended = folder.read("webmcp.toml")
+    assert extended.startswith(saved)
+    tools = folder.json("check", "page.html")["pages"][0]["tools"]
+    assert [tool["name"] for tool in tools] == ["contact", "contact_ecrivez"]
+    assert "Écrivez" in tools[1]["description"]
+    folder.run("scan", "page.html", "-o", "webmcp.toml")
+    assert folder.read("webmcp.toml") == extended
+    assert sorted(file.name for file in folder.path.iterdir()) == ["page.html", "webmcp.toml"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "my notes, not TOML",
+        'forms = [{ name = "a", description = "d", selector = "#a" }]',
+        'inherits = "parent.toml"',
+    ],
+)
+def test_a_file_that_cannot_take_more_rules_is_left_as_it_is(folder, content):
+    folder.write("parent.toml", OLD.replace(".search-form", "#a"))
+    folder.write("webmcp.toml", content)
+    result = folder.run("scan", "-", "-o", "webmcp.toml", stdin=SEARCH)
+    assert (result.exit_code, folder.read("webmcp.toml")) == (2, content.encode())
+
+
+@pytest.fixture(scope="module")
+def untrusted_origin():
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(tls)
+    with ScriptedOrigin(tls) as server:
+        yield f"https://127.0.0.1:{server.port}/"
+
+
+@pytest.mark.parametrize("command", ["scan", "check"])
+@pytest.mark.parametrize(
+    ("target", "reason"),
+    [
+        ("http://127.0.0.1:{closed}/", "cannot connect"),
+        ("{tls}", "bad certificate"),
+        ("{origin}/a.pdf", "is application/pdf, not a web page"),
+        ("{origin}/loop", "redirects without end"),
+        ("a.pdf", "is a PDF"),
+        ("a.mhtml", "is a web archive"),
+        ("notepad.html", "is in UTF-16"),
+        ("example.test", "starts with https://"),
+        ("/contact-page", "needs [origin]"),
+        ("http://[bad", "http://[bad"),
+    ],
+)
+def test_what_cannot_be_read_gets_one_line(
+    folder, origin, untrusted_origin, command, target, reason
+):
+    pdf = {"body": "%PDF-1.7", "content_type": "application/pdf"}
+    serve_pages(origin, {"/a.pdf": pdf, "/loop": {"status": 302, "headers": {"Location": "/loop"}}})
+    folder.write("webmcp.toml", "")
+    folder.write("a.pdf", b"%PDF-1.7\n")
+    folder.write("a.mhtml", f"From: <Saved by Blink>\r\n\r\n{SEARCH}")
+    folder.write("notepad.html", SEARCH.encode("utf-16"))
+    result = folder.run(
+        command, target.format(closed=free_port(), tls=untrusted_origin, origin=origin.url)
+    )
+    [line] = result.output.splitlines()
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert reason in line
+
+
+def test_a_page_with_no_forms_gets_one_line_and_no_file(folder):
+    result = folder.run("scan", "-", "-o", "webmcp.toml", stdin="<p>Hello")
+    [line] = result.output.splitlines()
+    assert (result.exit_code, list(folder.path.iterdir())) == (0, [])
+    assert "no forms found" in line
+
+
+words = st.sampled_from(["search", "a", "form", "Search", "contact", "x-1", 'q"\\', "a b", "é", ""])
+prose = st.text(st.characters(codec="utf-8", exclude_characters="<&"), max_size=700)
+controls = st.builds(
+    str.format,
+    st.sampled_from(
+        [
+            "<label>{1}<input name='{0}' required></label>",
+            "<input type=radio name='{0}'>",
+            "<input type=checkbox name='{0}'>{1}",
+            "<input type=hidden name='{0}'>",
+            "<input type=file name='{0}' required>",
+            "<textarea id='{0}'></textarea>",
+            "<select name='{0}'><option>1</select>",
+            "<button name='{0}'>{1}</button>",
+            "<button>Delete</button>",
+            "<button type=button class='{0}'>Go</button>",
+            "<button formmethod=post>Search</button>",
+            "<legend>{1}</legend>",
+        ]
+    ),
+    words,
+    prose,
+)
+forms = st.builds(
+    "<{0} class='{1}'><form id='{2}' class='{3}' action='/{4}' method={5}>{6}</form></{0}>".format,
+    st.sampled_from(["div", "header", "table", "x-y", "a:b"]),
+    *[words] * 4,
+    st.sampled_from(["get", "post"]),
+    st.lists(controls, max_size=5).map("".join),
+)
+pages = st.lists(forms, min_size=1, max_size=4).map(lambda each: document("".join(each)))
+
+
+# Shrinking a failure would take minutes.
+@settings(max_examples=settings.default.max_examples // 2, phases=[Phase.generate])
+@given(st.lists(pages, min_size=1, max_size=3))
+def test_whatever_the_pages_the_proposals_are_sound(tmp_path_factory, site):
+    folder = Folder(tmp_path_factory.mktemp("site"))
+    names = [folder.write(f"{number}.html", page) for number, page in enumerate(site)]
+    scanned = folder.json("scan", *names, "-o", "webmcp.toml")["pages"]
+    checked = folder.json("check", *names)
+    for markup, page, report in zip(site, scanned, checked["pages"], strict=True):
+        tree = LexborHTMLParser(markup)
+        for form, node in zip(page["forms"], tree.css("form"), strict=True):
+            assert {match.mem_id for match in tree.css(form["selector"])} == {node.mem_id}
+            assert not (form["autosubmit"] and node.attrs["method"] == "post")
+        proposed = [form["name"] for form in page["forms"] if form["proposed"]]
+        assert [tool["name"] for tool in report["tools"]] == proposed
+        for finding in checked["findings"] + report["findings"]:
+            assert finding["severity"] != "error"
+            assert not finding["code"].endswith(("too-long", "no-match", "duplicate-match"))
+            assert not finding["code"].startswith("exposed")

@@ -1,0 +1,125 @@
+"""Starting Chromium with WebMCP on, and opening a page in it."""
+
+import json
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+from webmcp_proxy.authoring.browser import NoBrowser
+from webmcp_proxy.authoring.browser.gate import Gate
+from webmcp_proxy.authoring.browser.hosting import Hosted
+from webmcp_proxy.authoring.targets import Unavailable
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Browser, Page
+
+LOAD_SECONDS = 30
+
+_PROGRAMS = (
+    *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable"),
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+)
+_FLAGS = (
+    "--enable-blink-features=WebMCP",
+    "--disable-gpu",
+    # Nothing may go round the gate, be it UDP or the browser's own traffic.
+    "--disable-quic",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--autofill-server-url=http://127.0.0.1:1/",  # A port that it refuses: else it asks Google.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+)
+# As text, because Playwright's own way of passing values drops a key named __proto__.
+_LIST_TOOLS = """async () => JSON.stringify(
+    (await document.modelContext.getTools()).filter((tool) => tool.window === window).map(
+        ({name, description, inputSchema}) => ({name, description, inputSchema})))"""
+
+
+@contextmanager
+def chromium() -> Iterator["Browser"]:
+    try:
+        from playwright.sync_api import Error, sync_playwright
+    except ImportError:
+        raise NoBrowser('this needs Playwright: pip install "webmcp-proxy[browser]"') from None
+    program = os.environ.get("WEBMCP_CHROMIUM") or next(
+        filter(None, map(shutil.which, _PROGRAMS)), None
+    )
+    with sync_playwright() as playwright:
+        try:
+            browser = playwright.chromium.launch(executable_path=program, args=_FLAGS)
+        except Error as error:
+            raise NoBrowser(
+                f"Chromium did not start ({_first_line(error)}); install it, run "
+                "`playwright install chromium`, or name it in WEBMCP_CHROMIUM"
+            ) from None
+        with browser:
+            yield browser
+
+
+class Tab:
+    def __init__(self, page: "Page", gate: Gate) -> None:
+        self.page, self.gate = page, gate
+        self.cdp = page.context.new_cdp_session(page)
+
+    def tools(self, to_site: Callable[[bytes], bytes] = bytes) -> dict[str, dict[str, Any]]:
+        listed = json.loads(to_site(self.page.evaluate(_LIST_TOOLS).encode()))
+        return {tool["name"]: tool for tool in listed}
+
+    def wait_until(self, condition: Callable[[], object], seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not condition():
+            if time.monotonic() > deadline:
+                return False
+            self.page.wait_for_timeout(25)  # Playwright delivers events only while it waits.
+        return True
+
+
+@contextmanager
+def tab_at(browser: "Browser", hosted: Hosted, name: str, cookie: str = "") -> Iterator[Tab]:
+    """A fresh profile on a loaded page. A failure of the page, by `name`, is Unavailable."""
+    from playwright.sync_api import Error, TimeoutError
+
+    with ExitStack() as stack:
+        gate = stack.enter_context(Gate())
+        gate.only = hosted.only
+        context = browser.new_context(
+            proxy={"server": gate.url, "bypass": "<-loopback>"},
+            service_workers="block",
+            accept_downloads=False,
+        )
+        stack.enter_context(context)
+        try:
+            tab = Tab(context.new_page(), gate)
+            _switch_on(tab)
+            for key, _, value in (pair.strip().partition("=") for pair in cookie.split(";")):
+                with suppress(Error):  # One that no browser would have sent.
+                    tab.cdp.send("Network.setCookie", _cookie(key, value, hosted.url))
+            tab.page.goto(hosted.url, wait_until="domcontentloaded", timeout=LOAD_SECONDS * 1000)
+            with suppress(TimeoutError):  # An advert that never loads is no reason to give up.
+                tab.page.wait_for_load_state("load", timeout=5000)
+            if not tab.page.evaluate("'modelContext' in document"):
+                raise Unavailable(name, "has no WebMCP in the browser, which needs https")
+            yield tab
+        except Error as error:
+            raise Unavailable(name, f"in Chromium: {_first_line(error)}") from None
+
+
+def _switch_on(tab: Tab) -> None:
+    from playwright.sync_api import Error
+
+    try:
+        tab.cdp.send("WebMCP.enable")
+    except Error:
+        raise NoBrowser("this Chromium is too old for WebMCP; version 156 has it") from None
+
+
+def _cookie(name: str, value: str, url: str) -> dict[str, Any]:
+    is_secure = name.startswith(("__Secure-", "__Host-"))
+    return {"name": name, "value": value, "url": url, "path": "/", "secure": is_secure}
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]

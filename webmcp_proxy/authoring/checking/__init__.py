@@ -1,0 +1,1 @@
+"""Which tools a page will have, and what is wrong with them."""

@@ -1,0 +1,147 @@
+"""All that is known about one page, and about several together."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from webmcp_proxy.authoring.budgets import TOOLS_BUDGET
+from webmcp_proxy.authoring.checking import page_findings
+from webmcp_proxy.authoring.checking.form_findings import examine
+from webmcp_proxy.authoring.checking.rule_findings import findings_without_pages, insecure_origin
+from webmcp_proxy.authoring.checking.tools import FormReport, Tool, form_reports
+from webmcp_proxy.authoring.stamped import StampedPage
+from webmcp_proxy.authoring.targets import Unavailable
+from webmcp_proxy.catalogue import executor_tools
+from webmcp_proxy.config import Config, FormRule
+from webmcp_proxy.findings import Finding
+
+
+@dataclass(eq=False)
+class PageReport:
+    name: str
+    tools: list[Tool] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    matched: set[str] = field(default_factory=set)  # The rules that found their form.
+    unmatched: list[FormRule] = field(default_factory=list)  # Those that applied, and did not.
+    has_path: bool = False
+    was_read: bool = True
+
+    @classmethod
+    def of_failure(cls, error: Unavailable) -> "PageReport":
+        finding = Finding("page-unavailable", "error", None, error.reason)
+        return cls(error.target, findings=[finding], was_read=False)
+
+    def as_json(self) -> dict[str, Any]:
+        tools = [tool.as_json() for tool in self.tools]
+        return {"page": self.name, "tools": tools, "findings": list(map(asdict, self.findings))}
+
+
+class Inspection:
+    """One page in full. It holds the page's tree, which `report` does not."""
+
+    def __init__(self, page: StampedPage) -> None:
+        self.page = page
+        source, config = page.source, page.config
+        script = f"{config.paths.namespace}/bootstrap.".encode()
+        has_script = script in source.body or any(
+            script in t for _, t in page.beyond_the_forms.insertions
+        )
+        self.executors = [
+            Tool(tool.name, tool.description, "executor", True, tool.input_schema)
+            for tool in (executor_tools(config) if has_script else ())
+        ]
+        self.forms = form_reports(page, has_script, self.executors)
+        site = urlsplit(source.visit.origin or "").hostname
+        for form in self.forms:
+            if form.tool:
+                examine(form, form.tool, site)
+        self.findings = self._page_findings(has_script)  # Those that are no form's.
+
+    @property
+    def tools(self) -> list[Tool]:
+        if page_findings.switched_off(self.page):
+            return []
+        return [form.tool for form in self.forms if form.tool] + self.executors
+
+    @property
+    def report(self) -> PageReport:
+        page = self.page
+        findings = self.findings + [finding for form in self.forms for finding in form.findings]
+        return PageReport(
+            name=page.source.name,
+            tools=self.tools,
+            findings=[*dict.fromkeys(findings), *_coverage(self.forms)],
+            matched={rule.name for rule in page.rules} - {rule.name for rule in page.unmatched},
+            unmatched=page.unmatched,
+            has_path=page.path is not None,
+        )
+
+    def _page_findings(self, has_script: bool) -> list[Finding]:
+        page, site = self.page, self.page.source.visit.origin
+        findings = [*page_findings.response_findings(page), *page_findings.switched_off(page)]
+        if site and site not in page.config.own_origins:
+            findings += insecure_origin(site)
+        findings += [f for f in page.stamping.findings if f.code != "no-match"]
+        findings += page.beyond_the_forms.findings
+        findings += page_findings.result_findings(page)
+        is_explained = any(finding.code == "csp-blocks-script" for finding in findings)
+        for form in self.forms if not has_script and not is_explained else ():
+            if form.rule and form.rule.mode != "attributes":
+                message = "this is a fragment, which gets no script; check the whole page instead"
+                form.report("no-script", "warning", message)
+        if len(self.tools) > TOOLS_BUDGET:
+            message = (
+                f"an agent chooses badly among {len(self.tools)} tools; keep to {TOOLS_BUDGET}"
+            )
+            findings.append(Finding("too-many-tools", "warning", None, message))
+        return findings
+
+
+def _coverage(forms: list[FormReport]) -> Iterable[Finding]:
+    if bare := [form for form in forms if form.name is None and not form.findings]:
+        tags = ", ".join(form.form.nickname for form in bare[:5]) + ", ..." * (len(bare) > 5)
+        message = f"{len(bare)} form(s) are no tool ({tags}); webmcp-proxy scan proposes rules"
+        yield Finding("form-without-tool", "info", None, message)
+
+
+class Report:
+    def __init__(
+        self, config: Config, pages: list[PageReport], more: Iterable[Finding] = ()
+    ) -> None:
+        self.pages = pages
+        self.findings = [*findings_without_pages(config), *more]
+        self._note_unmatched()
+        of_config = set(self.findings)
+        for page in pages:
+            page.findings = [finding for finding in page.findings if finding not in of_config]
+
+    @property
+    def severities(self) -> Counter[str]:
+        everything = self.findings + [finding for page in self.pages for finding in page.findings]
+        return Counter(finding.severity for finding in everything)
+
+    def as_json(self) -> dict[str, Any]:
+        pages = [page.as_json() for page in self.pages]
+        return {"findings": list(map(asdict, self.findings)), "pages": pages}
+
+    def _note_unmatched(self) -> None:
+        """A rule for every page is at fault only if no page has its form."""
+        matched = {name for page in self.pages for name in page.matched}
+        missed: dict[str, FormRule] = {}
+        for page in self.pages:
+            for rule in page.unmatched:
+                is_expected = rule.paths and page.has_path
+                if is_expected or len(self.pages) == 1:
+                    page.findings.append(no_match(rule, "this page"))
+                elif rule.name not in matched:
+                    missed[rule.name] = rule
+        self.findings += [no_match(rule, "any page checked") for rule in missed.values()]
+
+
+def no_match(rule: FormRule, where: str) -> Finding:
+    message = f"{rule.selector} matches no form on {where}; correct it, or narrow the rule's paths"
+    if rule.needs_script:
+        message += "; if JavaScript builds the form, check with --browser"
+    return Finding("no-match", "info" if rule.dynamic else "warning", rule.name, message)

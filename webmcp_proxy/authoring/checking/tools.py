@@ -1,0 +1,95 @@
+"""The tools that Chromium will register on a page."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from webmcp_proxy.authoring.checking.script_schema import listed_parameters
+from webmcp_proxy.authoring.forms.hazards import Hazards
+from webmcp_proxy.authoring.forms.reading import Form
+from webmcp_proxy.authoring.forms.schema import Parameter, Schema, input_schema
+from webmcp_proxy.authoring.stamped import StampedPage
+from webmcp_proxy.config import FormRule
+from webmcp_proxy.config.values import TOOL_NAME
+from webmcp_proxy.findings import Finding, Severity
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str
+    mode: str  # A rule's mode, or "executor" for one of the [[tools]].
+    autosubmit: bool
+    input_schema: Schema
+
+    def as_json(self) -> dict[str, Any]:
+        keys = ("name", "description", "mode", "autosubmit")
+        return {key: getattr(self, key) for key in keys} | {"inputSchema": self.input_schema}
+
+
+@dataclass(eq=False)
+class FormReport:
+    form: Form
+    hazards: Hazards
+    rule: FormRule | None
+    name: str | None
+    tool: Tool | None = None
+    parameters: list[Parameter] = field(default_factory=list)  # Those that the agent is offered.
+    findings: list[Finding] = field(default_factory=list)
+
+    def report(self, code: str, severity: Severity, message: str) -> None:
+        owner = self.rule.name if self.rule else self.name
+        self.findings.append(Finding(code, severity, owner or None, message))
+
+
+def form_reports(page: StampedPage, has_script: bool, executors: list[Tool]) -> list[FormReport]:
+    reports = [
+        FormReport(form, Hazards(form), page.rule_of(form.element), page.tool_name(form.element))
+        for form in page.forms
+    ]
+    names = {tool.name for tool in executors}
+    for report in reports:
+        if report.rule and report.rule.mode != "attributes":
+            if has_script:
+                _predict_script_tool(report, report.rule)
+        else:
+            _predict_form_tool(report)
+        if report.tool and report.tool.name in names:
+            message = (
+                f'two tools are named "{report.name}", so Chromium drops one, and may later '
+                "unregister the other; rename one of them"
+            )
+            report.report("duplicate-name", "error", message)
+            report.tool = None
+        elif report.tool:
+            names.add(report.tool.name)
+    return reports
+
+
+def _predict_script_tool(report: FormReport, rule: FormRule) -> None:
+    report.parameters = listed_parameters(report.form, rule, report.hazards)
+    schema = input_schema(report.parameters) | {"additionalProperties": False}
+    report.tool = Tool(rule.name, rule.description, rule.mode, rule.autosubmit, schema)
+
+
+def _predict_form_tool(report: FormReport) -> None:
+    form, name = report.form, report.name
+    description = form.schemas.attribute(form.element, "tooldescription")
+    if name is None:
+        if description is not None:
+            message = "a form has a tooldescription but no toolname; write a rule for it"
+            report.report("missing-name", "error", message)
+    elif not TOOL_NAME.fullmatch(name):
+        message = (
+            f'Chromium silently ignores the toolname "{name[:140]}" in the page; change it there '
+            "to 1 to 128 of the characters A-Z a-z 0-9 _ - and ."
+        )
+        report.report("invalid-name", "error", message)
+    elif description is None:
+        message = "the form has a toolname but no tooldescription; a rule that matches it adds one"
+        report.report("missing-description", "error", message)
+    else:
+        autosubmit = form.schemas.attribute(form.element, "toolautosubmit") is not None
+        report.parameters = [each for each in form.parameters if each.schema is not None]
+        report.tool = Tool(
+            name, description, "attributes", autosubmit, input_schema(form.parameters)
+        )

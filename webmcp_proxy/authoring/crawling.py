@@ -1,0 +1,215 @@
+"""Finding a site's other pages, politely, and those likely to hold a new form first."""
+
+import re
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from urllib.parse import unquote, urlsplit
+from xml.etree.ElementTree import ParseError
+
+from ada_url import URL
+from defusedxml import ElementTree
+from protego import Protego
+
+from webmcp_proxy.authoring.fetching import Fetcher
+from webmcp_proxy.authoring.forms import vocabulary as words
+from webmcp_proxy.authoring.forms.vocabulary import plain
+from webmcp_proxy.authoring.targets import Page, Unavailable
+from webmcp_proxy.config import Config
+from webmcp_proxy.page.document import parse_markup
+from webmcp_proxy.page.limits import Unstampable
+from webmcp_proxy.page.parsing import page_encoding
+from webmcp_proxy.proxy import codings
+
+MOST_PAGES = 100
+MOST_SECONDS = 90
+MOST_SITEMAPS = 10
+MOST_KNOWN_URLS = 50_000  # A sitemap's own limit.
+AT_ONCE = 4
+NOT_FOUND_PATH = "/no-such-page/webmcp"
+
+_ROBOT = "webmcp-proxy"
+_NO_PAGE = re.compile(
+    r"\.(jpe?g|png|gif|webp|avif|svg|ico|css|m?js|json|xml|txt|pdf|zip|gz|mp[34]|docx?|xlsx?|exe|dmg)$"
+    r"|/(feed|rss)/?$",
+    re.IGNORECASE,
+)
+# Some sites act on a plain GET.
+_MAY_ACT = re.compile(
+    r"log[-_]?(out|off)|sign[-_]?out|\b(delete|remove|unsubscribe|cancel|destroy|vote)\b(?!-)"
+    r"|add[-_]?to[-_]?(cart|basket|wishlist)|cart/add|[?&][^=]*(nonce|token|csrf|remove)[^=]*=",
+    re.IGNORECASE,
+)
+_PROMISING = (words.CONTACT, words.SEARCH, words.NEWSLETTER, words.REGISTRATION, words.ORDER)
+
+
+class Crawler:
+    """Its limits hold for all the sites that it is given, together."""
+
+    def __init__(self, fetcher: Fetcher, config: Config, progress: Callable[[str], None]) -> None:
+        self._fetcher, self._config, self._progress = fetcher, config, progress
+        self._deadline = time.monotonic() + MOST_SECONDS
+        self._asked = 0
+        self._known: set[str] = set()
+        self._given: set[str] = set()
+        self._sites: dict[str, Protego] = {}
+        self._site, self._delay = "", 0.0
+        # By section of the site, so that a thousand articles cannot crowd out the shop.
+        self._waiting: dict[tuple[bool, bool, str], deque[str]] = {}
+        self._turns: Counter[tuple[bool, bool, str]] = Counter()
+
+    def has_given(self, url: str) -> bool:
+        return url in self._given
+
+    def pages_around(self, start: Page) -> Iterator[Page]:
+        self._site = start.visit.origin or ""
+        self._waiting.clear()
+        self._asked += 1
+        self._given.add(start.name)
+        self._known.add(start.name)
+        if is_new := self._site not in self._sites:
+            self._sites[self._site] = self._read_robots()
+        self._delay = float(self._sites[self._site].crawl_delay(_ROBOT) or 0)
+        self._note_links(start)
+        if is_new:
+            self._read_sitemaps()
+            # Some themes show their search nowhere else.
+            self._note(NOT_FOUND_PATH, self._site)
+        with ThreadPoolExecutor(AT_ONCE) as pool:
+            while batch := self._next_batch():
+                for page in pool.map(self._fetch, batch):
+                    if page and page.skipped != "not-html" and page.name not in self._given:
+                        self._given.add(page.name)
+                        self._known.add(page.name)
+                        self._progress(f"[{len(self._given)}] {page.name}")
+                        self._note_links(page)
+                        yield page
+        if left := sum(map(len, self._waiting.values())):
+            self._progress(
+                f"Stopped at the limit of {MOST_PAGES} pages or {MOST_SECONDS} seconds, with "
+                f"{left} more known. Name any other page that has a form as a further TARGET."
+            )
+
+    def _next_batch(self) -> list[str]:
+        batch: list[str] = []
+        room = min(1 if self._delay else AT_ONCE, MOST_PAGES - self._asked)
+        while self._waiting and len(batch) < room and self._has_time():
+            section = min(self._waiting, key=self._urgency)
+            self._turns[section] += 1
+            url = self._waiting[section].popleft()
+            if not self._waiting[section]:
+                del self._waiting[section]
+            if url not in self._given:
+                batch.append(url)
+        self._asked += len(batch)
+        return batch
+
+    def _urgency(self, section: tuple[bool, bool, str]) -> float:
+        is_promising, has_query, _ = section
+        return (self._turns[section] + 1) * (0.3 if is_promising else 1) * (3 if has_query else 1)
+
+    def _has_time(self) -> bool:
+        return time.monotonic() + self._delay < self._deadline
+
+    def _fetch(self, url: str, only_html: bool = True) -> Page | None:
+        time.sleep(self._delay)
+        try:
+            page = self._fetcher.get(url, follow=self._may_visit, only_html=only_html)
+        except Unavailable as error:
+            self._progress(f"skipped {error}")
+            return None
+        if page.visit.status in (429, 503):
+            self._progress(f"Stopping: the site answered {page.visit.status}, so it is busy.")
+            self._deadline = 0
+        if page.visit.target == NOT_FOUND_PATH:
+            return (
+                page if page.visit.status in (200, 404) and b"<form" in page.body.lower() else None
+            )
+        return page if page.visit.status == 200 else None
+
+    def _is_on_site(self, url: str) -> bool:
+        return url.startswith(f"{self._site}/")
+
+    def _may_visit(self, url: str) -> bool:
+        return (
+            self._is_on_site(url)
+            and not _MAY_ACT.search(url, len(self._site))
+            and unquote(urlsplit(url).path) not in self._config.injection.excluded
+            and self._sites[self._site].can_fetch(url, _ROBOT)
+        )
+
+    def _note(self, address: str, base: str) -> None:
+        url = _resolved(address, base)
+        if not url or url in self._known or len(self._known) >= MOST_KNOWN_URLS:
+            return
+        if not self._is_on_site(url):
+            return
+        self._known.add(url)
+        parts = urlsplit(url)
+        if not _NO_PAGE.search(parts.path) and self._may_visit(url):
+            folder, _, rest = parts.path.strip("/").partition("/")
+            name = plain(unquote(parts.path.rstrip("/").rpartition("/")[2]))
+            is_promising = name.count(" ") < 3 and any(each.search(name) for each in _PROMISING)
+            section = (is_promising, bool(parts.query), folder if rest else "")
+            self._waiting.setdefault(section, deque()).append(url)
+
+    def _note_links(self, page: Page) -> None:
+        try:
+            tree = parse_markup(page.body, page_encoding(page.body, page.visit.charset))
+        except Unstampable:
+            return
+        if tree.css_first('meta[name="robots" i][content*="nofollow" i]'):
+            return
+        declared = tree.css_first("base[href]")
+        base = (declared and _resolved(declared.attrs.get("href") or "", page.name)) or page.name
+        for link in tree.css('a[href]:not([rel~="nofollow" i], [data-method], [download])'):
+            self._note(link.attrs.get("href") or "", base)
+
+    def _read_robots(self) -> Protego:
+        """RFC 9309: no file allows all, and one that cannot be reached allows nothing."""
+        host = urlsplit(self._site).hostname
+        with suppress(Unavailable):
+            page = self._fetcher.get(
+                f"{self._site}/robots.txt", follow=lambda url: urlsplit(url).hostname == host
+            )
+            if page.visit.status < 500 and page.visit.status != 429:
+                text = page.body.decode("utf-8-sig", "replace") if page.visit.status < 300 else ""
+                robots = Protego.parse(text)
+                if not robots.can_fetch(f"{self._site}/", _ROBOT):
+                    self._progress("robots.txt forbids crawling; name the pages as TARGETs.")
+                return robots
+        self._progress("robots.txt cannot be read, so no other page is fetched.")
+        return Protego.parse("User-agent: *\nDisallow: /")
+
+    def _read_sitemaps(self) -> None:
+        listed = (_resolved(url, self._site) for url in self._sites[self._site].sitemaps)
+        pending = deque(filter(None, listed)) or deque([f"{self._site}/sitemap.xml"])
+        for _ in range(MOST_SITEMAPS):
+            while pending and not self._may_visit(pending[0]):
+                pending.popleft()
+            if not pending or not self._has_time():
+                return
+            if page := self._fetch(pending.popleft(), only_html=False):
+                for kind, address in self._entries(page.body):
+                    if kind != "sitemap":
+                        self._note(address, page.name)
+                    elif url := _resolved(address, page.name):
+                        # An index lists the few standing pages after all the posts.
+                        (pending.appendleft if "page" in url else pending.append)(url)
+
+    def _entries(self, sitemap: bytes) -> Iterator[tuple[str, str]]:
+        with suppress(ParseError, ValueError, LookupError, codings.Undecodable):
+            if sitemap.startswith(b"\x1f\x8b"):
+                limit = self._config.injection.max_page_bytes
+                sitemap = codings.decode(sitemap, b"gzip", limit) or b""
+            for entry in ElementTree.fromstring(sitemap.lstrip()):
+                yield entry.tag.rpartition("}")[2], entry.findtext("{*}loc") or ""
+
+
+def _resolved(address: str, base: str) -> str | None:
+    try:
+        return URL(address, base).href.partition("#")[0]
+    except ValueError:
+        return None

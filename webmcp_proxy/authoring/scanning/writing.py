@@ -1,0 +1,125 @@
+"""Proposals as TOML, and adding them to a file without touching what is in it."""
+
+import codecs
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from webmcp_proxy.authoring.config_schema import SCHEMA_FILE
+from webmcp_proxy.authoring.scanning.proposals import Proposal, Survey
+from webmcp_proxy.authoring.scanning.sightings import Sighting
+from webmcp_proxy.config import Config, ConfigError, load_config
+from webmcp_proxy.config.errors import Problem
+from webmcp_proxy.findings import printable
+
+_CODEC_OF_MARK = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+def new_config(survey: Survey, site: str | None) -> str:
+    """`site` is the origin that the pages came from, if they came from one."""
+    if site is None:
+        origin = '# To serve these rules, name the site:\n# [origin]\n# base_url = "https://..."\n'
+    else:
+        # The pages were asked for under the site's own name, the default only for https.
+        host = {} if site.startswith("https:") else {"host_header": "origin"}
+        origin = tomli_w.dumps({"origin": {"base_url": site, **host}})
+    left_out = "".join(f"#   {line}\n" for line in refusal_lines(survey))
+    parts = [
+        "# Proposed by webmcp-proxy scan. Agents choose a tool by its description, so read them.\n",
+        origin,
+        *map(rule_text, survey.proposals),
+        left_out and f"# Forms without a rule:\n{left_out}",
+    ]
+    return "\n".join(filter(None, parts))
+
+
+def rule_text(proposal: Proposal) -> str:
+    text = f"# The {proposal.forms[0].purpose.replace('_', ' ')} form {_where(proposal.forms)}.\n"
+    if proposal.script_reasons:
+        text += f"# It is in script mode because it {' and '.join(proposal.script_reasons)}.\n"
+    return text + toml_of(proposal.rule)
+
+
+def toml_of(rule: dict[str, Any]) -> str:
+    """Laid out as people write a rule, which tomli-w alone does not do."""
+    nested = ("params", "results")
+    text = "[[forms]]\n" + "".join(_line(k, v) for k, v in rule.items() if k not in nested)
+    for key in nested:
+        for table in rule.get(key, ()):
+            text += f"\n  [[forms.{key}]]\n" + "".join(
+                f"  {_line(*pair)}" for pair in table.items()
+            )
+    return text
+
+
+def _line(key: str, value: object) -> str:
+    return f"{key} = {_value(value)}\n"
+
+
+def _value(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value, value))}]"
+    if isinstance(value, dict):
+        return f"{{ {', '.join(tomli_w.dumps({k: v}).strip() for k, v in value.items())} }}"
+    if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
+        return f"'{value}'"  # Selectors are hard to read with their quotes escaped.
+    return tomli_w.dumps({"v": value}).removeprefix("v = ").removesuffix("\n")
+
+
+def refusal_lines(survey: Survey) -> Iterator[str]:
+    for group in survey.groups.values():
+        by_reason: dict[str, list[Sighting]] = {}
+        for form in group:
+            if form in survey.refusals:
+                by_reason.setdefault(survey.refusals[form], []).append(form)
+        for reason, forms in by_reason.items():
+            kind = forms[0].kind.replace("_", " ")
+            yield printable(f"{kind} form {_where(forms)}: {reason}")
+
+
+def _where(forms: list[Sighting]) -> str:
+    others = len({form.handle.page for form in forms}) - 1
+    place = printable(forms[0].path or forms[0].page)
+    return f"on {place}" + (f" and {others} more page(s)" if others else "")
+
+
+def create_config(file: Path, text: str) -> None:
+    """With the JSON Schema beside it, from which an editor completes and checks the keys."""
+    schema = file.with_name(SCHEMA_FILE.name)
+    with file.open("ab") as stream:
+        stream.write(f"#:schema ./{schema.name}\n{text}".encode())
+    if file.is_file() and not schema.exists():
+        schema.write_bytes(SCHEMA_FILE.read_bytes())
+
+
+def add_rules(file: Path, config: Config, proposals: list[Proposal]) -> None:
+    """Append in the file's own encoding and line endings, if that leaves its meaning whole."""
+    before = file.read_bytes()
+    codec = _CODEC_OF_MARK.get(before[:2], "utf-8")
+    newline = "\r\n" if "\r\n".encode(codec) in before else "\n"
+    gap = "\n" if before.endswith("\n".encode(codec)) else "\n\n"
+    addition = (gap + "\n".join(map(rule_text, proposals))).replace("\n", newline).encode(codec)
+    wanted = [rule.name for rule in config.forms] + [each.rule["name"] for each in proposals]
+    if _rule_names(before + addition, file.parent) != wanted:
+        reason = (
+            "is left as it is, since its rules are inherited or written as forms = [...], and "
+            "more cannot follow them; run scan with -c in place of -o, and paste what it prints"
+        )
+        raise ConfigError([Problem(str(file), None, reason)])
+    with file.open("ab") as stream:
+        stream.write(addition)
+
+
+def _rule_names(content: bytes, folder: Path) -> list[str] | None:
+    # Beside the real file, because a config names other files relative to itself.
+    with tempfile.NamedTemporaryFile(dir=folder, prefix=".scan-", delete=False) as trial:
+        trial.write(content)
+    try:
+        return [rule.name for rule in load_config(trial.name).forms]
+    except ConfigError:
+        return None
+    finally:
+        Path(trial.name).unlink()

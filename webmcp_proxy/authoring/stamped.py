@@ -1,0 +1,127 @@
+"""A page read whole, with a config's rules applied to it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from functools import cached_property, lru_cache
+from urllib.parse import urlsplit
+
+import tinycss2
+
+from webmcp_proxy.authoring.forms.reading import Form
+from webmcp_proxy.authoring.forms.schema import Schemas
+from webmcp_proxy.authoring.targets import Page, Unavailable
+from webmcp_proxy.config import Config, FormRule
+from webmcp_proxy.config.globs import path_of
+from webmcp_proxy.page import Rewrite
+from webmcp_proxy.page.document import Element
+from webmcp_proxy.page.limits import Unstampable
+from webmcp_proxy.page.parsing import page_encoding, parse_whole
+from webmcp_proxy.page.rewriter import page_too_large
+from webmcp_proxy.page.stamping import Stamping
+from webmcp_proxy.stamper import page_rewriter
+
+
+class StampedPage:
+    def __init__(self, source: Page, config: Config, *, as_served: bool = True) -> None:
+        """Raises Unavailable for what is no page, or one that the proxy could not read.
+
+        Unless `as_served`, the rules apply even where the proxy would leave the page alone.
+        """
+        self.source, self.config = source, config
+        self.path = source.visit.target and path_of(source.visit.target)
+        self.is_excluded = bool(self.path and self.path in config.injection.excluded)
+        source.require_html()
+        try:
+            if len(source.body) > config.injection.max_page_bytes:
+                raise page_too_large(config)
+            self.document = parse_whole(
+                source.body, page_encoding(source.body, source.visit.charset)
+            )
+        except Unstampable as refusal:
+            raise Unavailable(source.name, f"cannot be stamped: {refusal}") from None
+        pages = page_rewriter(config)
+        self.skipped = source.skipped or pages.why_not(self.path)
+        self.rules = [] if self.skipped and as_served else pages.rules_for(source.visit)
+        tags = " ".join(v or "" for form in self.document.forms for v in form.attributes.values())
+        tags = tags.lower()
+        # Hundreds of rules on hundreds of pages: most pairs are told apart without a search.
+        self._likely = [
+            rule for rule in self.rules if all(word in tags for word in _words_in(rule.selector))
+        ]
+        names = {rule.name for rule in config.forms}
+        self.stamping = Stamping(self.document, self._likely, names)
+        self.schemas = Schemas(self.document, self.stamping.added)
+        self.forms = [Form(element, self.schemas) for element in self.document.forms]
+
+    @cached_property
+    def beyond_the_forms(self) -> Rewrite:
+        """What else the proxy does to the page. One rule that needs the script stands for all."""
+        pages = copy(page_rewriter(self.config))
+        rules = [rule for rule in self.rules if rule.needs_script][:1]
+        pages.rules_for = lambda visit: rules  # type: ignore[method-assign]
+        rewrite = self.source.rewritten_by(pages)
+        rewrite.findings = [finding for finding in rewrite.findings if finding.rule is None]
+        return rewrite
+
+    @cached_property
+    def unmatched(self) -> list[FormRule]:
+        """The rules for this path whose selector finds no form."""
+        found = {rule.name for rule in self._likely if self.document.forms_matching(rule.selector)}
+        return [rule for rule in self.rules if rule.name not in found]
+
+    def rule_of(self, form: Element) -> FormRule | None:
+        return self.stamping.taken.get(form)
+
+    def tool_name(self, form: Element) -> str | None:
+        """The name that a form has by hand, or else from a rule."""
+        if "toolname" in form.attributes:
+            return form.get("toolname")
+        return rule.name if (rule := self.rule_of(form)) else None
+
+    @cached_property
+    def canonical_path(self) -> str:
+        """The path that the page says it has, which is all that a saved page knows of it."""
+        link = self.document.tree.css_first('link[rel="canonical" i]')
+        try:
+            return urlsplit((link and link.attrs.get("href")) or "").path
+        except ValueError:
+            return ""
+
+
+def stamped_pages(
+    sources: Iterable[Page | Unavailable],
+    config: Config,
+    say: Callable[[str], None],
+    *,
+    as_served: bool = True,
+) -> Iterator[StampedPage | Unavailable]:
+    for source in sources:
+        try:
+            yield (
+                source
+                if isinstance(source, Unavailable)
+                else StampedPage(source, config, as_served=as_served)
+            )
+        except Unavailable as error:
+            if isinstance(source, Page) and source.is_crawled:
+                say(f"skipped {error}")
+            else:
+                yield error
+
+
+@lru_cache(maxsize=16384)
+def _words_in(selector: str) -> list[str]:
+    """Text that must stand in the attributes of any form that the selector matches."""
+    words: list[str] = []
+    before = None
+    for token in tinycss2.parse_component_value_list(selector.strip(), skip_comments=True):
+        if token == ",":
+            return []
+        if token.type == "whitespace" or token in (">", "+", "~"):
+            words = []
+        elif token.type == "hash" or (token.type == "ident" and before == "."):
+            words.append(token.value.lower())
+        elif token.type == "[] block":
+            words += [part.value.lower() for part in token.content if part.type == "string"]
+        before = token
+    return words

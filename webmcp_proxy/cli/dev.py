@@ -1,0 +1,41 @@
+from pathlib import Path
+
+import click
+
+from webmcp_proxy.cli.common import (
+    DEFAULT_CONFIG,
+    config_option,
+    listen_until_stopped,
+    origin_option,
+    port_option,
+    read_config,
+    say,
+)
+
+
+@click.command()
+@config_option
+@origin_option
+@port_option
+def dev(config_file: Path | None, origin: str | None, port: int) -> None:
+    """Show a live site on this machine, with its tools and the inspector.
+
+    The site is the real one: a form that you send is sent. A saved config takes effect by itself.
+    """
+    from webmcp_proxy.authoring.dev.addresses import AddressMap
+    from webmcp_proxy.authoring.inspector.app import inspector_path, with_local_site
+    from webmcp_proxy.server.options import ServerOptions
+
+    config = read_config(config_file, origin)
+    file = (config_file or DEFAULT_CONFIG).absolute()
+    options = ServerOptions(port=port, access_log=False, config_file=file, origin=origin)
+
+    def announce(url: str) -> None:
+        site = config.require_origin()
+        local = f"http://{AddressMap(site, int(url.rpartition(':')[2])).local_host}"
+        click.echo(f"Open {local}/")
+        click.echo(f"Inspector: {local}{inspector_path(config)}")
+        say(f"This is the live {site.base_url}: a form that you send is really sent.")
+        say("Chromium lists the tools if started with --enable-features=WebMCP.")
+
+    listen_until_stopped(config, options, announce, lambda proxy: with_local_site(proxy, options))
