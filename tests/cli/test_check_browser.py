@@ -42,3 +42,17 @@ def test_it_sees_what_scripts_build_and_change(folder, origin, in_browser, monke
     assert '"late"' in page["findings"][0]["message"]
     assert "form#newsletter" in page["findings"][3]["message"]
     assert "followed" in [tool["name"] for tool in page["tools"]]
+
+
+def test_the_tools_of_executors_are_listed_with_the_pages(folder, origin, in_browser):
+    tool = (
+        '[[tools]]\nname = "pages"\ndescription = "List pages."\n'
+        f'executor = {{ type = "rss_feed", feed_url = "{origin.url}/feed" }}\n'
+    )
+    folder.write("webmcp.toml", f'[origin]\nbase_url = "{origin.url}"\n{tool}')
+    serve_pages(origin, {"/": document("Home"), "/_webmcp/__probe": "The origin's own"})
+    report = json.loads(in_browser("check", "/", "--browser", "--json").stdout)
+    [page] = report["pages"]
+    assert [(tool["name"], tool["mode"]) for tool in page["tools"]] == [("pages", "executor")]
+    assert [finding["code"] for finding in page["findings"]] == ["no-forms"]
+    assert "path-collision" in [finding["code"] for finding in report["findings"]]

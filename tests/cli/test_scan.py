@@ -116,6 +116,23 @@ def test_consent_captchas_and_honeypots_mean_script_mode_and_are_not_listed(fold
     assert (rule["mode"], listed(rule)) == ("script", ["email", "message"])
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        contact().replace("<textarea", '<textarea autocomplete="new-password"'),
+        '<form method="post">Lost your password? <input name="forgotPassword"><button>Reset',
+    ],
+)
+def test_a_mention_of_passwords_is_no_password(folder, form):
+    assert len(rules(folder, form)) == 1
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "cp1251"])
+def test_a_page_reads_the_same_as_served_and_as_an_editor_saves_it(folder, codec):
+    page = f'<meta charset="windows-1251"><h2>Пишите</h2>{contact()}'
+    assert "Пишите" in folder.run("scan", "-", stdin=page.encode(codec)).stdout
+
+
 def test_an_ordinary_checkbox_is_a_parameter(folder):
     [rule] = rules(folder, contact('<label><input type="checkbox" name="urgent">Urgent</label>'))
     assert ("mode" in rule, listed(rule)[-1]) == (False, "urgent")
@@ -275,6 +292,7 @@ def untrusted_origin():
         ("{origin}/a.pdf", "is application/pdf, not a web page"),
         ("{origin}/loop", "redirects without end"),
         ("a.pdf", "is a PDF"),
+        ("webmcp.toml", "is empty"),
         ("a.mhtml", "is a web archive"),
         ("notepad.html", "is in UTF-16"),
         ("example.test", "starts with https://"),

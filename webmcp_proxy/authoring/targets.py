@@ -16,6 +16,7 @@ from webmcp_proxy.proxy.headers import HeaderIndex, media_type
 _HOST_NAME = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+)(?<!\.htm)(?<!\.html)(:\d+)?(/.*)?")
 _SAVE_AGAIN = 'save the page as "HTML only"'
 _NOT_HTML = {
+    rb"\s*\Z": "is empty",
     rb"%PDF-": "is a PDF, not a web page",
     rb"(From|MIME-Version): |bplist": f"is a web archive; {_SAVE_AGAIN}",
     rb"\{\\rtf|PK\x03\x04": f"is a word processor's file or an archive; {_SAVE_AGAIN}",
@@ -131,7 +132,13 @@ def _read_file(name: str, path: str | None) -> Page:
         body = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
     except OSError as error:
         raise Unavailable(name, f"cannot be read: {error.strerror}{_advice(name)}") from None
-    return _standing_for(Page(name, body, Visit()), path)
+    return _standing_for(Page(name, body, Visit(charset=_saved_charset(body))), path)
+
+
+def _saved_charset(body: bytes) -> str | None:
+    """Editors save as UTF-8 whatever a page's <meta> says, and no other text passes for it."""
+    is_utf8 = not body.isascii() and body.decode(errors="replace").encode() == body
+    return "utf-8" if is_utf8 else None
 
 
 def _advice(name: str) -> str:

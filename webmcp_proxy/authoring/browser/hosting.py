@@ -95,7 +95,9 @@ class Hosting(ExitStack):
     async def _answer_with_saved(self, scope: Scope, receive: Receive, send: Send) -> None:
         response = Response(status_code=404)
         if self._saved and self._asks_for_saved(scope):
-            response = Response(self._saved.body, headers={"content-type": "text/html"})
+            charset = self._saved.visit.charset
+            kind = f"text/html; charset={charset}" if charset else "text/html"
+            response = Response(self._saved.body, headers={"content-type": kind})
         await response(scope, receive, send)
 
 

@@ -116,7 +116,7 @@ class Hazards:
         control = field.control
         is_text = field.type in ("text", "number", "textarea")
         naming = plain(f"{control.get('name')} {control.get('autocomplete')}")
-        if control.input_type == "password" or (is_text and words.PASSWORD.search(naming)):
+        if _is_password(field):
             return "password"
         if field.type not in ("radio", "checkbox") and words.CARD.search(f"{naming} {field.words}"):
             return "card"
@@ -177,6 +177,15 @@ class Hazards:
             node = node.parent
 
 
+def _is_password(field: Field) -> bool:
+    """Not by `new-password`, which many a field bears only to keep autofill away."""
+    control, name = field.control, plain(field.control.get("name"))
+    if control.input_type == "password" or "current-password" in control.get("autocomplete"):
+        return True
+    is_about_one = any(each.search(name) for each in (words.EMAIL, words.RECOVERY))
+    return field.type == "text" and bool(words.PASSWORD.search(name)) and not is_about_one
+
+
 def destroys(button: Element) -> bool:
     return bool(words.DESTROYS.search(_meaning(button)))
 
@@ -190,7 +199,14 @@ def _is_beside_the_point(meaning: str) -> bool:
 
 
 def _meaning(button: Element) -> str:
-    return plain(caption(button) or f"{button.get('name')} {button.get('class')}")
+    meaning = plain(caption(button) or f"{button.get('name')} {button.get('class')}")
+    if (
+        meaning == "reset"
+        and button.owner
+        and words.PASSWORD.search(plain(spoken(button.owner.node)))
+    ):
+        return "reset password"
+    return meaning
 
 
 def _is_hidden(node: LexborNode) -> bool:

@@ -19,6 +19,7 @@ from webmcp_proxy.config.selectors import attribute_equals
 Mode = Literal["attributes", "script"]
 
 _SITE = re.compile(r"(https?:)?//[^/]*", re.IGNORECASE)
+_MOST_TO_REPEAT = 30  # In a longer form, a field that its label describes gets no param.
 _NEEDS_SCRIPT = {"consent": "a consent box", "captcha": "a captcha", "honeypot": "a honeypot"}
 
 
@@ -85,7 +86,7 @@ class _Reader:
             index=index,
             kind=self._evidence.kind,
             purpose=self._purpose,
-            identity=self._identity(),
+            identity=(self._identity(), submit),
             handle=handle,
             said=self._said(),
             tool=self._page.tool_name(form.element),
@@ -129,9 +130,12 @@ class _Reader:
     def _exposed(self) -> Iterator[dict[str, Any]]:
         """The params of which Chromium would read the description."""
         schemas = self._form.schemas
+        is_long = len(self._by_name) > _MOST_TO_REPEAT
         for parameter in self._form.parameters:
             fields = self._by_name.get(parameter.name)
             if not fields or parameter.schema is None:
+                continue
+            if is_long and "description" in parameter.schema:
                 continue
             fieldset = schemas.fieldset_of(fields[0].control)
             if len(fields) == 1 or (fieldset and not schemas.groups.is_shared(fieldset)):
