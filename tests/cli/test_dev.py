@@ -3,13 +3,16 @@
 import base64
 import gzip
 import json
+import socket
 from urllib.parse import quote
 
 import httpx
 import pytest
+from starlette.websockets import WebSocket
+from websockets.sync.client import connect
 
 from tests.support.commands import Folder, serve_pages
-from tests.support.servers import Command, wait_until
+from tests.support.servers import Command, asgi_server, wait_until
 from tests.support.site import document
 from tests.support.wire import ScriptedOrigin
 
@@ -31,7 +34,7 @@ params = [{ name = "q", description = "Words." }, { name = "csrf", description =
 MARKUP = "<img src=x onerror=document.title='ran'>"
 FORMS = f"""
 <form action="SITE/find" data-key="data-secret"><input name="q" required>
-  <input type="hidden" name="csrf" value="csrf-secret"><input name="{MARKUP}"><button>Go</button></form>
+  <input type="hidden" name="csrf" value="csrf-secret/+="><input name="{MARKUP}"><button>Go</button></form>
 <form id="contact" method="post"><textarea name="message"></textarea><button>Send</button></form>
 <form method="post"><input name="user"><input type="password" name="pw"></form>
 <a href="SITE/next">Next</a>"""
@@ -130,6 +133,23 @@ def test_where_it_cannot_be_mapped_back_the_request_is_refused(dev):
     assert not dev.origin.requests
 
 
+def test_websocket_messages_are_mapped_back_too(tmp_path):
+    async def echo(scope, receive, send):
+        websocket = WebSocket(scope, receive, send)
+        await websocket.accept()
+        await websocket.send_text(await websocket.receive_text())
+
+    with (
+        asgi_server(echo, lifespan="off", ws="websockets-sansio") as site,
+        Command(tmp_path, "dev", "--origin", site) as dev,
+        socket.create_connection(("127.0.0.1", dev.port)) as connection,
+    ):
+        host = f"site-{site.rpartition(':')[2]}.localhost:{dev.port}"
+        with connect(f"ws://{host}/", sock=connection) as websocket:
+            websocket.send(f"http://{host}/a")
+            assert websocket.recv(15) == f"{site}/a"
+
+
 def test_check_reads_the_local_name(dev, tmp_path):
     folder = Folder(tmp_path)
     folder.write("webmcp.toml", "")
@@ -210,7 +230,7 @@ def test_a_call_is_tried_by_keyboard_and_nothing_is_sent(inspector, dev):
     inspector.keyboard.press("Tab")
     inspector.keyboard.press("Enter")
     shown = json.loads(inspector.inner_text("output pre", timeout=60_000))
-    assert shown["requests"][0]["url"].startswith(f"{dev.origin.url}/find?q=fern")
+    assert shown["requests"][0]["url"].startswith(f"{dev.origin.url}/find?q=fern&csrf=…&")
     assert {request.target for request in dev.origin.requests} == {"/"}
 
 

@@ -213,6 +213,13 @@ def test_what_differs_between_pages_stays_out_of_the_rule(folder):
     assert "fern" not in rule["description"]
 
 
+def test_a_description_claims_no_more_than_the_form_says(folder):
+    [rule] = rules(
+        folder, '<form method="post"><h2>Book a tour</h2><input type="email" name="a"><button>Go'
+    )
+    assert (rule["name"], rule["description"][:28]) == ("book_tour", "Fill in a form on this page.")
+
+
 def test_different_forms_get_different_names(folder):
     shop = SEARCH.replace("/find", "/shop").replace('"q"', '"q" placeholder="Search products"')
     assert [rule["name"] for rule in rules(folder, SEARCH + shop)] == ["search", "search_products"]

@@ -20,5 +20,5 @@ def demo(port: int) -> None:
         )
 
     with example_site() as config:
-        options = ServerOptions(port=port)
+        options = ServerOptions(port=port, access_log=False)  # The inspector polls.
         listen_until_stopped(config, options, announce, lambda app: Inspector(app, app, options))

@@ -33,6 +33,8 @@ _WAITING_BUTTON = """(script) => {
     if (script?.submit) return owned(script.submit)[0];
     return owned("button, input").find(submits) ?? (script && form);
 }"""
+_TOKENS = """[...document.querySelectorAll("input[type=hidden i], input[type=password i]")]
+    .map((each) => each.value.slice(0, 200)).filter((value) => value.length >= 8)"""
 _HAS_FOCUS = "(button) => button === document.activeElement"
 _INVALID = """(button) => {
     const form = button.form ?? button.closest("form");
@@ -50,6 +52,7 @@ class Call:
     error: str | None = None
     requests: list[dict[str, str]] = field(default_factory=list)
     clicked: bool = False  # The tool waited for the person, and we stood in.
+    tokens: list[str] = field(default_factory=list)  # The longer values of hidden fields.
 
     @property
     def has_failed(self) -> bool:
@@ -72,8 +75,22 @@ class Call:
         }
         return [note for note, applies in notes.items() if applies]
 
-    def as_json(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if value is not None}
+    def as_json(self, *, discreet: bool = False) -> dict[str, Any]:
+        """If `discreet`, the requests are shown without the page's tokens."""
+        shown = {key: value for key, value in vars(self).items() if value is not None}
+        tokens = shown.pop("tokens")
+        if discreet and tokens:
+            spelt = "|".join("".join(map(_any_spelling, token)) for token in tokens)
+            shown["requests"] = [
+                {key: re.sub(rf"(?:{spelt})[^&\"\s]*", "…", text) for key, text in request.items()}
+                for request in self.requests
+            ]
+        return shown
+
+
+def _any_spelling(character: str) -> str:
+    encoded = "".join(f"%{byte:02X}" for byte in character.encode(errors="replace"))
+    return rf"(?:\\?{re.escape(character)}|{encoded}|\+)"
 
 
 def parse_input(text: str | bytes) -> dict[str, Any]:
@@ -116,6 +133,7 @@ class _Caller:
         tab, call, rule = self._tab, self._call, self._rule
         tab.cdp.on("WebMCP.toolResponded", lambda answer: self._note_answer(answer))
         tab.page.context.on("request", lambda request: self._note_request(request))
+        call.tokens = tab.page.evaluate(_TOKENS)
         if not self._send:
             tab.gate.shut()
             tab.page.context.route("**/*", _abort)  # Else an error page would replace this one.

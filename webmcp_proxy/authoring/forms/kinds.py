@@ -76,10 +76,16 @@ class Evidence:
         return max(said, key=lambda kind: said[kind] + shape.get(kind, 0))
 
     @property
-    def is_comment(self) -> bool:
-        return self.kind == "contact" and self._weight_of(words.COMMENT) > max(
-            self._weight_of(words.CONTACT), _WEIGHTS["button"]
-        )
+    def purpose(self) -> str:
+        """What a description may claim: the kind, "comment", or "other" if no word backs it."""
+        weight = self._weight_of
+        if self.kind == "contact":
+            is_comment = weight(words.COMMENT) > max(weight(words.CONTACT), _WEIGHTS["button"])
+            return "comment" if is_comment else "contact"
+        if self.kind == "newsletter":  # Many a form asks for little but an address.
+            is_said = max(weight(words.NEWSLETTER), weight(words.REGISTRATION)) >= 1
+            return "newsletter" if is_said else "other"
+        return self.kind
 
     @property
     def is_surely_a_search(self) -> bool:

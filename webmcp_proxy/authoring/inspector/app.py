@@ -113,7 +113,7 @@ class Inspector:
         typed = typed.strip().partition("#")[0]
         if typed.lower().startswith(("http://", "https://")):
             typed = typed.split("/", 3)[3] if typed.count("/") > 2 else ""
-        return "/" + typed.lstrip("/\\")
+        return "/" + typed.lstrip("/\\\t\r\n")
 
     def _cookie(self, request: Request) -> str:
         is_at_home = self._site is not None and self._site.turn_away(request.scope) is None
@@ -142,4 +142,4 @@ class Inspector:
                 )
         except (Unavailable, NoBrowser) as error:
             return JSONResponse({"error": str(error)}, 502)
-        return JSONResponse({"call": call.as_json(), "notes": call.notes})
+        return JSONResponse({"call": call.as_json(discreet=True), "notes": call.notes})

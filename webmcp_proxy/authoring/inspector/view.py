@@ -91,7 +91,7 @@ class PageView:
         proposal = self._survey.proposal_for.get(sighting)
         return Card(
             title=report.form.nickname,
-            kind=sighting.purpose.replace("_", " "),
+            kind=sighting.kind.replace("_", " "),
             tool=report.tool,
             findings=list(dict.fromkeys(report.findings + about_rule)),
             rule=toml_of(rule.model_dump(mode="json", exclude_defaults=True)) if rule else "",

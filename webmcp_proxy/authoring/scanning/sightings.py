@@ -29,7 +29,7 @@ class Sighting:
     path: str | None  # None for a file, and for the page that any missing path shows.
     index: int
     kind: Kind
-    purpose: str  # The kind, or "comment".
+    purpose: str
     identity: Hashable  # The same for one form wherever it appears.
     handle: Handle
     said: Said
@@ -54,7 +54,7 @@ class _Reader:
         self._page, self._form = page, form
         self._hazards = Hazards(form)
         self._evidence = Evidence(form, self._hazards)
-        self._purpose = "comment" if self._evidence.is_comment else self._evidence.kind
+        self._purpose = self._evidence.purpose
         self._by_name: dict[str, list[Field]] = {}  # What an agent should be able to fill.
         for field in form.fields:
             control = field.control

@@ -37,7 +37,7 @@ def new_config(survey: Survey, site: str | None) -> str:
 
 
 def rule_text(proposal: Proposal) -> str:
-    text = f"# The {proposal.forms[0].purpose.replace('_', ' ')} form {_where(proposal.forms)}.\n"
+    text = f"# Seen {_where(proposal.forms)}.\n"
     if proposal.script_reasons:
         text += f"# It is in script mode because it {' and '.join(proposal.script_reasons)}.\n"
     return text + toml_of(proposal.rule)
