@@ -14,11 +14,15 @@ def demo(port: int) -> None:
     def announce(url: str) -> None:
         click.echo(f"Open {url}/")
         click.echo(f"Inspector: {url}{inspector_path(config)}")
+        if config.mcp.enabled:
+            click.echo(f"An MCP client can read the site at {url}/_webmcp/mcp", err=True)
+        else:
+            click.echo("For the MCP endpoint: pip install 'webmcp-proxy[mcp]'", err=True)
         click.echo("Chromium lists the tools if started with --enable-features=WebMCP.", err=True)
         click.echo(
             f"The same site without the proxy: {config.require_origin().base_url}/", err=True
         )
 
-    with example_site() as config:
+    with example_site(port) as config:
         options = ServerOptions(port=port, access_log=False)  # The inspector polls.
         listen_until_stopped(config, options, announce, lambda app: Inspector(app, app, options))
