@@ -29,6 +29,10 @@ _HTML_INSIDE = {
 _NESTING_TAGS = _FORMATTING | {"form", "fieldset", "table", "svg", "math"}
 _FEW_FORMS = 8
 
+# glibc would hand each tree's memory back to the system and fault it in again for the next page,
+# which doubles the time to parse. Freeing one large block raises its threshold for doing so.
+bytes(8 << 20)
+
 
 class Surroundings(NamedTuple):
     """What an element's ancestors amount to."""
@@ -148,7 +152,9 @@ class Document:
                 self.decoys.append(candidate)
                 self.omitted_markup |= omitted is not None
             elif omitted:
-                continue
+                # In SVG and MathML these elements hold markup, not text.
+                if self.page.find(b"<", *omitted) >= 0 and self._around(node).namespace != "html":
+                    self.omitted_markup = True
             elif tag == FORM_END:
                 self._form_ends.append((start, self._around(node)))
                 end_marks.append(node)

@@ -102,6 +102,6 @@ def _may_be_quoted(markup: bytes, start: int, position: int) -> bool:
     """Inside a quoted value, the last quote of its kind is the one that follows the `=`."""
     for quote in b"\"'":
         last = markup.rfind(quote, start, position)
-        if last > 0 and markup[last - 1] in b"= \t\n\r\f":
+        if last > 0 and markup[max(last - 8, 0) : last].rstrip()[-1:] in (b"=", b""):
             return True
     return False

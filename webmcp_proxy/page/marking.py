@@ -7,6 +7,7 @@ scratch copy of the page, and the parser then shows which of them are real.
 import re
 import secrets
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from webmcp_proxy.page.limits import TAG_REST
@@ -20,8 +21,10 @@ ELEMENT_MARK = b"<link %s=%%d />" % MARKER.encode()
 
 FORM_END = "/form"
 
-# A long run of text at the start of a script or style. With no `<`, it can hide no tag.
-_LONG_TEXT = rb"((?i:script|style))(?=[\s>][^<]{1024})"
+_WORTH_OMITTING = 1024
+_LONG_TEXT = rb"((?i:script|style))(?=[\s>])(?![^<]{0,%d}+</)" % _WORTH_OMITTING
+# Only an end tag or a comment's opening can change how a script's or style's text is read.
+_PLAIN_TEXT_END = re.compile(rb"<[/!]")
 _LONGEST_END_TAG = 4096
 
 
@@ -33,7 +36,7 @@ class Candidate(NamedTuple):
 
 
 def start_tag_pattern(*tags: str) -> bytes:
-    return _opening(tags) + _names(tags)
+    return opening_pattern(tags) + names_pattern(tags)
 
 
 def candidate_pattern(*tags: str, omit_text: bool) -> re.Pattern[bytes]:
@@ -42,32 +45,32 @@ def candidate_pattern(*tags: str, omit_text: bool) -> re.Pattern[bytes]:
     if not omit_text:
         return re.compile(start_tag_pattern(*tags))
     return re.compile(
-        b"%s(?:%s|%s)" % (_opening((*tags, "script", "style")), _names(tags), _LONG_TEXT)
+        b"%s(?:%s|%s)"
+        % (opening_pattern((*tags, "script", "style")), names_pattern(tags), _LONG_TEXT)
     )
 
 
-def _opening(tags: tuple[str, ...]) -> bytes:
+def opening_pattern(tags: tuple[str, ...]) -> bytes:
     """Testing the first two letters alone rejects most tags at a fraction of the cost."""
     first, second = ({tag[at] + tag[at].upper() for tag in tags} for at in (0, 1))
     return f"<(?=[{''.join(sorted(first))}][{''.join(sorted(second))}])".encode()
 
 
-def _names(tags: tuple[str, ...]) -> bytes:
+def names_pattern(tags: tuple[str, ...]) -> bytes:
     return rf"((?i:{'|'.join(tags)}))(?=[\s/>])".encode()
 
 
 def find_candidates(page: bytes, pattern: re.Pattern[bytes], end: int) -> list[Candidate]:
     candidates = []
-    for found in pattern.finditer(page, 0, end):
+    for found, following in pairwise([*pattern.finditer(page, 0, end), None]):
+        assert found
         start, offset = found.span()
         tag = page[start + 1 : offset].lower().decode()
         omitted = None
         if found.lastindex == 2:
-            text_end = page.find(b"<", offset, end)
-            rest = TAG_REST.match(page, offset, text_end)
-            if rest is None:
+            omitted = _long_text(page, offset, following.start() if following else end)
+            if omitted is None:
                 continue
-            omitted = (rest.end(), text_end)
         elif tag == FORM_END:
             # After the tag: before it, the mark's `>` could end a broken tag around it.
             offset = page.find(b">", offset, min(offset + _LONGEST_END_TAG, end)) + 1
@@ -75,6 +78,13 @@ def find_candidates(page: bytes, pattern: re.Pattern[bytes], end: int) -> list[C
                 continue
         candidates.append(Candidate(tag, start, offset, omitted))
     return candidates
+
+
+def _long_text(page: bytes, name_end: int, next_candidate: int) -> tuple[int, int] | None:
+    found = _PLAIN_TEXT_END.search(page, name_end, next_candidate)
+    end = found.start() if found else next_candidate
+    rest = TAG_REST.match(page, name_end, end) if end - name_end >= _WORTH_OMITTING else None
+    return rest and (rest.end(), end)
 
 
 def tag_end(page: bytes, candidate: Candidate) -> int | None:

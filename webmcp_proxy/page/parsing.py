@@ -14,7 +14,8 @@ from webmcp_proxy.page.marking import (
     Candidate,
     candidate_pattern,
     find_candidates,
-    start_tag_pattern,
+    names_pattern,
+    opening_pattern,
     tag_end,
 )
 
@@ -23,12 +24,14 @@ _FOR_STAMPING = {
 }
 _FOR_READING = candidate_pattern("form", *CONTROLS, *OTHER_LISTED, omit_text=False)
 # A second <html> or <body> adds its attributes to the first, and <frameset> replaces the body.
+_ALWAYS_MATTER = ("form", FORM_END, "html", "body", "frameset")
 # A control after the last form's end matters only if it names a form.
 _LAST_THAT_MATTERS = re.compile(
-    rb"(?s:.*)(?:%s|%s(?=(?:%s){0,%d}?[\s/]*+(?i:form)\s*=))"
+    rb"(?s:.*)%s(?:%s|%s(?=(?:%s){0,%d}?[\s/]*+(?i:form)\s*=))"
     % (
-        start_tag_pattern("form", FORM_END, "html", "body", "frameset"),
-        start_tag_pattern(*CONTROLS),
+        opening_pattern(_ALWAYS_MATTER + CONTROLS),
+        names_pattern(_ALWAYS_MATTER),
+        names_pattern(CONTROLS),
         ATTRIBUTE,
         MAX_ATTRIBUTES,
     )
