@@ -17,6 +17,7 @@ outcome = "success"
 selector = "body"
 items = "li"
 fields = { url = "a@href" }"""
+SEARCH_RULE = rig.RULE.replace('"form"', '"form[role=search]"')
 SCRIPT = 'mode = "script"'
 MANY_RULES = "".join(
     rig.RULE.replace('"t"', f'"t{n}"').replace('"form"', f'"form.c{n}"') for n in range(200)
@@ -47,6 +48,7 @@ def main() -> None:
     form = "<form class=c{}>" + repeated(CONTROL, 10) + "</form>"
     cases = {
         "real pages, one rule": (pages, rig.RULE),
+        "real pages, a rule for the search form": (pages, SEARCH_RULE),
         "real pages, 200 rules": (pages, MANY_RULES),
         "real pages, script mode": (pages, rig.RULE + SCRIPT),
         "real pages, a result with a list": (pages, rig.RULE + RESULTS),

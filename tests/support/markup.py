@@ -7,7 +7,13 @@ from tests.support.rules import config_of, rule
 FILLER = "x" * 1100  # Enough for a script's text to be left out of the parse.
 FORM_PIECES = [
     *["<form>", "<form id=a>", "<form id=b class=x>", "<FORM class='x'/>", "</form>", "</form>"],
-    *["</FORM >", "<input name=q>", "<input name=q form=a>", "<input type=hidden name=h>"],
+    *[
+        "</FORM >",
+        "<form id=&#97;>",
+        "<input name=q>",
+        "<input name=q form=a>",
+        "<input type=hidden name=h>",
+    ],
     *["<input type=radio name=r>", "<input type=radio name=r>", "<input type=radio name=r form=a>"],
     *["<input type=checkbox name=c>", "<fieldset>", "</fieldset>", "<select>", "</select>"],
     *["<option>", "<button>", "<textarea>", "</textarea>"],
@@ -23,6 +29,7 @@ NAMED_BY_HAND = ["<form toolname=hand>", "<form toolname=t0 class=x>", "<form to
 FORM_SELECTORS = [
     *["form", "#a", ".x", "div form", "div > form", "form + form", "form:first-child", "b form"],
     *["form:last-child", "form:has(input)", "form:not(#a)", "[title*='>'] ~ form", "td form"],
+    *["#b, form[class~=X i]", "div > #a", "#b", "[id]", "#a ~ *"],
 ]
 PARAM_SELECTORS = ["*", "input", "> *", "[name=r]", "div input", "input:last-child", "fieldset *"]
 

@@ -1,5 +1,6 @@
 """The [[forms]] rules."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal, Self
 
@@ -15,6 +16,7 @@ from webmcp_proxy.config.selectors import (
     is_for_lexbor_only,
     list_parts,
     reach_of,
+    required_words,
 )
 from webmcp_proxy.config.values import Flag, Seconds, Table, Text, ToolName
 
@@ -105,4 +107,5 @@ class FormRule(Table):
 
     @cached_property
     def reach(self) -> Reach:
-        return reach_of([self.selector, *(param.css for param in self.params)])
+        reach = reach_of([self.selector, *(param.css for param in self.params)])
+        return replace(reach, words=required_words(self.selector))

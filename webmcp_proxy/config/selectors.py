@@ -25,6 +25,7 @@ class Reach:
     context: bool = False  # its ancestors or earlier siblings
     ahead: bool = False  # markup or text that comes after its start tag
     attributes: frozenset[str] = frozenset()  # the values of these attributes
+    words: frozenset[bytes] = frozenset({b""})  # a form's tag spells one of these
 
 
 def reach_of(selectors: Iterable[str]) -> Reach:
@@ -46,6 +47,26 @@ def reach_of(selectors: Iterable[str]) -> Reach:
 def sees_only_its_subject(selector: str) -> bool:
     reach = reach_of([selector])
     return not reach.context and not reach.ahead
+
+
+def required_words(selector: str) -> frozenset[bytes]:
+    """The start tag of any match spells one of these, in some letter case. b"" stands for any."""
+    words = set()
+    for part in list_parts(selector):
+        spelled = [""]
+        padded: list[Any] = [",", *_tokens(part)]
+        for before, token in pairwise(padded):
+            if token.type == "whitespace" or token in (">", "+", "~"):
+                spelled = [""]  # Only the last compound is about the element itself.
+            elif token.type == "hash" or (token.type == "ident" and before == "."):
+                spelled.append(token.value)
+            elif token.type == "[] block":
+                parts = _without_blanks(token.content)
+                value = [after for sign, after in pairwise(parts) if str(sign.value).endswith("=")]
+                spelled.append(str((value or parts)[0].value))
+        runs = re.findall(r"[A-Za-z0-9_-]+", " ".join(spelled))
+        words.add(max(runs, key=len, default="").lower().encode())
+    return frozenset(words)
 
 
 def list_parts(selector: str) -> list[str]:

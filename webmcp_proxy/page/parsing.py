@@ -7,15 +7,13 @@ from w3lib.encoding import html_encoding
 
 from webmcp_proxy.config.selectors import Reach
 from webmcp_proxy.page.document import CONTROLS, OTHER_LISTED, Document, Element
-from webmcp_proxy.page.limits import ATTRIBUTE, MAX_ATTRIBUTES, TAG_REST, Unstampable
+from webmcp_proxy.page.interest import end_of_interest
+from webmcp_proxy.page.limits import Unstampable
 from webmcp_proxy.page.marking import (
-    FORM_END,
     MARKER,
     Candidate,
     candidate_pattern,
     find_candidates,
-    names_pattern,
-    opening_pattern,
     tag_end,
 )
 
@@ -23,19 +21,6 @@ _FOR_STAMPING = {
     omit: candidate_pattern("form", *CONTROLS, omit_text=omit) for omit in (True, False)
 }
 _FOR_READING = candidate_pattern("form", *CONTROLS, *OTHER_LISTED, omit_text=False)
-# A second <html> or <body> adds its attributes to the first, and <frameset> replaces the body.
-_ALWAYS_MATTER = ("form", FORM_END, "html", "body", "frameset")
-# A control after the last form's end matters only if it names a form.
-_LAST_THAT_MATTERS = re.compile(
-    rb"(?s:.*)%s(?:%s|%s(?=(?:%s){0,%d}?[\s/]*+(?i:form)\s*=))"
-    % (
-        opening_pattern(_ALWAYS_MATTER + CONTROLS),
-        names_pattern(_ALWAYS_MATTER),
-        names_pattern(CONTROLS),
-        ATTRIBUTE,
-        MAX_ATTRIBUTES,
-    )
-)
 _OPENS_LIKE_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*+[{\["]')
 _NOT_ASCII_COMPATIBLE = ("utf-16-le", "utf-16-be", "iso2022_jp", "replacement")
 
@@ -66,15 +51,13 @@ def parse_for(page: bytes, encoding: str, reach: Reach) -> Document:
 
 
 def parse_forms(page: bytes, encoding: str, reach: Reach) -> Document | None:
-    """Like `parse_for`, but it may stop after the last form. None if there is no form."""
-    last = _LAST_THAT_MATTERS.match(page)
-    if last is None:
+    """Like `parse_for`, but it may stop after the last form that a rule could take, if any."""
+    end = end_of_interest(page, reach.words)
+    if end is None:
         return None
-    rest = TAG_REST.match(page, last.end())
-    end = rest.end() if rest and not reach.ahead else len(page)
-    candidates = find_candidates(page, _FOR_STAMPING[not reach.ahead], end)
-    if not any(candidate.tag == "form" for candidate in candidates):
-        return None
+    if reach.ahead:
+        return parse_for(page, encoding, reach)
+    candidates = find_candidates(page, _FOR_STAMPING[True], end)
     document = _parse(page, encoding, reach, candidates, end)
     if document.end == len(page) or first_unsettled(document, reach) is None:
         return document
@@ -97,7 +80,9 @@ def first_unsettled(document: Document, reach: Reach) -> int | None:
         # A late </b> can pull elements out of their parents, and a table can gain siblings
         # in front of it.
         can_move = around.in_formatting or (around.in_table and reach.context)
-        if reach.ahead or can_move or _may_change_owner(element):
+        # Outside a form, a fieldset may come to hold the groups of several.
+        can_gain = element.tag == "fieldset" and around.form is None
+        if reach.ahead or can_move or can_gain or _may_change_owner(element):
             starts.append(element.start)
             break
     return min(starts, default=None)
@@ -105,8 +90,9 @@ def first_unsettled(document: Document, reach: Reach) -> int | None:
 
 def _may_change_owner(control: Element) -> bool:
     """`form=` names the first element of that id, which may be yet to come."""
-    owner = control.owner
-    return bool(control.get("form")) and (owner is None or owner.surroundings.in_table)
+    if not control.attributes.get("form"):
+        return False
+    return control.owner is None or control.owner.surroundings.in_table
 
 
 def _parse(

@@ -1,7 +1,5 @@
 """How much of an unfinished page is decided, whatever the origin sends next."""
 
-from collections.abc import Iterator
-
 from webmcp_proxy.config.selectors import Reach
 from webmcp_proxy.page.document import Element
 from webmcp_proxy.page.groups import CHOICE_TYPES
@@ -13,7 +11,7 @@ _LONGEST_NAME = len("<textarea")
 
 def decided_length(stamping: Stamping, reach: Reach) -> int:
     document = stamping.document
-    holds = [document.end, *_undecided(stamping)]
+    holds = [document.end, *(form.start for form in document.forms if _may_regroup(form, stamping))]
     if (unsettled := first_unsettled(document, reach)) is not None:
         holds.append(unsettled)
     # The pause may fall inside a tag's name, before it can be told from any other.
@@ -26,14 +24,6 @@ def decided_length(stamping: Stamping, reach: Reach) -> int:
         if start < length <= end:
             length = start
     return length
-
-
-def _undecided(stamping: Stamping) -> Iterator[int]:
-    document = stamping.document
-    yield from (form.start for form in document.forms if _may_regroup(form, stamping))
-    for element in document.elements:
-        if element.tag == "fieldset" and element.surroundings.form is None:
-            yield element.start  # It may come to hold a group of a form that it is no part of.
 
 
 def _may_regroup(form: Element, stamping: Stamping) -> bool:

@@ -165,4 +165,5 @@ def _widest(reaches: frozenset[Reach]) -> Reach:
         context=any(reach.context for reach in reaches),
         ahead=any(reach.ahead for reach in reaches),
         attributes=frozenset().union(*(reach.attributes for reach in reaches)),
+        words=frozenset().union(*(reach.words for reach in reaches)),
     )
