@@ -1,11 +1,8 @@
 """A page read whole, with a config's rules applied to it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from copy import copy
-from functools import cached_property, lru_cache
+from functools import cached_property
 from urllib.parse import urlsplit
-
-import tinycss2
 
 from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.authoring.forms.schema import Schemas
@@ -42,12 +39,9 @@ class StampedPage:
         pages = page_rewriter(config)
         self.skipped = source.skipped or pages.why_not(self.path)
         self.rules = [] if self.skipped and as_served else pages.rules_for(source.visit)
-        tags = " ".join(v or "" for form in self.document.forms for v in form.attributes.values())
-        tags = tags.lower()
         # Hundreds of rules on hundreds of pages: most pairs are told apart without a search.
-        self._likely = [
-            rule for rule in self.rules if all(word in tags for word in _words_in(rule.selector))
-        ]
+        tags = repr([form.attributes for form in self.document.forms]).lower().encode()
+        self._likely = [rule for rule in self.rules if any(w in tags for w in rule.reach.words)]
         names = {rule.name for rule in config.forms}
         self.stamping = Stamping(self.document, self._likely, names)
         self.schemas = Schemas(self.document, self.stamping.added)
@@ -56,10 +50,8 @@ class StampedPage:
     @cached_property
     def beyond_the_forms(self) -> Rewrite:
         """What else the proxy does to the page. One rule that needs the script stands for all."""
-        pages = copy(page_rewriter(self.config))
         rules = [rule for rule in self.rules if rule.needs_script][:1]
-        pages.rules_for = lambda visit: rules  # type: ignore[method-assign]
-        rewrite = self.source.rewritten_by(pages)
+        rewrite = self.source.rewritten_by(page_rewriter(self.config), rules)
         rewrite.findings = [finding for finding in rewrite.findings if finding.rule is None]
         return rewrite
 
@@ -107,21 +99,3 @@ def stamped_pages(
                 say(f"skipped {error}")
             else:
                 yield error
-
-
-@lru_cache(maxsize=16384)
-def _words_in(selector: str) -> list[str]:
-    """Text that must stand in the attributes of any form that the selector matches."""
-    words: list[str] = []
-    before = None
-    for token in tinycss2.parse_component_value_list(selector.strip(), skip_comments=True):
-        if token == ",":
-            return []
-        if token.type == "whitespace" or token in (">", "+", "~"):
-            words = []
-        elif token.type == "hash" or (token.type == "ident" and before == "."):
-            words.append(token.value.lower())
-        elif token.type == "[] block":
-            words += [part.value.lower() for part in token.content if part.type == "string"]
-        before = token
-    return words

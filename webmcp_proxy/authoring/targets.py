@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from os.path import lexists
 from pathlib import Path
 
-from webmcp_proxy.config import Config
+from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.findings import printable
 from webmcp_proxy.page import PageRewriter, Rewrite, Visit
 from webmcp_proxy.proxy.headers import HeaderIndex, media_type
@@ -53,10 +53,10 @@ class Page:
         """A crawl asks for a missing page on purpose."""
         return self.visit.status >= 400 and not self.is_crawled
 
-    def rewritten_by(self, pages: PageRewriter) -> Rewrite:
-        return (
-            Rewrite(skipped=self.skipped) if self.skipped else pages.rewrite(self.body, self.visit)
-        )
+    def rewritten_by(self, pages: PageRewriter, rules: list[FormRule] | None = None) -> Rewrite:
+        if self.skipped:
+            return Rewrite(skipped=self.skipped)
+        return pages.rewrite(self.body, self.visit, rules)
 
     def require_html(self) -> None:
         if self.skipped == "not-html":

@@ -1,5 +1,6 @@
 """Options and error handling that the commands share."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -95,11 +96,22 @@ def browser_errors_reported() -> Iterator[None]:
         fail(error, BAD_USAGE)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Importing the models makes many objects and no garbage. Searching them slows the start."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def read_config(file: Path | None, origin: str | None = None) -> "Config":
     """With an origin to go by, the default file may be missing."""
-    from webmcp_proxy.config import load_config, parse_config
+    with _collector_paused(), config_errors_reported():
+        from webmcp_proxy.config import load_config, parse_config
 
-    with config_errors_reported():
         if file is None and origin and not DEFAULT_CONFIG.exists():
             return parse_config("", origin=origin)
         return load_config(file or DEFAULT_CONFIG, origin=origin)

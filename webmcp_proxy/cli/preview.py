@@ -24,12 +24,13 @@ def preview(target: str, config_file: Path | None, path: str | None, diff: bool)
     TARGET is a file, a URL, a /path of the origin, or - for stdin. Without --path, a file
     meets every rule. Findings go to stderr.
     """
+    config = read_config(config_file)
+
     from webmcp_proxy.authoring.changes import changed_tags
     from webmcp_proxy.authoring.targets import Unavailable, read_target
     from webmcp_proxy.page import splice
     from webmcp_proxy.stamper import page_rewriter
 
-    config = read_config(config_file)
     try:
         with config_errors_reported():
             page = read_target(target, config, path)

@@ -75,10 +75,11 @@ class PageRewriter:
         path = path_of(visit.target)
         return [rule for rule in self.config.forms if not rule.paths or path in rule.pages]
 
-    def rewrite(self, page: bytes, visit: Visit) -> Rewrite:
+    def rewrite(self, page: bytes, visit: Visit, rules: list[FormRule] | None = None) -> Rewrite:
+        """`rules`, if given, are applied in place of those for the visit's path."""
         if reason := self.why_not(visit.target and path_of(visit.target)):
             return Rewrite(skipped=reason)
-        rules = self.rules_for(visit)
+        rules = self.rules_for(visit) if rules is None else rules
         try:
             encoding = self._encoding(page, visit)
             rewrite = self._stamp_forms(page, encoding, rules)
