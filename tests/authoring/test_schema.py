@@ -4,8 +4,8 @@ import pytest
 
 from tests.authoring.controls import FORMS
 from tests.support.commands import serve_pages
+from tests.support.page_table import document
 from tests.support.servers import Command
-from tests.support.site import document
 
 SCRIPT_FORM = """
 <label>Name <input name="name" required minlength="2" maxlength="9" pattern="[a-z]+"></label>

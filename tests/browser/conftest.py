@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.site import proxied_site
+from tests.support.page_table import proxied_site
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,9 @@ import pytest
 import tomli_w
 import turbohtml
 
+from tests.support.page_table import document
 from tests.support.result_cases import ORIGIN, TARGET, result_cases
 from tests.support.rules import config_of, rule
-from tests.support.site import document
 from webmcp_proxy import stamp
 from webmcp_proxy.config.results import Result
 from webmcp_proxy.runtime.script import module_code, result_settings

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from tests.support.site import document, proxied_site
+from tests.support.page_table import document, proxied_site
 
 RULE = """
 [[forms]]

@@ -9,8 +9,8 @@ import httpx
 import pytest
 
 from tests.conftest import unavailable
+from tests.support.page_table import document
 from tests.support.servers import wait_until
-from tests.support.site import document
 
 RULES = """
 [[forms]]

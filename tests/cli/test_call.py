@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tests.support.commands import serve_pages
-from tests.support.site import document
+from tests.support.page_table import document
 
 RULES = """
 [[forms]]

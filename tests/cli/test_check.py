@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.commands import serve_pages
-from tests.support.site import document
+from tests.support.page_table import document
 
 RULE = '[[forms]]\nname = "tool"\ndescription = "Does it."\nselector = "form"\n'
 FIELD, BUTTON = '<label>A <input name="a"></label>', "<button>Send</button>"

@@ -1,7 +1,7 @@
 import json
 
 from tests.support.commands import serve_pages
-from tests.support.site import document
+from tests.support.page_table import document
 
 FIELD = "<label>A <input name=a></label><button>Go</button>"
 

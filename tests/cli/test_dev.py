@@ -12,8 +12,8 @@ from starlette.websockets import WebSocket
 from websockets.sync.client import connect
 
 from tests.support.commands import Folder, serve_pages
+from tests.support.page_table import document
 from tests.support.servers import Command, asgi_server, wait_until
-from tests.support.site import document
 from tests.support.wire import ScriptedOrigin
 
 INSPECTOR = "/_webmcp/inspector"

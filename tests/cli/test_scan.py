@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.support.commands import Folder, serve_pages
+from tests.support.page_table import document
 from tests.support.servers import free_port
-from tests.support.site import document
 from tests.support.wire import ScriptedOrigin
 
 SEARCH = '<form class="search-form" action="/find"><input name="q"><button>Search</button></form>'

@@ -13,7 +13,7 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.testclient import TestClient
 from websockets.sync.client import connect
 
-from tests.support.servers import asgi_server
+from tests.support.servers import asgi_server, run_async
 from tests.support.sites import RULE, STAMPED, Site
 from webmcp_proxy import WebMCPMiddleware
 from webmcp_proxy.config import parse_config
@@ -142,5 +142,5 @@ def test_a_server_that_sends_files_itself_still_gets_stamps(file):
         "headers": [],
         "extensions": {"http.response.pathsend": {}},
     }
-    asyncio.run(WebMCPMiddleware(FileResponse(file), CONFIG)(scope, None, send))
+    run_async(WebMCPMiddleware(FileResponse(file), CONFIG)(scope, None, send))
     assert b"".join(sent) == FILLER + STAMPED

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.servers import wait_until
+from tests.support.servers import run_async, wait_until
 from tests.support.sites import CODINGS, DECOMPRESS, STAMPED, coded, flushed, stream_reader
 from webmcp_proxy import WebMCPMiddleware, stamp
 from webmcp_proxy.config import parse_config
@@ -168,5 +168,5 @@ def test_any_split_into_pauses_gives_the_whole_pages_bytes(coding, markup, data)
     # The origin flushes where it likes, and the network cuts that up again.
     chunks = flushed(split(data, page), coding)
     chunks[:1] = split(data, chunks[0])
-    body = asyncio.run(through_middleware(chunks, coding))
+    body = run_async(through_middleware(chunks, coding))
     assert DECOMPRESS[coding](body) == stamp(page, RULES, path="/")

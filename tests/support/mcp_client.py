@@ -1,9 +1,10 @@
 """The official MCP client, for tests that are not async."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 
 from mcp import Client
+
+from tests.support.servers import run_async
 
 
 def ask_mcp(url, question, mode="auto"):
@@ -14,6 +15,4 @@ def ask_mcp(url, question, mode="auto"):
             answer = question(client)
             return await answer if asyncio.iscoroutine(answer) else answer
 
-    # In a thread, because Playwright keeps an event loop running in the main one.
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, session()).result()
+    return run_async(session())

@@ -1,10 +1,12 @@
 """Real servers on loopback: the proxy as its own process, and origins in threads."""
 
+import asyncio
 import socket
 import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 import uvicorn
@@ -87,3 +89,9 @@ def asgi_server(app, **settings):
         finally:
             server.should_exit = True
             thread.join(10)
+
+
+def run_async(coroutine):
+    """In a thread, because Playwright keeps an event loop running in the main one."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, coroutine).result()

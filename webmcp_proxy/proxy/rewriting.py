@@ -19,6 +19,7 @@ from webmcp_proxy.proxy.headers import (
     without,
 )
 from webmcp_proxy.proxy.held_page import HeldPage
+from webmcp_proxy.proxy.replaying import replaying
 from webmcp_proxy.proxy.visits import visit_of
 from webmcp_proxy.proxy.workshop import Workshop
 
@@ -55,7 +56,7 @@ class Rewriting:
             whole = without(scope["headers"], validators.CONDITIONS | validators.RANGE)
             second = _Responder({**scope, "headers": whole}, exchange, self._workshop, send)
             second.first_answer = first.set_aside
-            await second.run(self._app, _with_empty_body(receive))
+            await second.run(self._app, replaying(b"", receive))
 
 
 def _stampable(scope: Scope, exchange: Exchange) -> Scope:
@@ -68,18 +69,6 @@ def _stampable(scope: Scope, exchange: Exchange) -> Scope:
         kept = {name: value for name, value in extensions.items() if name not in _FILE_EXTENSIONS}
         scope = {**scope, "extensions": kept}
     return scope
-
-
-def _with_empty_body(receive: Receive) -> Receive:
-    pending: list[Message] = [{"type": "http.request"}]
-
-    async def receive_again() -> Message:
-        if pending:
-            return pending.pop()
-        message = await receive()
-        return await receive() if message["type"] == "http.request" else message
-
-    return receive_again
 
 
 class _Responder:

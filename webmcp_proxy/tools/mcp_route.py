@@ -16,6 +16,7 @@ from webmcp_proxy.catalogue import ExecutorTool, executor_tools, form_summary, f
 from webmcp_proxy.config import Config
 from webmcp_proxy.proxy.exchange import exchange_of
 from webmcp_proxy.proxy.failures import client_left
+from webmcp_proxy.proxy.replaying import replaying
 from webmcp_proxy.tools.callers import caller_of, is_from_another_site
 from webmcp_proxy.tools.cors import cors_headers, preflight_answer
 from webmcp_proxy.tools.errors import ToolError
@@ -70,16 +71,11 @@ class McpRoute:
         except ClientDisconnect:
             exchange_of(scope).failure = client_left()
             return
-        unread: list[Message] = [{"type": "http.request", "body": body}]
-
-        async def receive_again() -> Message:
-            return unread.pop() if unread else await receive()
-
         # Stateless, a manager holds nothing but tasks. One per request needs no lifespan event,
         # and a reload cannot end a call that is under way.
         manager = StreamableHTTPSessionManager(self._server, json_response=True, stateless=True)
         async with manager.run():
-            await manager.handle_request(scope, receive_again, send)
+            await manager.handle_request(scope, replaying(body, receive), send)
 
     async def _list_tools(self, _context: object, _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=self._listed)

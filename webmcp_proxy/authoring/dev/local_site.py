@@ -13,6 +13,7 @@ from webmcp_proxy.app import WebMCPMiddleware
 from webmcp_proxy.authoring.dev.addresses import AddressMap, is_loopback
 from webmcp_proxy.authoring.dev.responses import MappedResponse
 from webmcp_proxy.proxy.headers import HeaderIndex, Headers, index, without
+from webmcp_proxy.proxy.replaying import replaying
 
 log = logging.getLogger("webmcp_proxy")
 
@@ -88,7 +89,7 @@ class LocalSite:
         try:
             if scope["type"] == "http":
                 body = _for_site(await _read_body(receive), index(headers), addresses)
-                headers, receive = _framed(headers, len(body)), _replaying(body, receive)
+                headers, receive = _framed(headers, len(body)), replaying(body, receive)
             else:
                 receive = _messages_for_site(receive, addresses)
             query = addresses.to_site(scope["query_string"])
@@ -151,15 +152,6 @@ def _refuse_if_local(data: bytes, addresses: AddressMap, is_quoted: bool = True)
 def _framed(headers: Headers, length: int) -> Headers:
     rest = without(headers, (b"content-length", b"transfer-encoding"))
     return headers if rest == headers else [*rest, (b"content-length", b"%d" % length)]
-
-
-def _replaying(body: bytes, receive: Receive) -> Receive:
-    pending: list[Message] = [{"type": "http.request", "body": body}]
-
-    async def replay() -> Message:
-        return pending.pop() if pending else await receive()
-
-    return replay
 
 
 def _messages_for_site(receive: Receive, addresses: AddressMap) -> Receive:
