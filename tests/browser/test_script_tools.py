@@ -238,7 +238,7 @@ def test_every_kind_of_control(show, agent, site):
         ("<form id=send action=/find><input name=q></form>", True),
         ("<form id=send method=post action=/post><input name=q></form>", False),
         ("<form id=send action=/find><button formmethod=post></button></form>", False),
-        ("<form id=send><input name=q></form>", False),
+        ("<form id=send action=/callback><input name=phone></form>", False),
     ],
 )
 def test_annotations(show, form, reads):

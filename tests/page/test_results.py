@@ -130,3 +130,17 @@ def test_all_blocks_together_fit_the_budget(texts, rules):
 def test_keys_that_make_no_sense_are_refused(keys, complaint):
     with pytest.raises(ConfigError, match=complaint):
         config_of(rule(**keys))
+
+
+@pytest.mark.parametrize(
+    ("outcome", "target", "told"),
+    [
+        ("success", "/?s=x", "error"),
+        ("success", "/?p=1", "unknown"),
+        ("pending", "/?s=x", "unknown"),
+    ],
+)
+def test_a_failed_page_may_be_retried_only_if_it_was_a_search(outcome, target, told):
+    config = config_of(rule(results=[{"outcome": outcome, "paths": ["/"], "query": {"s": "*"}}]))
+    [block] = blocks("<html>x", config, target=target, status=500)
+    assert block["result"]["outcome"] == told

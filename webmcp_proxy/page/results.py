@@ -14,9 +14,10 @@ from webmcp_proxy.config.results import Result
 from webmcp_proxy.page.result_reading import Answer, ResultReader, fit
 from webmcp_proxy.page.visit import Visit
 
-MAY_RETRY = "The site did not answer properly. Nothing was changed, so this may be retried."
+MAY_RETRY = "No result came from the site. Nothing was changed, so this may be retried."
 UNKNOWN = (
-    "The form was sent, but the outcome is unknown. Do not send it again; ask the person to check."
+    "The form may have been sent, and the outcome is unknown. "
+    "Do not send it again; ask the person to check."
 )
 _ACTION_STATUS = {"success": "Completed", "error": "Failed"}
 
@@ -69,6 +70,10 @@ class Results:
             for name, glob in result.query.items()
         )
 
+    def _was_a_search(self, result: Result) -> bool:
+        is_like_one = bool(result.items or result.query) and result.outcome != "pending"
+        return is_like_one and self._query_matches(result)
+
     def _when_nothing_matches(self) -> Iterator[Answer]:
         if self._is_write:
             is_covered = any(
@@ -81,7 +86,7 @@ class Results:
                 results = [
                     result for result in rule.results if result.paths and self._is_on(result)
                 ]
-                if any(result.items or result.query for result in results):
+                if any(map(self._was_a_search, results)):
                     yield {"tool": rule.name, "outcome": "error", "message": MAY_RETRY}
                 elif results:  # This may be the redirect after a write.
                     yield {"tool": rule.name, "outcome": "unknown", "message": UNKNOWN}

@@ -2,20 +2,38 @@
 
 import { controlsOf, intercept, isChoice, isShown, listen, sleep, stop } from "./common.js";
 
-/** Honeypots are hidden in all of these ways. @param {Element} element */
-const isInView = (element) => {
-  const { right, bottom, width, height } = element.getBoundingClientRect();
-  return (
-    element.checkVisibility({ visibilityProperty: true, opacityProperty: true }) &&
-    !element.closest("[aria-hidden=true],[inert]") &&
-    Math.min(width, height, right + scrollX, bottom + scrollY) > 1
-  );
+/**
+ * Whether it would be seen while its form is. Honeypots are hidden in all of these ways.
+ * @type {(element: Element, form: Element) => boolean}
+ */
+const isInView = (element, form) => {
+  const { right, bottom } = element.getBoundingClientRect();
+  if (Math.min(right + scrollX, bottom + scrollY) < 0 && isShown(form)) return false;
+  for (
+    let each = /** @type {Element | null} */ (element);
+    each && !each.contains(form);
+    each = each.parentElement
+  ) {
+    const style = getComputedStyle(each);
+    if (
+      each.matches("[aria-hidden=true],[inert]") ||
+      style.display == "none" ||
+      style.opacity == "0" ||
+      style.visibility != getComputedStyle(form).visibility ||
+      [style.left, style.top].some((place) => parseFloat(place) < -900) ||
+      (style.overflow != "visible" &&
+        [style.width, style.height].some((size) => parseFloat(size) < 2))
+    )
+      return false;
+  }
+  return true;
 };
 
 /** A styled checkbox or select hides the real one, and shows its label. @param {Control} control */
 const isVisible = (control) =>
-  isInView(control) ||
-  ((isChoice(control) || !!control.options) && [...(control.labels ?? [])].some(isInView));
+  [control, ...(isChoice(control) || control.options ? (control.labels ?? []) : [])].some((each) =>
+    isInView(each, /** @type {Element} */ (control.form)),
+  );
 
 /** @type {(controls: Control[]) => Json} */
 const schemaOf = (controls) => {
@@ -54,7 +72,6 @@ const schemaOf = (controls) => {
 export const fieldsOf = (form, rule) => {
   const fields = new Map();
   const isDraft = rule.mode == "draft";
-  const isOpen = isShown(form);
   for (const param of rule.params) {
     const usable = controlsOf(form, param).filter(
       (control) =>
@@ -69,7 +86,7 @@ export const fieldsOf = (form, rule) => {
       // A selector that sweeps up several fields never takes in consent, a password or a honeypot.
       const isSweeping = byName.size > 1;
       const isPersonal = type == "password" || (type == "checkbox" && !controls[1]);
-      const isUnseen = isOpen && type != "hidden" && !controls.some(isVisible);
+      const isUnseen = type != "hidden" && !controls.some(isVisible);
       if (
         !fields.has(name) &&
         !(isSweeping && isPersonal) &&
@@ -100,6 +117,7 @@ const faultOf = (field, value) => {
   if (choices)
     return [value].flat().some((each) => !choices.includes(each)) && "not one of its choices";
   if (schema.type == "boolean") return false;
+  if (/[\r\n]/.test(value) && controls[0].type != "textarea") return "must be one line";
   if (value.length > schema.maxLength) return `at most ${schema.maxLength} characters`;
   if (value && value.length < schema.minLength) return `at least ${schema.minLength} characters`;
   // A copy gives the browser's own verdict, and the page sees nothing of it.
@@ -120,6 +138,38 @@ export const faultsOf = (fields, input) =>
     ])
     .filter(([, fault]) => fault)
     .map((pair) => pair.join(": "))
+    .join("; ");
+
+/** A field's value, as a call would give it. @type {(field: Field) => any} */
+export const valueIn = ({ controls, schema }) => {
+  const [control] = controls;
+  if (schema.type == "boolean") return control.checked;
+  if (!(schema.items ?? schema).enum) return control.value;
+  const chosen = [...(control.options ?? controls)]
+    .filter((each) => each.matches(":checked"))
+    .map((each) => each.value);
+  return schema.items ? chosen : chosen[0];
+};
+
+/**
+ * The page's handlers can rebuild or disable one field as another is filled. They may also
+ * reformat text, so that is only checked for being there.
+ * @type {(fields: Map<string, Field>, input: Json) => string}
+ */
+export const lostValues = (fields, input) =>
+  Object.entries(input)
+    .filter(([name, value]) => {
+      const field = fields.get(name);
+      const held = field && [valueIn(field)].flat();
+      const isText = field && !isChoice(field.controls[0]) && !field.controls[0].options;
+      return (
+        !held ||
+        (isText
+          ? `${value}`.trim() && !held[0]
+          : [value].flat().some((each) => !held.includes(each)))
+      );
+    })
+    .map(([name]) => name + ": the page did not keep this value")
     .join("; ");
 
 /** @type {(control: Control, value: any) => void} */
@@ -154,23 +204,25 @@ const mark = (control) => {
 
 /**
  * Fill the fields, while nothing that the page's handlers start can submit or navigate.
+ * Those of `values` that are in `input` are the agent's, and are marked so.
  * `findFields` looks afresh each time, as the page may rebuild the form in between.
- * @type {(findFields: () => Map<string, Field>, input: Json) => Promise<string[]>}
+ * @type {(findFields: () => Map<string, Field>, values: Json, input: Json) => Promise<void>}
  */
-export const fill = async (findFields, input) => {
+export const fill = async (findFields, values, input) => {
   const until = new AbortController();
   listen("submit", until, stop);
   listen("navigate", until, (event) => event.destination.sameDocument || stop(event), navigation);
   intercept(HTMLFormElement.prototype, "submit", until, () => {});
-  const filled = [];
+  let isFirst = true;
   try {
     for (const name of findFields().keys()) {
-      const controls = Object.hasOwn(input, name) && findFields().get(name)?.controls;
+      const controls = Object.hasOwn(values, name) && findFields().get(name)?.controls;
       if (!controls) continue;
-      if (filled.push(name) == 1) controls[0].focus();
+      if (isFirst) controls[0].focus();
+      isFirst = false;
       for (const control of isChoice(controls[0]) ? controls : [controls[0]]) {
-        setValue(control, input[name]);
-        if (!isChoice(control) || control.checked) mark(control);
+        setValue(control, values[name]);
+        if (name in input && (!isChoice(control) || control.checked)) mark(control);
         await sleep(0);
       }
     }
@@ -183,5 +235,4 @@ export const fill = async (findFields, input) => {
   } finally {
     until.abort();
   }
-  return filled;
 };

@@ -1,8 +1,8 @@
 // The tools of the modes `script` and `draft`.
 
 import { isShown } from "./common.js";
-import { faultsOf, fieldsOf, fill } from "./fields.js";
-import { answerInDoubt, isRead, send } from "./sending.js";
+import { faultsOf, fieldsOf, fill, lostValues } from "./fields.js";
+import { isRead, send } from "./sending.js";
 
 /**
  * Gives the function to call with the rule's form, or with none, whenever the page changes.
@@ -11,23 +11,30 @@ import { answerInDoubt, isRead, send } from "./sending.js";
 export const formTool = (rule) => {
   const { name, description } = rule;
   const isDraft = rule.mode == "draft";
+  const findFields = () => (state.form ? fieldsOf(state.form, rule) : new Map());
   /** @type {ToolState} */
-  const state = {};
+  const state = { findFields, leftovers: new Map() };
   let registered = "";
   let registration = new AbortController();
   let isRunning = false;
-
-  const findFields = () => (state.form ? fieldsOf(state.form, rule) : new Map());
+  // A call that led to another page never ended, and the back button can bring this one back.
+  addEventListener("pageshow", (event) => event.persisted && (isRunning = false));
 
   /** @type {(input: Json, signal: AbortSignal) => Promise<Json | string>} */
   const run = async (input, signal) => {
-    const isGone = () => !state.form?.isConnected || (isDraft && !isShown(state.form));
-    const early =
-      (state.doubt && answerInDoubt(state, rule, input)) || faultsOf(findFields(), input);
-    if (early) return early;
-    const filled = isGone() ? [] : await fill(findFields, input);
-    if (isGone() || signal.aborted) return "The form is not shown.";
-    return isDraft ? { submitted: false, filled } : send(state, rule, input, signal);
+    const absence = () =>
+      !state.form?.isConnected || (isDraft && !isShown(state.form)) || signal.aborted
+        ? "The form is not shown."
+        : "";
+    const prepare = async (restored = {}) => {
+      await fill(findFields, { ...restored, ...input }, input);
+      return absence() || lostValues(findFields(), input);
+    };
+    const fault = absence() || faultsOf(findFields(), input);
+    if (fault) return fault;
+    if (!isDraft) return send(state, rule, input, signal, prepare);
+    const filled = [...findFields().keys()].filter((name) => Object.hasOwn(input, name));
+    return (await prepare()) || { submitted: false, filled };
   };
 
   /** @param {string} reason */

@@ -1,13 +1,14 @@
 // What became of a submit that did not lead to another page.
 
-import { intercept, listen, observe, sleep } from "./common.js";
+import { listen, observe, sleep } from "./common.js";
+import { watchRequests } from "./requests.js";
 import { mayHold, readResult, shown, textOf } from "./results.js";
 
 /**
- * The function returned gives the result so far, if there is one.
- * @type {(rule: Rule, sent: Sent, until: AbortController) => () => Json | undefined}
+ * The function returned gives the result that has come since, if there is one.
+ * @type {(rule: Rule, until: AbortController) => (sent: Sent) => Json | undefined}
  */
-const watchResults = (rule, sent, until) => {
+export const watchResults = (rule, until) => {
   const url = location.href;
   /** @param {Result} result */
   const matches = ({ selector }) => (selector ? shown(selector) : []);
@@ -23,9 +24,9 @@ const watchResults = (rule, sent, until) => {
         if (type != "attributes" && each.contains(target)) changed.add(each);
     }
   });
-  until.signal.onabort = () => observer.disconnect();
+  until.signal.addEventListener("abort", () => observer.disconnect());
 
-  return () => {
+  return (sent) => {
     for (const [index, result] of rule.results.entries()) {
       // Clearing an old message is a change, but no result.
       const fresh = matches(result).filter(
@@ -41,60 +42,17 @@ const watchResults = (rule, sent, until) => {
 };
 
 /**
- * Count in `sent` the requests that the page starts, and note the one that carries the form.
- * @type {(sent: Sent, until: AbortController) => void}
+ * Call just before submitting. `result` gives the result, the page's own reason for refusing the
+ * form, or nothing if neither came in time. If another page loads it never ends, and Chromium
+ * answers with that page's JSON-LD.
+ * @type {(rule: Rule, call: Call, objection: () => string) => Watch}
  */
-const watchRequests = (sent, until) => {
-  /** @type {unknown} */
-  let carrier;
-  /** @type {(method: string, url: string) => (status: number) => void} */
-  const begin = (method, url) => {
-    /** @param {number} status */
-    const end = (status) => {
-      sent.open--;
-      if (carrier == end) sent.status = status;
-    };
-    sent.open++;
-    method = method.toUpperCase();
-    // The site's first write, or else its first read. Other hosts are mostly analytics.
-    const isOwn = URL.parse(url, document.baseURI)?.origin == location.origin;
-    if (isOwn && (!carrier || (sent.method == "GET" && method != "GET"))) {
-      carrier = end;
-      sent.method = method;
-      delete sent.status;
-    }
-    return end;
-  };
-  intercept(window, "fetch", until, (call, [request, options]) => {
-    const end = begin(options?.method ?? request?.method ?? "GET", request?.url ?? request);
-    /** @type {Promise<Response>} */
-    const response = call();
-    response.then(
-      ({ status }) => end(status || 200),
-      () => end(0),
-    );
-    return response;
-  });
-  intercept(XMLHttpRequest.prototype, "open", until, (call, [method, url], request) => {
-    const end = begin(method, url);
-    listen("loadend", until, () => end(request.status), request);
-    return call();
-  });
-};
-
-/**
- * Call just before submitting. `result` gives the result, or nothing if none came in time.
- * If another page loads it never ends, and Chromium answers with that page's JSON-LD.
- * @type {(rule: Rule, method: string) => Watch}
- */
-export const watchSubmit = (rule, method) => {
+export const watchSubmit = (rule, { reads, input, lookSinceFilling }, objection) => {
   const until = new AbortController();
-  /** @type {Sent} */
-  const sent = { method, open: 0 };
-  const look = watchResults(rule, sent, until);
+  const sent = watchRequests(reads ? "GET" : "POST", input, until);
+  const look = lookSinceFilling ?? watchResults(rule, until);
   const deadline = Date.now() + rule.timeout * 1000;
   let isLeaving = false;
-  watchRequests(sent, until);
   for (const type of ["navigate", "navigatesuccess", "navigateerror"]) {
     listen(
       type,
@@ -103,20 +61,26 @@ export const watchSubmit = (rule, method) => {
       navigation,
     );
   }
+  listen("pagehide", until, () => until.abort());
   const settle = async () => {
-    for (let quietLooks = 0; Date.now() < deadline && !until.signal.aborted;) {
+    for (let quietLooks = 0; Date.now() < deadline;) {
       await sleep(50);
+      if (until.signal.aborted) await new Promise(() => {});
+      const now = sent();
+      const { status = 200, isSeen } = now;
       // While its request is open, a page shows "Loading" or an emptied list, and no result.
-      quietLooks = sent.open || isLeaving ? 0 : quietLooks + 1;
-      const result = quietLooks > 2 && look();
-      if (result) return result;
-      const { status = 200 } = sent;
-      if (quietLooks > 20 && (!status || status > 399 || (sent.status && !rule.results[0]))) return;
+      quietLooks = now.isOpen || isLeaving ? 0 : quietLooks + 1;
+      const result = quietLooks > 2 && look(now);
+      // A list may also be emptied well before its request starts.
+      if (result && (result.on_this_page != 0 || isSeen || quietLooks > 20)) return result;
+      if (quietLooks < 21) continue;
+      if (!isSeen && objection()) return objection();
+      if (!status || status > 399 || (isSeen && !rule.results[0])) return;
     }
   };
   return {
     sent,
-    look: () => (sent.open ? undefined : look()),
+    look: () => (sent().isOpen ? undefined : look(sent())),
     result: settle(),
     end: () => until.abort(),
   };

@@ -92,7 +92,7 @@ def _modules(rules: list[FormRule], has_tools: bool) -> Iterator[str]:
     modes = {rule.mode for rule in rules}
     yield "common"
     if "script" in modes:
-        yield from ("results", "outcome", "sending")
+        yield from ("results", "requests", "outcome", "sending")
     if modes - {"attributes"}:
         yield from ("fields", "form_tools")
     if "attributes" in modes:

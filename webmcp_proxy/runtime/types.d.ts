@@ -65,22 +65,35 @@ interface Field {
 interface Sent {
   method: string;
   status?: number;
-  /** How many of the page's requests since the submit are still open. */
-  open: number;
+  /** Whether any of the page's requests since the submit is still open, and whether there was any. */
+  isOpen: boolean;
+  isSeen: boolean;
+}
+
+interface Call {
+  input: Json;
+  signal: AbortSignal;
+  reads: boolean;
+  lookSinceFilling?: (sent: Sent) => Json | undefined;
 }
 
 interface Watch {
-  sent: Sent;
+  sent(): Sent;
   look(): Json | undefined;
-  result: Promise<Json | undefined>;
+  result: Promise<Json | string | undefined>;
   end(): void;
 }
 
 interface ToolState {
   form?: HTMLFormElement;
+  findFields(): Map<string, Field>;
+  /** What calls have put into each field, and what it held before. */
+  leftovers: Map<string, { before: unknown; filled: unknown }>;
   /** The last write, while its outcome is unknown. */
   doubt?: Watch & { input: Json };
 }
+
+declare const scheduler: { postTask(task: () => void, options: Json): Promise<void> };
 
 interface Document {
   modelContext: {
