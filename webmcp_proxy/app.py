@@ -41,6 +41,8 @@ class WebMCPMiddleware:
 
     def reconfigure(self, config: Config) -> None:
         """Use this config from the next request on. Those under way keep theirs."""
+        if not isinstance(config, Config):
+            raise TypeError('this takes a Config: pass load_config("webmcp.toml")')
         site = self._site_app(config)
         rewriting = Rewriting(site, Workshop(page_rewriter(config), self._budget))
         pages = with_added_headers(rewriting, link_header(config), config.origin_trial)

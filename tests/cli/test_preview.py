@@ -2,7 +2,9 @@ import gzip
 
 import pytest
 
+from tests.support.rules import config_of, rule
 from tests.support.servers import free_port
+from webmcp_proxy.authoring.targets import read_target
 
 RULE = """
 [[forms]]
@@ -108,3 +110,16 @@ def test_a_bad_config_is_status_2(folder):
     result = folder.run("preview", "page.html", "-c", "other.toml")
     assert (result.exit_code, result.stdout) == (2, "")
     assert "other.toml:2" in result.stderr
+
+
+def test_a_path_is_read_from_the_origin_even_if_that_redirects_to_its_public_address(origin):
+    def canonical_redirect(request, wire):
+        if request.get("host") == "public.test":
+            return wire.reply(b"<form id=contact>")
+        return wire.reply(status=301, headers={"Location": f"https://public.test{request.target}"})
+
+    origin.script = canonical_redirect
+    config = config_of(rule(), origin={"base_url": origin.url})
+    page = read_target("/contact?a=1", config)
+    assert (page.body, page.name) == (b"<form id=contact>", "https://public.test/contact?a=1")
+    assert origin.requests[-1].get("x-forwarded-proto") == "https"

@@ -141,7 +141,7 @@ def test_a_token_may_be_pasted_with_line_breaks_or_cover_a_parent_domain():
 
 def test_mcp_without_the_sdk_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(crosschecks, "find_spec", lambda name: None)
-    assert "pip install 'webmcp-proxy[mcp]'" in the_problem_in(mcp={"enabled": True})
+    assert "install webmcp-proxy[mcp]" in the_problem_in(mcp={"enabled": True})
 
 
 @pytest.mark.parametrize(

@@ -23,8 +23,20 @@ class NotFollowed(Unavailable):
 
 
 class _Transport(OriginTransport):
+    public_site: str | None = None  # An address under which the origin knows itself.
+
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        """Browsers know that NAME.localhost is this machine. Most resolvers do not."""
+        if self._origin and site_of(request.url) == self.public_site:
+            # Asked as the proxy would ask. Going there would read what a running proxy stamped.
+            headers = {**request.headers, "x-forwarded-proto": request.url.scheme}
+            url = httpx.URL(self._origin.dial_url).copy_with(raw_path=request.url.raw_path)
+            extensions = {
+                **request.extensions,
+                "sni_hostname": httpx.URL(self._origin.base_url).host,
+            }
+            as_visitor = httpx.Request("GET", url, headers=headers, extensions=extensions)
+            return self._to_origin.handle_request(as_visitor)
+        # Browsers know that NAME.localhost is this machine. Most resolvers do not.
         if request.url.scheme == "http" and request.url.host.endswith(".localhost"):
             url = request.url.copy_with(host="127.0.0.1")
             request = httpx.Request(request.method, url, headers=request.headers)
@@ -39,8 +51,9 @@ class Fetcher:
         self._limit = config.injection.max_page_bytes
         self._timeout = config.origin.read_timeout if config.origin else _TIMEOUT
         self._headers = {b"cookie": cookie} if cookie else {}
+        self._origin, self._transport = config.origin, _Transport(config.origin)
         self._client = httpx.Client(
-            transport=_Transport(config.origin),
+            transport=self._transport,
             headers={"user-agent": USER_AGENT, "accept": "text/html,*/*;q=0.8"},
             timeout=self._timeout,
         )
@@ -64,9 +77,21 @@ class Fetcher:
                 location = str(response.next_request.url.copy_with(fragment=None))
                 if follow and not follow(location):
                     raise NotFollowed(url, f"redirects to {location}")
+                self._note_redirect(response.url, httpx.URL(location))
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            raise Unavailable(url, describe(error)) from None
+            hop = "" if location == url else f"redirects to {location}: "
+            raise Unavailable(url, hop + describe(error)) from None
         raise Unavailable(url, "redirects without end")
+
+    def _note_redirect(self, source: httpx.URL, target: httpx.URL) -> None:
+        """An origin that sees visitors' Host sends us to the same page at its public address."""
+        origin = self._origin
+        if not origin or origin.fixed_host or source.raw_path != target.raw_path:
+            return
+        if source == target:
+            self._transport.public_site = None  # That address is another server's after all.
+        elif site_of(source) == origin.base_url:
+            self._transport.public_site = site_of(target)
 
     def _read(self, response: httpx.Response, only_html: bool) -> Page:
         site, target = site_of(response.url), response.url.raw_path.decode()

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 
 DEFAULT_CONFIG = Path("webmcp.toml")
 FAILED, BAD_USAGE = 1, 2
+_NO_CONFIG = (
+    "webmcp.toml: cannot be read, as this folder has none. Name a config with -c, or write one "
+    "with: webmcp-proxy scan URL --crawl -o webmcp.toml"
+)
 
 config_option = click.option(
     "-c",
@@ -112,8 +116,8 @@ def read_config(file: Path | None, origin: str | None = None) -> "Config":
     with _collector_paused(), config_errors_reported():
         from webmcp_proxy.config import load_config, parse_config
 
-        if file is None and origin and not DEFAULT_CONFIG.exists():
-            return parse_config("", origin=origin)
+        if file is None and not DEFAULT_CONFIG.exists():
+            return parse_config("", origin=origin) if origin else fail(_NO_CONFIG, BAD_USAGE)
         return load_config(file or DEFAULT_CONFIG, origin=origin)
 
 

@@ -18,7 +18,7 @@ from webmcp_proxy.cli.common import (
 @origin_option
 @port_option
 def dev(config_file: Path | None, origin: str | None, port: int) -> None:
-    """Show a live site on this machine, with its tools and the inspector.
+    """Show a live site on this machine, with the inspector.
 
     The site is the real one: a form that you send is sent. A saved config takes effect by itself.
     """

@@ -31,7 +31,7 @@ from webmcp_proxy.cli.common import (
     default=1,
     envvar="WEBMCP_WORKERS",
     metavar="N",
-    help="Processes that answer requests; one per core.  [default: 1]",
+    help="Processes that answer requests. Use up to one per core.  [default: 1]",
 )
 @click.option(
     "--metrics-port",

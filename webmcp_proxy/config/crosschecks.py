@@ -88,7 +88,7 @@ def _misplaced_tokens(config: Config) -> Iterator[Complaint]:
 
 def _missing_sdk(config: Config) -> Iterator[Complaint]:
     if config.mcp.enabled and find_spec("mcp") is None:
-        reason = "needs the MCP SDK: pip install 'webmcp-proxy[mcp]'"
+        reason = "needs the MCP SDK: install webmcp-proxy[mcp]"
         yield Complaint(("mcp", "enabled"), True, reason)
 
 

@@ -10,7 +10,7 @@ _ABSOLUTE = re.compile(r"(?:(https?):)?//([^/?#\\]*)(.*)", re.IGNORECASE | re.DO
 _REFRESH = re.compile(r"(\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['\"]?)([^'\"]*)(.*)", re.IGNORECASE)
 _LOOP_WARNING = (
     "the origin redirects a page to itself, which would loop; "
-    "origin.host_header is the likely cause"
+    "the likely cause is origin.host_header, or a site that ignores X-Forwarded-Proto"
 )
 
 

@@ -43,7 +43,7 @@ def chromium() -> Iterator["Browser"]:
     try:
         from playwright.sync_api import Error, sync_playwright
     except ImportError:
-        raise NoBrowser('this needs Playwright: pip install "webmcp-proxy[browser]"') from None
+        raise NoBrowser("this needs Playwright: install webmcp-proxy[browser]") from None
     program = os.environ.get("WEBMCP_CHROMIUM") or next(
         filter(None, map(shutil.which, _PROGRAMS)), None
     )

@@ -24,8 +24,12 @@ def new_config(survey: Survey, site: str | None) -> str:
         origin = '# To serve these rules, name the site:\n# [origin]\n# base_url = "https://..."\n'
     else:
         # The pages were asked for under the site's own name, the default only for https.
-        host = {} if site.startswith("https:") else {"host_header": "origin"}
-        origin = tomli_w.dumps({"origin": {"base_url": site, **host}})
+        origin = tomli_w.dumps({"origin": {"base_url": site}})
+        if not site.startswith("https:"):
+            origin += (
+                "# Remove this once the site is set to the proxy's address, or it will redirect.\n"
+                'host_header = "origin"\n'
+            )
     left_out = "".join(f"#   {line}\n" for line in refusal_lines(survey))
     parts = [
         "# Proposed by webmcp-proxy scan. Agents choose a tool by its description, so read them.\n",
