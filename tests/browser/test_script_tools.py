@@ -121,12 +121,14 @@ class TestLeftToThePerson:
     def test_the_pages_handlers_cannot_send_it(self, show, agent, site, tool, handler):
         fields = self.FIELDS.replace("SUBMIT", handler)
         show(f"<form id={tool} action=/post method=post novalidate>{fields}</form>", tool)
-        agent.start(tool, {"topic": "b"})
+        call = agent.start(tool, {"topic": "b"})
         agent.wait_until(lambda: agent.page.input_value("select") == "b")
         agent.page.wait_for_timeout(700)
         assert not site.requests_to("/post")
         agent.page.select_option("select", "a")  # For a person, the handler works as ever.
-        agent.wait_until(lambda: site.requests_to("/post"))
+        agent.page.wait_for_url("**/post")
+        agent.answer(call)  # Chromium can hang if closed while a call's next page is loading.
+        assert len(site.requests_to("/post")) == 1
 
     def test_a_reset_ends_the_wait(self, show, agent, site):
         show("<form id=prepare action=/post><input name=a><button>Send</button></form>", "prepare")
