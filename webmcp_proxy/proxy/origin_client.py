@@ -28,7 +28,8 @@ ORIGIN_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
 
 _MAX_HEADER_BYTES = 128 << 10  # Real Content-Security-Policy lines pass aiohttp's 8 kB.
 _MAX_HEADERS = 1024
-_READ_AHEAD = 64 << 10  # Per response, so it is what a slow client costs.
+# aiohttp stops reading at twice this. It is what a slow client costs, and most pages fit in it.
+_READ_AHEAD = 128 << 10
 _AUTO_HEADERS = ("Accept", "Accept-Encoding", "Content-Type", "User-Agent")
 _IDEMPOTENT = frozenset(("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE"))
 # Seconds that a connection may have been idle. Apache and Node hang up after 5, Gunicorn after 2.
