@@ -64,6 +64,18 @@ def test_a_site_gets_a_config_that_works_as_it_stands(folder, origin):
     assert json.loads(folder.read("webmcp.schema.json"))["title"] == "webmcp.toml"
 
 
+@pytest.mark.parametrize(
+    ("heading", "description"),
+    [
+        ("<h1>404</h1>", "Search this site."),
+        ("<h1>Search results for: ferns</h1>", "Search this site."),
+        ("<h1>Shop</h1><h2>Find a plant</h2>", 'Search this site. The form says "Find a plant".'),
+    ],
+)
+def test_a_search_is_not_described_by_the_title_of_its_page(folder, heading, description):
+    assert [rule["description"] for rule in rules(folder, heading + SEARCH)] == [description]
+
+
 def test_json_lists_every_form_in_order(folder):
     login = '<form id="login" method="post"><input name="user"><input type="password" name="pw">'
     result = folder.run("scan", "-", "--json", stdin=f"{login}</form>{SEARCH}")

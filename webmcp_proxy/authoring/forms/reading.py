@@ -78,13 +78,18 @@ class Form:
     @cached_property
     def heading(self) -> str:
         """The form's title, if the page gives it one."""
-        node = self.element.node
         if title := self.element.get("aria-label") or self.element.get("title"):
             return " ".join(title.split())
-        inside = node.css_first(", ".join(["legend", *_HEADINGS]))
+        inside = self.element.node.css_first(", ".join(["legend", *_HEADINGS]))
         if inside and self._comes_before_the_fields(inside):
             return _title(inside)
-        return _heading_before(node)
+        before = _heading_before(self.element.node)
+        return _title(before) if before else ""
+
+    @property
+    def is_headed_by_the_page(self) -> bool:
+        before = _heading_before(self.element.node)
+        return before is not None and before.tag == "h1" and _title(before) == self.heading
 
     def _comes_before_the_fields(self, heading: LexborNode) -> bool:
         rival = self.element.node.css_first(
@@ -109,7 +114,7 @@ def _title(heading: LexborNode) -> str:
     return spoken(heading, skipping=("a", "small")) or spoken(heading)
 
 
-def _heading_before(form: LexborNode) -> str:
+def _heading_before(form: LexborNode) -> LexborNode | None:
     node = form
     for _ in range(10):
         if node.prev is None:
@@ -119,7 +124,7 @@ def _heading_before(form: LexborNode) -> str:
             continue
         node = node.prev
         if node.tag in _HEADINGS:
-            return _title(node)
+            return node
         if node.is_element_node and node.css_first("form, ul, article"):
             break
-    return ""
+    return None

@@ -173,8 +173,10 @@ class _Reader:
         tag, button = self._form.element, self._hazards.sending_button
         texts = [fields[0] for fields in self._by_name.values() if fields[0].type == "text"]
         place = (self._action_path() or self._page.path or "").rstrip("/").rpartition("/")[2]
+        # A search stands under "404" or "Results for ferns" too.
+        is_borrowed = self._purpose == "search" and self._form.is_headed_by_the_page
         return Said(
-            heading=self._form.heading,
+            heading="" if is_borrowed else self._form.heading,
             button=caption(button) if button else "",
             prompt=texts[0].wording if len(texts) == 1 else "",
             identifier=next(filter(is_stable, (tag.get("id"), tag.get("name"))), ""),
