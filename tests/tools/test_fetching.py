@@ -11,7 +11,7 @@ from starlette.routing import Route
 from starlette.testclient import TestClient
 
 from tests.support.configs import SITE, config_of, tool
-from tests.support.rig import failure, json_page, redirect, serve_pages
+from tests.support.rig import failure, json_page, page, redirect, serve_pages
 from tests.support.wire import ScriptedOrigin
 from webmcp_proxy import WebMCPMiddleware
 
@@ -126,6 +126,35 @@ def test_nor_by_a_redirect_or_from_a_folder_above(rig):
     assert failure(rig.call({"p": "go"})) == failure(rig.call({"p": "private/a"})) == INVALID
     assert rig.data({"p": "administer"}) == 1
     assert rig.targets == ["/docs/go", "/docs/administer"]
+
+
+def test_nor_by_a_short_link(rig):
+    rig.start({"/": redirect("/admin/")}, injection=EXCLUDED, tools=[path_tool("/?p={{p}}")])
+    assert failure(rig.call({"p": "7"})) == INVALID
+    assert rig.targets == ["/?p=7"]
+
+
+def test_nor_under_a_second_name_of_the_site(rig):
+    second = f"http://localhost:{rig.origin.port}"
+    rig.start(
+        {"/go": redirect(f"{second}/admin/")},
+        origin={"allowed_origins": [second]},
+        injection=EXCLUDED,
+        tools=[path_tool(second + "{{p}}")],
+    )
+    assert failure(rig.call({"p": "/admin/"})) == failure(rig.call({"p": "/go"})) == INVALID
+    assert rig.targets == ["/go"]
+
+
+@pytest.mark.parametrize("name", ["public", "internal"])
+def test_behind_tls_the_origin_may_redirect_to_its_plain_address(rig, name):
+    public = f"localhost:{rig.other.port}"
+    plain = f"http://{public}" if name == "public" else rig.origin.url
+    pages = {"/api": redirect(f"{plain}/api/?a=%2F", 301), "/api/": page("<main>Here")}
+    rig.start(pages, tools=[tool(type="dom_extract")])
+    data = rig.data(headers={"host": public, "x-forwarded-proto": "https"})
+    assert (data["url"], data["text"]) == (f"https://{public}/api/?a=%2F", "Here")
+    assert not rig.other.requests
 
 
 @pytest.mark.parametrize("url", ["/api/posts/{{p}}", "/api/posts/7?q={{p}}"])

@@ -45,6 +45,10 @@ def origin_of(url: str) -> str:
     return normal_origin(urlsplit(url.strip())._replace(path="", query="", fragment="").geturl())
 
 
+def without_usual_port(authority: str) -> str:
+    return re.sub(r":(80|443)$", "", authority.lower())
+
+
 def _check_url(url: str) -> str:
     origin_of(url)
     return url.strip()
@@ -120,6 +124,12 @@ class Origin(Table):
         default = "origin" if self.scheme == "https" or self.connect_to else "visitor"
         choice = self.host_header or default
         return {"visitor": None, "origin": self.authority}.get(choice, choice)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Each host and port that the origin may call itself by."""
+        names = (self.authority, self.dial_url.partition("//")[2], self.fixed_host)
+        return frozenset(map(without_usual_port, filter(None, names)))
 
     def tls_context(self) -> "ssl.SSLContext":
         return _tls_context(self.ca_file)

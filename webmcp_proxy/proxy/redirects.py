@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from webmcp_proxy.config import Origin
+from webmcp_proxy.config.serving import without_usual_port
 from webmcp_proxy.proxy.exchange import Exchange
 
 _ABSOLUTE = re.compile(r"(?:(https?):)?//([^/?#\\]*)(.*)", re.IGNORECASE | re.DOTALL)
@@ -16,8 +17,7 @@ _LOOP_WARNING = (
 
 class RedirectMap:
     def __init__(self, origin: Origin, warn: Callable[[str], None]) -> None:
-        names = (origin.authority, origin.dial_url.partition("//")[2], origin.fixed_host)
-        self._own = {_bare(name) for name in names if name}
+        self._own = origin.names
         self._has_fixed_host = origin.fixed_host is not None
         self._warn = warn
 
@@ -47,12 +47,9 @@ class RedirectMap:
             return url
         # Apache, for one, builds its redirects from the Host that it got and its own scheme.
         sent = None if self._has_fixed_host else exchange.headers.get(b"host", b"").decode()
-        if _bare(found[2]) not in self._own and not (sent and _bare(found[2]) == _bare(sent)):
+        name = without_usual_port(found[2])
+        if name not in self._own and not (sent and name == without_usual_port(sent)):
             return url
-        if _bare(found[2]) == _bare(visitor.host) and (found[1] or "").lower() != "http":
+        if name == without_usual_port(visitor.host) and (found[1] or "").lower() != "http":
             return url  # Already public, and perhaps a move to https that must not be undone.
         return visitor.origin + found[3]
-
-
-def _bare(authority: str) -> str:
-    return re.sub(r":(80|443)$", "", authority.lower())

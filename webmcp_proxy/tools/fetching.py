@@ -5,7 +5,7 @@ import logging
 import posixpath
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import httpx
@@ -13,6 +13,7 @@ from starlette.types import ASGIApp
 
 from webmcp_proxy.config import Config
 from webmcp_proxy.config.globs import PathSet
+from webmcp_proxy.config.serving import without_usual_port
 from webmcp_proxy.config.templates import fully_decoded
 from webmcp_proxy.proxy import codings
 from webmcp_proxy.proxy.own_requests import USER_AGENT, Connections, describe, origin_of_url
@@ -72,6 +73,8 @@ class Fetcher:
         """`app`, if given, stands in for the origin."""
         self._config, self._connections, self._app = config, connections, app
         self._excluded = PathSet(glob.lower() for glob in config.injection.exclude_paths)
+        self._own_names = set(map(_name_in, config.own_origins))
+        self._own_names.update(config.origin.names if config.origin else ())
 
     async def fetch(
         self,
@@ -105,7 +108,7 @@ class Fetcher:
         vet: Callable[[Answer], None] | None,
     ) -> Answer:
         for hop in range(_MAX_REDIRECTS + 1):
-            is_own = self._admit(url, errand, "a redirect" if hop else "the input")
+            is_own = self._admit(url, errand, "a redirect" if hop else "the URL")
             request = _request(url, errand, accept, json_body, is_own)
             response = await self._send(request, errand, limit, is_own)
             try:
@@ -118,7 +121,7 @@ class Fetcher:
                         vet(answer)
                     answer.body = await _read(response, limit)
                 if answer.status not in _REDIRECTS or not errand.follows_redirects:
-                    return answer
+                    return replace(answer, url=self._public(url, errand)) if is_own else answer
             finally:
                 await response.aclose()
             url = _redirect_target(answer)
@@ -128,14 +131,23 @@ class Fetcher:
     def _admit(self, url: httpx.URL, errand: Errand, source: str) -> bool:
         """Whether the URL is the site's own. Raises ToolError if it must not be fetched."""
         origin = origin_of_url(url)
-        if origin in self._config.other_origins:
-            return False
-        # The site's public names are never dialled: they stand for the origin.
-        if origin not in self._config.own_origins and origin != errand.caller.site:
+        is_own = origin not in self._config.other_origins
+        # The site's names are never dialled: they stand for the origin. Behind TLS it may well
+        # write them with its own scheme.
+        names = (*self._own_names, _name_in(errand.caller.site))
+        if is_own and not (url.scheme in ("http", "https") and _name_in(origin) in names):
             raise ToolError("invalid_input", f"{source} leads to a site that is not allowed")
+        # On a listed site too, which is often this one under a second name.
         if errand.shuns_excluded_paths and self.is_excluded(url.path):
             raise ToolError("invalid_input", f"{source} leads to a path that is closed to tools")
-        return True
+        return is_own
+
+    def _public(self, url: httpx.URL, errand: Errand) -> httpx.URL:
+        """One of the site's own URLs, as the caller can use it."""
+        site = self._config.site
+        if origin_of_url(url) in (errand.caller.site, site and site.base_url):
+            return url
+        return httpx.URL(errand.caller.site).copy_with(raw_path=url.raw_path)
 
     def is_excluded(self, path: str) -> bool:
         """Under any spelling that some origin would take for an excluded path."""
@@ -160,6 +172,10 @@ class Fetcher:
             raise ToolError(
                 "internal", "the connection to the site failed", retriable=True
             ) from None
+
+
+def _name_in(origin: str) -> str:
+    return without_usual_port(origin.partition("://")[2])
 
 
 def _request(

@@ -111,10 +111,12 @@ class Toolbox:
 
     def _shuns_excluded_paths(self, tool: Tool) -> bool:
         """Unless the publisher's own template points there, as /wp-json/wp/v2/posts/{{id}} does."""
-        if not tool.url.caller_steers_the_path:
+        # A value in the query picks a path too, where the origin redirects as from /?p=7.
+        if all(placeholder.choices for placeholder in tool.url.placeholders):
             return False
         own_choice = path_of_url(tool.url.sample({}))
-        return tool.url.is_whole_path or not self._fetcher.is_excluded(own_choice)
+        is_open = tool.url.is_whole_path and tool.url.caller_steers_the_path
+        return is_open or not self._fetcher.is_excluded(own_choice)
 
 
 async def _run(tool: Tool, call: Call) -> bytes:
