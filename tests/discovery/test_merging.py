@@ -74,6 +74,7 @@ def test_a_text_file_gains_our_region(rig, path, content_type):
         ("Café\r\n".encode("utf-8-sig"), "text/plain", "Café\r\n".encode()),
         ("Café\r\n".encode("utf-16"), "text/plain", "Café\r\n".encode()),
         ("Café".encode("latin-1"), "text/plain; charset=iso-8859-1", "Café".encode()),
+        ("Café".encode(), "text/plain; charset=iso-8859-1", "Café".encode()),
         ("Café".encode("latin-1"), "text/plain", b"Caf\xe9"),
     ],
 )
@@ -81,6 +82,11 @@ def test_a_text_file_keeps_its_characters(rig, body, content_type, start):
     answer = merged(rig, "/robots.txt", page(body, content_type))
     assert answer.content.startswith(start + b"\n")
     assert answer.content.endswith(f"{END}\n".encode())
+
+
+def test_prose_in_an_unknown_charset_is_relayed(rig):
+    answer = merged(rig, "/llms.txt", page(b"Caf\xe9", "text/plain"))
+    assert (answer.content, answer.headers["content-type"]) == (b"Caf\xe9", "text/plain")
 
 
 @pytest.mark.parametrize("path", ALL)
@@ -160,6 +166,7 @@ def test_the_other_modes_do_not_ask_the_origin(rig, mode):
     [
         (page("Theirs", "text/markdown"), 200, None),
         (page("<p>Any path gets this page"), 301, "public, max-age=86400, s-maxage=604800"),
+        (page("Log in", status=401), 401, None),
         (page("", status=500), 301, "no-store"),
         (hang_up, 301, "no-store"),
     ],

@@ -54,6 +54,16 @@ def test_a_page_that_answers_every_path_is_no_collision(rig):
     assert set(findings(rig.app.config)) == set(IMPOSSIBLE)
 
 
+@pytest.mark.parametrize("taken", [None, "/mcp"])
+def test_nor_is_one_that_names_the_path(rig, taken):
+    def any_path(request, wire):
+        words = "Ours" if request.target == taken else f"{request.target} was not found"
+        return page(f"<link rel=canonical href={request.target}><p>{words}")(request, wire)
+
+    rig.start(site=SITE).origin.script = any_path
+    assert findings(rig.app.config).count(COLLISION[0]) == bool(taken)
+
+
 def test_an_origin_that_is_down_is_one_warning():
     config = config_of(site=SITE, origin={"base_url": f"http://127.0.0.1:{free_port()}"})
     assert findings(config) == [("warning", "preflight-failed")]

@@ -153,7 +153,25 @@ def test_a_feed(rig, feed, items):
 @given(st.text(st.characters(categories=["L", "N", "P", "S", "Zs"])))
 def test_an_escaped_title_comes_back_as_written(title):
     feed = f"<feed><entry><title>{escape(title)}</title></entry></feed>"
-    assert read_feed(feed.encode(), "", 1)[0]["title"] == " ".join(title.split())
+    assert read_feed(feed.encode(), "", "", 1)[0]["title"] == " ".join(title.split())
+
+
+@pytest.mark.parametrize("title", ["Search&register", "Tips&notes;", "?a=1&copy=2"])
+def test_an_ampersand_in_an_rss_title_starts_no_entity(title):
+    feed = f"<rss><channel><item><title>{escape(title)}</title></item></channel></rss>"
+    assert read_feed(feed.encode(), "", "", 1)[0]["title"] == title
+
+
+def test_a_relative_link_in_a_feed_is_made_absolute():
+    feed = b"""<feed xml:base="/blog/"><entry><link href="a"/></entry>
+    <entry xml:base="2027/"><link href="b"/></entry><entry><link href="//["/></entry></feed>"""
+    links = [item["url"] for item in read_feed(feed, "", "https://h/feed", 3)]
+    assert links == ["https://h/blog/a", "https://h/blog/2027/b", "//["]
+
+
+def test_a_sitemap_whose_entries_have_lost_its_namespace(rig):
+    sitemap = page(f'<urlset {NAMESPACES}><url xmlns=""><loc>a</loc></url></urlset>', "text/xml")
+    assert urls(rig.start({"/api": sitemap}, tools=[sitemap_tool()]).data()) == ["a"]
 
 
 def extracted(html, **executor):
@@ -171,6 +189,11 @@ def extracted(html, **executor):
         ("<main>a<nav>menu<aside>x</aside></nav>b<script>c</script>", "a b"),
         ("<aside><article>related</article></aside><main>a", "a"),
         ("<main>a<p hidden>b</p><template>c</template>", "a"),
+        ("<div hidden><article>draft</article></div><p>a", "a"),
+        ("<body style='visibility:hidden'><main>soon shown", "soon shown"),
+        ("<p>Loading</p><div hidden id=S:0><main>streamed", "streamed"),
+        ("<main>a<p style='backface-visibility:hidden;--display:none'>b", "a b"),
+        ("<main><var>n</var>th <dfn>API</dfn>s, $<data>5</data>.00", "nth APIs, $5.00"),
         ("<nav>menu</nav><p>no main part", "no main part"),
     ],
 )
@@ -238,6 +261,25 @@ def test_a_projection(rig, project, data):
 def test_a_projection_that_does_not_fit(rig, kind, data, expected):
     rig.start({"/api": json_page(data)}, tools=[tool(project={"type": kind})])
     assert failure(rig.call()) == expected
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-8"])
+def test_json_that_is_labelled_with_a_legacy_charset(rig, encoding):
+    answer = page('["Müller", 1.5]'.encode(encoding), "application/json; charset=ISO-8859-1")
+    assert rig.start({"/api": answer}, tools=[tool()]).data() == ["Müller", 1.5]
+
+
+@pytest.mark.parametrize("body", [b"[1e999]", b"[NaN]", b'["\xe9"]'])
+def test_json_that_cannot_be_passed_on(rig, body):
+    rig.start({"/api": page(body, "application/json")}, tools=[tool()])
+    assert failure(rig.call()) == MISMATCH
+
+
+def test_a_default_is_not_held_to_the_callers_constraints(rig):
+    inputs = {"c": {"type": "string", "pattern": "^[a-z]+$", "default": ""}}
+    rig.start({"/api": json_page(1)}, tools=[tool(inputs=inputs, url="/api?c={{c|optional}}")])
+    assert (rig.data(), failure(rig.call({"c": ""}))[1]) == (1, "invalid_input")
+    assert rig.targets == ["/api"]
 
 
 def test_compressed_json_with_a_byte_order_mark(rig):

@@ -3,10 +3,7 @@
 import json
 from typing import Any
 
-from w3lib.encoding import read_bom
-
 from webmcp_proxy.discovery.catalogs import Json
-from webmcp_proxy.proxy.headers import charset
 from webmcp_proxy.tools.errors import ToolError
 from webmcp_proxy.tools.fetching import Answer
 from webmcp_proxy.tools.json_data import read_json
@@ -35,14 +32,13 @@ def merge_text(
 ) -> bytes | None:
     if theirs.media_type not in ("", *types):
         return None
-    marked = read_bom(theirs.body)[0]
-    encoding = marked or charset(theirs.content_type.encode()) or "utf-8"
     try:
-        # Bytes that the charset does not explain stay as they are.
-        text = theirs.body.decode(encoding, "surrogateescape").removeprefix("\ufeff")
-        return spliced(text, block, markers).encode("utf-8", "surrogateescape")
-    except (LookupError, UnicodeError):
-        return None
+        text = theirs.text
+    except UnicodeError:
+        if markers != ROBOTS_MARKERS:
+            return None
+        text = theirs.body.decode(errors="surrogateescape")  # Crawlers heed no charset.
+    return spliced(text, block, markers).encode(errors="surrogateescape")
 
 
 def merge_api_catalog(theirs: Answer, *, ours: Json) -> bytes | None:
@@ -78,7 +74,7 @@ def merge_ai_catalog(theirs: Answer, *, ours: Json) -> bytes | None:
 
 def _catalog(answer: Answer, list_key: str, name_key: str) -> Any:
     try:
-        catalog = read_json(answer.body)
+        catalog = read_json(answer)
     except ToolError:
         return None
     entries = catalog.get(list_key) if isinstance(catalog, dict) else None

@@ -13,6 +13,7 @@ from webmcp_proxy.proxy.own_requests import Connections
 from webmcp_proxy.tools.callers import Caller
 from webmcp_proxy.tools.errors import ToolError
 from webmcp_proxy.tools.fetching import Answer, Errand, Fetcher
+from webmcp_proxy.tools.html_text import text_of_fragment
 
 _SEVERITIES: dict[str, Severity] = {"path-collision": "error", "merge-appends": "info"}
 _NOWHERE = "/webmcp-proxy-preflight-no-such-page"
@@ -94,12 +95,14 @@ class _Preflight:
 
     def _has_its_own(self, answer: Answer) -> bool:
         """A site that answers every path with the same page loses nothing by our routes."""
-        is_fallback = self._fallback and (self._fallback.status, self._fallback.body) == (
-            200,
-            answer.body,
-        )
-        is_mcp_server = answer.media_type == "text/event-stream"  # Its clients pass.
-        return answer.status == 200 and not (is_fallback and answer.body) and not is_mcp_server
+        if answer.status != 200 or answer.media_type == "text/event-stream":  # MCP clients pass.
+            return False
+        fallback = self._fallback
+        if fallback is None or fallback.status != 200 or not answer.body:
+            return True
+        # That page may name the path that was asked for, and have a new nonce in its markup.
+        texts = (text_of_fragment(each.body.decode("latin-1")) for each in (answer, fallback))
+        return len({text.replace(answer.url.path, "").replace(_NOWHERE, "") for text in texts}) > 1
 
     async def _get(self, path: str, accept: str = "*/*") -> Answer:
         """Redirects are not followed, and a body that has no end is left out."""

@@ -133,8 +133,10 @@ class Discovery:
 
 
 def _is_a_file(answer: Answer) -> bool:
-    """Many sites answer every unknown path with a page."""
-    return answer.status == 200 and answer.media_type != "text/html"
+    """Many sites answer every unknown path with a page. A visitor may get what we are denied."""
+    return answer.status in (401, 403) or (
+        answer.status == 200 and answer.media_type != "text/html"
+    )
 
 
 def _wants_events(scope: Scope) -> bool:

@@ -4,7 +4,7 @@ import { all, anyMatches, isOn, isShown } from "./common.js";
 
 const UNREAD = /^(script|style|template|noscript|textarea|iframe)$/;
 const INLINE =
-  /^(a|abbr|b|bdi|cite|code|del|em|font|i|ins|kbd|mark|q|s|small|span|strong|sub|sup|time|u|wbr)$/;
+  /^(a|abbr|acronym|b|bdi|bdo|big|cite|code|data|del|dfn|em|font|i|ins|kbd|mark|nobr|q|ruby|s|samp|small|span|strike|strong|sub|sup|time|tt|u|var|wbr)$/;
 
 /** @param {string} text */
 const tidy = (text) => {

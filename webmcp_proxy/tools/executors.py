@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
@@ -63,10 +64,8 @@ async def execute(executor: Executor, call: Call) -> Any:
             return await _http_get(executor, call)
 
 
-async def _parsed(parse: Callable[..., _T], body: bytes, *arguments: Any) -> _T:
-    if len(body) <= _SMALL:
-        return parse(body, *arguments)
-    return await asyncio.to_thread(parse, body, *arguments)
+async def _parsed(body: bytes, parse: Callable[[], _T]) -> _T:
+    return parse() if len(body) <= _SMALL else await asyncio.to_thread(parse)
 
 
 async def _sitemap_filter(executor: SitemapFilter, call: Call) -> dict[str, Any]:
@@ -105,7 +104,7 @@ async def _sitemap_filter(executor: SitemapFilter, call: Call) -> dict[str, Any]
 async def _sitemap(url: str, call: Call) -> Sitemap:
     answer = await call.fetch(url, accept="application/xml, text/xml, */*", limit=MAX_SITEMAP_BYTES)
     body = _gunzipped(answer.body) if answer.body.startswith(b"\x1f\x8b") else answer.body
-    return await _parsed(read_sitemap, body, answer.content_type)
+    return await _parsed(body, lambda: read_sitemap(body, answer.content_type))
 
 
 def _gunzipped(body: bytes) -> bytes:
@@ -122,7 +121,8 @@ def _gunzipped(body: bytes) -> bytes:
 async def _rss_feed(executor: RssFeed, call: Call) -> dict[str, Any]:
     accept = "application/rss+xml, application/atom+xml, application/xml, */*"
     answer = await call.fetch(accept=accept, limit=MAX_FEED_BYTES)
-    return {"items": await _parsed(read_feed, answer.body, answer.content_type, executor.max_items)}
+    read = partial(read_feed, answer.body, answer.content_type, str(answer.url), executor.max_items)
+    return {"items": await _parsed(answer.body, read)}
 
 
 async def _dom_extract(executor: DomExtract, call: Call) -> dict[str, Any]:
@@ -131,7 +131,8 @@ async def _dom_extract(executor: DomExtract, call: Call) -> dict[str, Any]:
             raise ToolError("schema_mismatch", "the site's answer is not an HTML page")
 
     answer = await call.fetch(accept="text/html, */*", limit=MAX_PAGE_BYTES, vet=vet)
-    text = await _parsed(text_of_page, answer.body, answer.content_type, executor)
+    body = answer.body
+    text = await _parsed(body, lambda: text_of_page(body, answer.content_type, executor))
     cut = executor.max_chars
     return {"url": str(answer.url), "text": text[:cut].rstrip(), "truncated": len(text) > cut}
 
@@ -141,7 +142,7 @@ async def _http_json(executor: HttpJson, call: Call) -> Any:
     answer = await call.fetch(accept="application/json, */*", limit=MAX_JSON_BYTES, json_body=body)
     if not answer.body and (body is not None or answer.status == 204):
         return None
-    return projected(await _parsed(read_json, answer.body), executor.project)
+    return projected(await _parsed(answer.body, lambda: read_json(answer)), executor.project)
 
 
 async def _http_get(executor: HttpGet, call: Call) -> dict[str, Any]:

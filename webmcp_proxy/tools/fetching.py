@@ -10,6 +10,7 @@ from itertools import islice
 
 import httpx
 from starlette.types import ASGIApp
+from w3lib.encoding import http_content_type_encoding, read_bom
 
 from webmcp_proxy.config import Config
 from webmcp_proxy.config.globs import PathSet
@@ -42,6 +43,14 @@ class Answer:
     @property
     def media_type(self) -> str:
         return self.content_type.partition(";")[0].strip().lower()
+
+    @property
+    def text(self) -> str:
+        """Raises UnicodeError. UTF-8 comes first, as servers give it their default label."""
+        try:
+            return self.body.decode(read_bom(self.body)[0] or "utf-8").removeprefix("\ufeff")
+        except UnicodeError:
+            return self.body.decode(http_content_type_encoding(self.content_type) or "utf-8")
 
     @property
     def is_for_everyone(self) -> bool:

@@ -8,14 +8,18 @@ from w3lib.encoding import html_to_unicode
 from webmcp_proxy.config.tools import MAIN_CONTENT, DomExtract
 from webmcp_proxy.page.document import parse_markup
 from webmcp_proxy.page.limits import Unstampable
-from webmcp_proxy.page.text import text_of
+from webmcp_proxy.page.text import is_hidden, text_of
 from webmcp_proxy.tools.errors import ToolError
+
+# A whole page that is hidden, or a part that React streams, is about to be shown by a script.
+_MAY_HIDE = 'body :is([hidden], [style]):not([id^="S:"])'
 
 
 def text_of_page(body: bytes, content_type: str, executor: DomExtract) -> str:
     """More than `max_chars` of it only if there is more."""
     tree = _parse(html_to_unicode(content_type, body)[1])
     left_out = [node for selector in executor.strip for node in tree.css(selector)]
+    left_out += filter(is_hidden, tree.css(_MAY_HIDE))
     unwanted = {node.mem_id for node in left_out}
     matches = list(_outermost(tree.css(executor.selector), unwanted))
     if not matches and executor.selector == MAIN_CONTENT:  # Many pages mark nothing as main.

@@ -58,7 +58,9 @@ class InputCheck:
         encoded = _as_json(values)
         problems = [f'"{name}" is required' for name in self._schema.required if name not in values]
         for name, value in values.items():
-            if error := next(self._validators[name].iter_errors(value), None):
+            # A default is the publisher's word, and no fault of the caller's.
+            errors = self._validators[name].iter_errors(value)
+            if name in arguments and (error := next(errors, None)):
                 problems.append(_explained(name, error))
         if problems:
             raise ToolError("invalid_input", "; ".join(problems))

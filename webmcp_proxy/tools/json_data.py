@@ -1,18 +1,20 @@
 """Reading an origin's JSON, and picking fields from it."""
 
 import json
-from typing import Any, NoReturn
+import math
+from typing import Any
 
 from webmcp_proxy.config.tools import Projection
 from webmcp_proxy.tools.errors import ToolError
+from webmcp_proxy.tools.fetching import Answer
 
 _MAX_DEPTH = 64
 
 
-def read_json(body: bytes) -> Any:
+def read_json(answer: Answer) -> Any:
     """Raises ToolError."""
     try:
-        data = json.loads(body, parse_constant=_refuse)
+        data = json.loads(answer.text, parse_constant=_finite, parse_float=_finite)
     except (ValueError, RecursionError):
         raise ToolError("schema_mismatch", "the site's answer is not JSON") from None
     level = [data]
@@ -26,8 +28,10 @@ def read_json(body: bytes) -> Any:
     return data
 
 
-def _refuse(constant: str) -> NoReturn:
-    raise ValueError(constant)
+def _finite(spelling: str) -> float:
+    if not math.isfinite(number := float(spelling)):
+        raise ValueError(spelling)
+    return number
 
 
 def _members(value: Any) -> Any:

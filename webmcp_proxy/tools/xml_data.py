@@ -3,9 +3,12 @@
 import html
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import reduce
 from html.entities import html5
 from itertools import islice
 from typing import NamedTuple
+from urllib.parse import urljoin, urlsplit
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml.ElementTree import fromstring
@@ -15,6 +18,8 @@ from webmcp_proxy.tools.errors import ToolError
 from webmcp_proxy.tools.html_text import text_of_fragment
 
 _DUBLIN_CORE_DATE = "{http://purl.org/dc/elements/1.1/}date"
+_BASE = "{http://www.w3.org/XML/1998/namespace}base"
+_REFERENCE = re.compile(r"&(?:#\w+;|(\w+;))")
 # What a CMS's template writes though XML forbids it: &nbsp;, a bare &, a control character.
 _NOT_XML = re.compile(
     r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)(?:\w+;)?",
@@ -39,14 +44,14 @@ def read_sitemap(body: bytes, content_type: str) -> Sitemap:
     return Sitemap(pages, list(filter(None, children)))
 
 
-def read_feed(body: bytes, content_type: str, limit: int) -> list[dict[str, str | None]]:
+def read_feed(body: bytes, content_type: str, url: str, limit: int) -> list[dict[str, str | None]]:
     root = _parse(body, content_type, "a feed", ("rss", "feed", "RDF"))
     channels = [root, *_children(root, "channel")]
     items = (item for channel in channels for item in channel if _name(item) in ("item", "entry"))
     return [
         {
             "title": _prose(item, "title"),
-            "url": _link(item),
+            "url": _link(item, [url, root.get(_BASE, ""), item.get(_BASE, "")]),
             "published": _text(item, "pubDate", "updated", "published")
             or item.findtext(_DUBLIN_CORE_DATE),
             "summary": _prose(item, "description", "summary", "content"),
@@ -78,18 +83,22 @@ def _name(element: Element) -> str:
 def _children(parent: Element, *names: str) -> Iterator[Element]:
     """In the order of the names. Those of other namespaces, such as <image:loc>, do not count."""
     namespace = parent.tag.removesuffix(_name(parent))
-    return (child for name in names for child in parent if child.tag == namespace + name)
+    return (child for name in names for child in parent if child.tag in (namespace + name, name))
 
 
 def _text(parent: Element, *names: str) -> str:
     return next(filter(None, ((e.text or "").strip() for e in _children(parent, *names))), "")
 
 
-def _link(item: Element) -> str:
+def _link(item: Element, bases: list[str]) -> str:
     """An Atom entry also links to its comments and attachments."""
     links = (link for link in item if _name(link) == "link" and link.get("href"))
     best = min(links, key=lambda link: link.get("rel", "alternate") != "alternate", default=None)
-    return _text(item, "link") or ("" if best is None else best.attrib["href"])
+    link = _text(item, "link") or ("" if best is None else best.attrib["href"])
+    with suppress(ValueError):
+        if link and not urlsplit(link).scheme:
+            return reduce(urljoin, [*bases, link])
+    return link
 
 
 def _prose(item: Element, *names: str) -> str:
@@ -104,8 +113,13 @@ def _plain(element: Element, item: Element) -> str:
     if kind == "text":
         return " ".join((element.text or "").split())
     if _name(item) == "item" and _name(element) == "title":
-        return " ".join(html.unescape(element.text or "").split())
+        return " ".join(_REFERENCE.sub(_character, element.text or "").split())
     return text_of_fragment(element.text or "")
+
+
+def _character(reference: re.Match[str]) -> str:
+    """Many feeds escape a title twice. By HTML's own rules, "Tips&notes" would hold a "¬"."""
+    return html5.get(reference[1], reference[0]) if reference[1] else html.unescape(reference[0])
 
 
 def _as_html(root: Element) -> Iterator[str]:

@@ -18,7 +18,7 @@ from webmcp_proxy.page.document import Element
 Role = Literal["password", "card", "honeypot", "captcha", "consent"]
 
 _HIDING_STYLE = re.compile(
-    r"display\s*:\s*none|visibility\s*:\s*hidden|(left|top|right|indent)\s*:\s*-\d{3}"
+    r"display\s*:\s*none|(?<!backface-)visibility\s*:\s*hidden|(left|top|right|indent)\s*:\s*-\d{3}"
     r"|(?<![\w-])(opacity|height|width)\s*:\s*0(px)?\s*(;|!|$)",
     re.IGNORECASE,
 )
