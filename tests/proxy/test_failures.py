@@ -92,12 +92,48 @@ def test_a_full_pool_gives_503(site_with):
         b"HTTP/1.1 200 OK\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
         b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\nX-A: a\0b\r\n\r\n",
         b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\nX A: b\r\n\r\n",
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: gzip, chunked\r\n\r\n0\r\n\r\n",
     ],
 )
 def test_what_is_not_http_gives_502(served, answer):
     served.origin.script = lambda request, wire: wire.send(answer) or False
     assert served.request(method="POST").status == 502
     assert served.logged("error=")
+
+
+@pytest.mark.parametrize(
+    ("method", "status", "rest", "body"),
+    [
+        ("GET", 200, b"Content-Length: 6\r\n\r\n<form><!-- cached -->", STAMPED),
+        ("GET", 200, b"Transfer-Encoding: chunked\r\n\r\n1\r\na\r\n0\r\n\r\nmore", b"a"),
+        ("POST", 204, b"Content-Length: 2\r\n\r\n{}", b""),
+        ("HEAD", 200, b"Content-Length: 6\r\n\r\n<form>", b""),
+    ],
+)
+def test_bytes_past_the_end_of_an_answer_are_dropped(site, method, status, rest, body):
+    head = b"HTTP/1.1 %d OK\r\nContent-Type: text/html\r\n" % status
+    site.origin.script = lambda request, wire: wire.send(head + rest)
+    for _ in range(2):
+        answer = site.request(method=method)
+        assert (answer.status, answer.body) == (status, body)
+
+
+@pytest.mark.parametrize("is_under_way", [False, True])
+def test_a_broken_chunk_ends_the_answer_at_once(site, is_under_way):
+    with site.by_hand() as (client, origin):
+        start = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n"
+        origin.send(start if is_under_way else start + b"zz\r\n")
+        answer = client.read_head()
+        if is_under_way:
+            origin.send(b"zz\r\n")
+        answer = client.read_body(answer)
+    assert answer.status == 502 or not answer.is_complete
+
+
+def test_an_error_page_is_not_logged_as_a_rule_that_misses(site_with, caplog):
+    caplog.set_level("INFO")
+    assert site_with(f"http://127.0.0.1:{free_port()}").request().status == 502
+    assert "no-match" not in caplog.text
 
 
 @pytest.mark.parametrize("value", [b"a\r\n b", b"a\x01b", b"a\x7fb\x1b"])

@@ -9,7 +9,8 @@ from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.responses import FileResponse, HTMLResponse, JSONResponse, StreamingResponse
-from starlette.routing import Route, WebSocketRoute
+from starlette.routing import Mount, Route, WebSocketRoute
+from starlette.staticfiles import StaticFiles
 from starlette.testclient import TestClient
 from websockets.sync.client import connect
 
@@ -144,3 +145,14 @@ def test_a_server_that_sends_files_itself_still_gets_stamps(file):
     }
     run_async(WebMCPMiddleware(FileResponse(file), CONFIG)(scope, None, send))
     assert b"".join(sent) == FILLER + STAMPED
+
+
+@pytest.mark.parametrize(
+    "header", [{"range": "bytes=0-"}, {"if-modified-since": "Fri, 01 Jan 2100 00:00:00 GMT"}]
+)
+def test_a_page_under_a_mount_can_be_asked_for_again(tmp_path, header):
+    (tmp_path / "a.html").write_text("<form>")
+    app = Starlette(routes=[Mount("/files", StaticFiles(directory=tmp_path))])
+    client = TestClient(WebMCPMiddleware(app, CONFIG), headers={"accept-encoding": "gzip"})
+    answer = client.get("/files/a.html", headers=header)
+    assert (answer.status_code, answer.content) == (200, STAMPED)

@@ -1,5 +1,7 @@
 """An ASGI app that relays each request to the origin, and streams its answer back."""
 
+import re
+
 from starlette.types import Receive, Scope, Send
 
 from webmcp_proxy.config import Config, Origin
@@ -16,6 +18,8 @@ from webmcp_proxy.proxy.origin_client import (
 )
 from webmcp_proxy.proxy.watch import Watch
 from webmcp_proxy.proxy.websocket import relay_websocket
+
+_TRANSFER_CODING = re.compile("gzip|deflate|compress", re.IGNORECASE)
 
 
 class Forwarder:
@@ -61,6 +65,9 @@ class Forwarder:
         if response.status < 200:
             response.close()
             raise Failure(502, "bad-response", f"the origin answered {response.status} unasked")
+        if _TRANSFER_CODING.search(response.headers.get("transfer-encoding", "")):
+            response.close()
+            raise Failure(502, "bad-response", "the origin used a transfer coding unasked")
         if error := response.content.exception():
             response.close()
             raise as_failure(error)

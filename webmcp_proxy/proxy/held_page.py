@@ -215,7 +215,8 @@ class HeldPage:
             self._exchange.skipped = "redirect"  # No rule is expected to find its form here.
             return
         self._exchange.rewrite = rewrite
-        if rewrite.findings:
+        # Each is logged once, and an error page that lacks the form must not use that up.
+        if rewrite.findings and (self._visit.status < 400 or rewrite.stamped or rewrite.skipped):
             self._workshop.log_once(rewrite.findings, self._visit)
 
     async def _send_head(self, *, length: int | None, changed: bool) -> None:

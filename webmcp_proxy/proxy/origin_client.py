@@ -175,7 +175,14 @@ class _Handler(ResponseHandler):
     _was_reset = False
 
     def data_received(self, data: bytes) -> None:
-        self.has_spoken = True
+        # Some origins send bytes past their answer's end. aiohttp would drop an answer that it
+        # has not yet handed over along with them, so the head goes first, by itself.
+        if not self.has_spoken:
+            self.has_spoken = True
+            head_end = data.find(b"\r\n\r\n") + 4
+            if 4 < head_end < len(data):
+                ResponseHandler.data_received(self, data[:head_end])
+                data = data[head_end:]
         ResponseHandler.data_received(self, data)
 
     def eof_received(self) -> None:
@@ -185,7 +192,9 @@ class _Handler(ResponseHandler):
                 self._was_reset = bool(sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR))
 
     def connection_lost(self, exc: BaseException | None) -> None:
-        if (exc or self._was_reset) and self._payload is not None and not self._payload.is_eof():
+        # After a malformed chunk, aiohttp would leave the body's reader waiting.
+        has_failed = exc or self._was_reset or self.exception()
+        if has_failed and self._payload is not None and not self._payload.is_eof():
             self._payload.set_exception(aiohttp.ClientPayloadError())
         super().connection_lost(exc)
 

@@ -49,12 +49,13 @@ class Rewriting:
             return await self._app(scope, receive, send)
 
         scope = _stampable(scope, exchange)
+        as_it_came = dict(scope)  # A router writes its progress into the scope.
         first = _Responder(scope, exchange, self._workshop, send, confirmed)
         await first.run(self._app, receive)
         if first.set_aside is not None:
             exchange.unwanted, exchange.failure = False, None
-            whole = without(scope["headers"], validators.CONDITIONS | validators.RANGE)
-            second = _Responder({**scope, "headers": whole}, exchange, self._workshop, send)
+            whole = without(as_it_came["headers"], validators.CONDITIONS | validators.RANGE)
+            second = _Responder({**as_it_came, "headers": whole}, exchange, self._workshop, send)
             second.first_answer = first.set_aside
             await second.run(self._app, replaying(b"", receive))
 
