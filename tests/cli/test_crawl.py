@@ -107,3 +107,50 @@ def test_a_search_that_only_the_page_for_missing_paths_has_is_found(folder, orig
     assert f"call {origin.url}{crawling.NOT_FOUND_PATH} search" in result.stderr
     assert b"paths" not in folder.read("webmcp.toml")
     assert folder.run("check", "/", "--crawl", "--strict").exit_code == 0
+
+
+def test_words_that_only_look_like_logging_out_are_followed(crawl):
+    harmless = ["/blog-office", "/catalog-outlet", "/design-outdoor"]
+    assert crawl({"/": links(*harmless, "/doLogout", "/LogoutServlet")}) == ["/", *harmless]
+
+
+def test_a_page_that_fails_is_named(crawl, origin):
+    crawl({"/": links("/a"), "/a": {"status": 500}})
+    assert f"skipped {origin.url}/a: answered with status 500" in crawl.result.stderr
+
+
+def test_a_password_in_the_target_holds_for_the_whole_site(folder, origin):
+    serve_pages(origin, {"/": links("/a"), "/a": FORM})
+    folder.run("scan", origin.url.replace("//", "//u:pw@"), "--crawl")
+    assert {request.get("authorization") for request in origin.requests} == {"Basic dTpwdw=="}
+    assert "/a" in [request.target for request in origin.requests]
+
+
+def check_site(folder, origin, keys=""):
+    rule = 'name = "find"\ndescription = "Find."\nselector = "form"\npaths = ["/find"]'
+    folder.write("webmcp.toml", f'[origin]\nbase_url = "{origin.url}"\n{keys}\n[[forms]]\n{rule}')
+    return folder.json("check", "/", "--crawl")
+
+
+@pytest.mark.parametrize(
+    ("page", "codes"),
+    [
+        (FORM, []),
+        ({"status": 404}, ["no-page"]),
+        ({"status": 301, "headers": {"Location": "/moved"}}, ["no-page"]),
+    ],
+)
+def test_a_rule_whose_page_is_gone_is_a_finding(folder, origin, page, codes):
+    serve_pages(origin, {"/": "<p>No link", "/find": page, "/moved": FORM})
+    assert [finding["code"] for finding in check_site(folder, origin)["findings"]] == codes
+
+
+@pytest.mark.parametrize("known_by", ["host_header", "canonical"])
+def test_the_sites_public_name_is_read_at_the_origin(folder, origin, known_by):
+    with ScriptedOrigin() as public:
+        home = links(f"{public.url}/a") + f'<link rel={known_by} href="{public.url}/">'
+        moved = {"status": 301, "headers": {"Location": f"{public.url}/b"}}
+        serve_pages(origin, {"/": home, "/a": moved, "/b": FORM})
+        keys = f'host_header = "127.0.0.1:{public.port}"' * (known_by == "host_header")
+        pages = [page["page"] for page in check_site(folder, origin, keys)["pages"]]
+        assert (pages, public.requests) == ([f"{origin.url}/", f"{public.url}/b"], [])

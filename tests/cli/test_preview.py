@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.rules import config_of, rule
 from tests.support.servers import free_port
+from tests.support.wire import ScriptedOrigin
 from webmcp_proxy.authoring.targets import read_target
 
 RULE = """
@@ -110,6 +111,13 @@ def test_a_bad_config_is_status_2(folder):
     result = folder.run("preview", "page.html", "-c", "other.toml")
     assert (result.exit_code, result.stdout) == (2, "")
     assert "other.toml:2" in result.stderr
+
+
+def test_connect_to_holds_for_a_localhost_name_too(origin):
+    origin.answer(b"<form>")
+    with ScriptedOrigin() as other:
+        table = {"base_url": f"http://a.localhost:{other.port}", "connect_to": origin.url[7:]}
+        assert read_target("/", config_of(rule(), origin=table)).body == b"<form>"
 
 
 def test_a_path_is_read_from_the_origin_even_if_that_redirects_to_its_public_address(origin):

@@ -36,9 +36,11 @@ _NO_PAGE = re.compile(
     r"|/(feed|rss)/?$",
     re.IGNORECASE,
 )
+_LOG_OUT = "log[-_]?(out|off)|sign[-_]?out"
 # Some sites act on a plain GET.
 _MAY_ACT = re.compile(
-    r"log[-_]?(out|off)|sign[-_]?out|\b(delete|remove|unsubscribe|cancel|destroy|vote)\b(?!-)"
+    rf"(?<![a-z])({_LOG_OUT})|({_LOG_OUT})(?![a-z])"  # But not /catalog-outlet.
+    r"|\b(delete|remove|unsubscribe|cancel|destroy|vote)\b(?!-)"
     r"|add[-_]?to[-_]?(cart|basket|wishlist)|cart/add|[?&][^=]*(nonce|token|csrf|remove)[^=]*=",
     re.IGNORECASE,
 )
@@ -72,7 +74,10 @@ class Crawler:
         if is_new := self._site not in self._sites:
             self._sites[self._site] = self._read_robots()
         self._delay = float(self._sites[self._site].crawl_delay(_ROBOT) or 0)
-        self._note_links(start)
+        for path in dict.fromkeys(path for rule in self._config.forms for path in rule.paths):
+            if "*" not in path and "?" not in path:
+                self._note(path, self._site, is_a_rules=True)
+        self._note_links(start, is_start=True)
         if is_new:
             self._read_sitemaps()
             # Some themes show their search nowhere else.
@@ -127,24 +132,33 @@ class Crawler:
             return (
                 page if page.visit.status in (200, 404) and b"<form" in page.body.lower() else None
             )
+        if page.visit.status >= 400 and only_html:
+            self._progress(f"skipped {page.name}: answered with status {page.visit.status}")
         return page if page.visit.status == 200 else None
 
-    def _is_on_site(self, url: str) -> bool:
-        return url.startswith(f"{self._site}/")
+    @property
+    def _is_at_the_origin(self) -> bool:
+        return self._config.origin is not None and self._config.origin.base_url == self._site
 
-    def _may_visit(self, url: str) -> bool:
+    def _on_site(self, url: str) -> str | None:
+        """The URL under the address that is being crawled, if it belongs to that site."""
+        name, _, rest = url.partition("://")[2].partition("/")
+        if self._is_at_the_origin and name in self._fetcher.public_names:
+            return f"{self._site}/{rest}"
+        return url if url.startswith(f"{self._site}/") else None
+
+    def _may_visit(self, address: str) -> bool:
+        url = self._on_site(address)
         return (
-            self._is_on_site(url)
+            url is not None
             and not _MAY_ACT.search(url, len(self._site))
             and unquote(urlsplit(url).path) not in self._config.injection.excluded
             and self._sites[self._site].can_fetch(url, _ROBOT)
         )
 
-    def _note(self, address: str, base: str) -> None:
-        url = _resolved(address, base)
+    def _note(self, address: str, base: str, is_a_rules: bool = False) -> None:
+        url = self._on_site(_resolved(address, base) or "")
         if not url or url in self._known or len(self._known) >= MOST_KNOWN_URLS:
-            return
-        if not self._is_on_site(url):
             return
         self._known.add(url)
         parts = urlsplit(url)
@@ -153,13 +167,18 @@ class Crawler:
             name = plain(unquote(parts.path.rstrip("/").rpartition("/")[2]))
             is_promising = name.count(" ") < 3 and any(each.search(name) for each in _PROMISING)
             section = (is_promising, bool(parts.query), folder if rest else "")
+            section = (True, False, url) if is_a_rules else section  # So that its turn comes first.
             self._waiting.setdefault(section, deque()).append(url)
 
-    def _note_links(self, page: Page) -> None:
+    def _note_links(self, page: Page, is_start: bool = False) -> None:
         try:
             tree = parse_markup(page.body, page_encoding(page.body, page.visit.charset))
         except Unstampable:
             return
+        canonical = is_start and tree.css_first('link[rel="canonical" i][href]')
+        public = canonical and _resolved(canonical.attrs["href"] or "", page.name)
+        if public and self._is_at_the_origin and not self._on_site(public):
+            self._fetcher.public_names.add(urlsplit(public).netloc)
         if tree.css_first('meta[name="robots" i][content*="nofollow" i]'):
             return
         declared = tree.css_first("base[href]")
@@ -191,7 +210,7 @@ class Crawler:
                 pending.popleft()
             if not pending or not self._has_time():
                 return
-            if page := self._fetch(pending.popleft(), only_html=False):
+            if page := self._fetch(self._on_site(pending.popleft()) or "", only_html=False):
                 for kind, address in self._entries(page.body):
                     if kind != "sitemap":
                         self._note(address, page.name)

@@ -29,6 +29,7 @@ class _Transport(OriginTransport):
         if self._origin and site_of(request.url) == self.public_site:
             # Asked as the proxy would ask. Going there would read what a running proxy stamped.
             headers = {**request.headers, "x-forwarded-proto": request.url.scheme}
+            headers["host"] = self._origin.fixed_host or headers["host"]
             url = httpx.URL(self._origin.dial_url).copy_with(raw_path=request.url.raw_path)
             extensions = {
                 **request.extensions,
@@ -37,7 +38,13 @@ class _Transport(OriginTransport):
             as_visitor = httpx.Request("GET", url, headers=headers, extensions=extensions)
             return self._to_origin.handle_request(as_visitor)
         # Browsers know that NAME.localhost is this machine. Most resolvers do not.
-        if request.url.scheme == "http" and request.url.host.endswith(".localhost"):
+        origin = self._origin
+        has_address = origin and origin.connect_to and site_of(request.url) == origin.base_url
+        if (
+            request.url.scheme == "http"
+            and request.url.host.endswith(".localhost")
+            and not has_address
+        ):
             url = request.url.copy_with(host="127.0.0.1")
             request = httpx.Request(request.method, url, headers=request.headers)
         return super().handle_request(request)
@@ -52,6 +59,11 @@ class Fetcher:
         self._timeout = config.origin.read_timeout if config.origin else _TIMEOUT
         self._headers = {b"cookie": cookie} if cookie else {}
         self._origin, self._transport = config.origin, _Transport(config.origin)
+        self._logins: dict[str, tuple[str, str]] = {}
+        # Other names of the origin's site. A redirect to one is followed at the origin.
+        self.public_names = {config.origin.fixed_host} if config.origin else set()
+        self.public_names |= {config.site.base_url.partition("//")[2]} if config.site else set()
+        self.public_names -= {None, config.origin and config.origin.authority}
         self._client = httpx.Client(
             transport=self._transport,
             headers={"user-agent": USER_AGENT, "accept": "text/html,*/*;q=0.8"},
@@ -71,7 +83,10 @@ class Fetcher:
         location = url
         try:
             for _ in range(_MOST_REDIRECTS):
-                with self._client.stream("GET", location, headers=self._headers) as response:
+                login = self._login_for(httpx.URL(location))
+                with self._client.stream(
+                    "GET", location, headers=self._headers, auth=login
+                ) as response:
                     if response.next_request is None:
                         return self._read(response, only_html)
                 location = str(response.next_request.url.copy_with(fragment=None))
@@ -83,15 +98,22 @@ class Fetcher:
             raise Unavailable(url, hop + describe(error)) from None
         raise Unavailable(url, "redirects without end")
 
+    def _login_for(self, url: httpx.URL) -> tuple[str, str] | None:
+        """The user and password in one URL hold for all of its site."""
+        if url.userinfo:
+            self._logins[site_of(url)] = (url.username, url.password)
+        return self._logins.get(site_of(url))
+
     def _note_redirect(self, source: httpx.URL, target: httpx.URL) -> None:
-        """An origin that sees visitors' Host sends us to the same page at its public address."""
         origin = self._origin
-        if not origin or origin.fixed_host or source.raw_path != target.raw_path:
-            return
         if source == target:
             self._transport.public_site = None  # That address is another server's after all.
-        elif site_of(source) == origin.base_url:
-            self._transport.public_site = site_of(target)
+        elif origin and site_of(source) == origin.base_url != site_of(target):
+            # An origin that sees visitors' Host sends us to the same page at its public address.
+            is_same_page = source.path.rstrip("/") == target.path.rstrip("/")
+            is_public = is_same_page and source.query == target.query and not origin.fixed_host
+            if is_public or target.netloc.decode() in self.public_names:
+                self._transport.public_site = site_of(target)
 
     def _read(self, response: httpx.Response, only_html: bool) -> Page:
         site, target = site_of(response.url), response.url.raw_path.decode()

@@ -62,6 +62,8 @@ def check(
 
         preflight = ask_origin(config)
     report = Report(config, pages, preflight)
+    if crawl:
+        report.note_unreached(config.forms)
     if as_json:
         print_json(report.as_json())
     else:

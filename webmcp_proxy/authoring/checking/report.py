@@ -126,6 +126,18 @@ class Report:
         pages = [page.as_json() for page in self.pages]
         return {"findings": list(map(asdict, self.findings)), "pages": pages}
 
+    def note_unreached(self, rules: Iterable[FormRule]) -> None:
+        """After a crawl, a rule that met no page has most likely lost it."""
+        met = {name for page in self.pages for name in page.matched}
+        met |= {rule.name for page in self.pages for rule in page.unmatched}
+        for rule in rules:
+            if rule.paths and rule.name not in met:
+                message = (
+                    f"the crawl found no page at {', '.join(rule.paths)}; correct the rule's "
+                    "paths, or name such a page as a further TARGET"
+                )
+                self.findings.append(Finding("no-page", "warning", rule.name, message))
+
     def _note_unmatched(self) -> None:
         """A rule for every page is at fault only if no page has its form."""
         matched = {name for page in self.pages for name in page.matched}
