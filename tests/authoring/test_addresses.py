@@ -1,5 +1,6 @@
 import base64
 import json
+from html import unescape
 from urllib.parse import quote
 
 import pytest
@@ -64,6 +65,42 @@ def test_what_may_be_sent_back_stays():
     page = f"{kept}{code}<a href={SITE}>".encode()
     assert MAP.markup_to_local(page, spare_code=True) == f"{kept}{code}<a href={LOCAL}>".encode()
     assert MAP.markup_to_local(page, spare_code=False).count(LOCAL.encode()) == 2
+
+
+@pytest.mark.parametrize(
+    "kept",
+    [
+        "<script>make('<textarea>')</script>",
+        f'<textarea><a href="{SITE}/x"></textarea>',
+        f'<option value="{SITE}">{SITE}</option>',
+    ],
+)
+def test_so_do_an_editors_markup_and_a_choice(kept):
+    page = f"{kept}<a href={SITE}>".encode()
+    assert MAP.markup_to_local(page, spare_code=False) == f"{kept}<a href={LOCAL}>".encode()
+
+
+@pytest.mark.parametrize("site", [SITE, "http://127.0.0.1:9000"])
+@pytest.mark.parametrize("tag", ['<form action="%s/a">', '<input type=submit formaction="%s/a">'])
+@pytest.mark.parametrize("signs", [{}, {58: "&#x3A;", 47: "&#x2F;"}, {47: "&#47;"}])
+def test_a_form_stays_at_the_local_address_however_its_action_is_spelt(site, tag, signs):
+    addresses = AddressMap(Origin(base_url=site), 8080)
+    mapped = addresses.markup_to_local((tag % site.translate(signs)).encode(), spare_code=False)
+    assert unescape(mapped.decode()) == tag % f"http://{addresses.local_host}"
+
+
+@pytest.mark.parametrize(
+    ("source", "local"),
+    [
+        ("www.shop.test/js/", " shop-test.localhost:8080/js/"),
+        ("https://*.shop.test", " shop-test.localhost:8080"),
+        ("https:", " shop-test.localhost:8080"),
+        ("cdn.shop.test 'self' data: *", ""),
+    ],
+)
+def test_a_policy_allows_the_local_address_where_it_allows_the_site(source, local):
+    policy = MAP.policy_to_local(f"script-src {source}; img-src 'none'".encode())
+    assert policy.decode() == f"script-src {source}{local}; img-src 'none'"
 
 
 def percent(text):

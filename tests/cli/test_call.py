@@ -1,10 +1,12 @@
 import json
 import sys
+from functools import partialmethod
 
 import pytest
 
 from tests.support.commands import serve_pages
 from tests.support.page_table import document
+from webmcp_proxy.authoring.browser.calling import Call
 
 RULES = """
 [[forms]]
@@ -130,3 +132,18 @@ def test_without_playwright_it_says_what_to_install(folder, monkeypatch):
     result = folder.run("call", folder.write("page.html", "<form>"), "search", "{}")
     assert result.exit_code == 2
     assert "webmcp-proxy[browser]" in result.stderr
+
+
+def test_the_pages_question_is_confirmed_for_the_person(call):
+    asking = "<script>contact.onsubmit = () => confirm('Sure?')</script>"
+    answer = call("contact", {"text": "Hi"}, "--send", extra=asking)
+    assert (answer["status"], [request.body for request in call.sent]) == (
+        "Completed",
+        [b"text=Hi"],
+    )
+
+
+def test_a_token_in_the_forms_action_can_be_kept_out_of_sight(call, monkeypatch):
+    monkeypatch.setattr(Call, "as_json", partialmethod(Call.as_json, discreet=True))
+    token = "<script>contact.action += '?token=0123456789'</script>"
+    assert call("contact", {"text": "Hi"}, extra=token)["requests"][0]["url"].endswith("?token=…")

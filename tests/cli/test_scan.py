@@ -395,3 +395,27 @@ def test_whatever_the_pages_the_proposals_are_sound(tmp_path_factory, site):
             assert finding["severity"] != "error"
             assert not finding["code"].endswith(("too-long", "no-match", "duplicate-match"))
             assert not finding["code"].startswith("exposed")
+
+
+@pytest.mark.parametrize("before", ["\n", "# My rules\n"])
+def test_a_file_without_settings_gains_the_origin_too(folder, origin, before):
+    serve_pages(origin, {"/": document(SEARCH)})
+    folder.run("scan", origin.url, "-o", folder.write("webmcp.toml", before))
+    assert folder.read("webmcp.toml").startswith(before.encode())
+    assert folder.run("check", "/", "--strict").exit_code == 0
+
+
+def test_a_config_that_says_how_to_reach_the_origin_is_kept_to(folder, origin):
+    serve_pages(origin, {"/": document(SEARCH)})
+    old = f'[origin]\nbase_url = "http://shop.test"\nconnect_to = "127.0.0.1:{origin.port}"\n'
+    pasted = old + folder.run("scan", "/", "-c", folder.write("old.toml", old)).stdout
+    folder.run("scan", "/", "-c", "old.toml", "-o", "new.toml")
+    assert tomllib.loads(pasted) == tomllib.loads(folder.read("new.toml").decode())
+
+
+def test_a_form_that_a_rule_covers_only_elsewhere_is_named(folder, origin):
+    serve_pages(origin, {"/": "<p>Home", "/a%20b": contact(), "/help": contact()})
+    folder.run("scan", origin.url, f"{origin.url}/a%20b", "-o", "webmcp.toml")
+    assert folder.run("check", "/a%20b", "--strict").exit_code == 0
+    said = folder.run("scan", "/a%20b", "/help", "-o", "webmcp.toml").stderr
+    assert 'on /help: it is the tool "contact" only on other pages' in said

@@ -140,6 +140,7 @@ def test_a_syntax_error_names_its_likely_cause(line, hint):
         ("[injection]\nExclude_Paths = []", 'did you mean "exclude_paths"?'),
         ("[injection]\nexclude-paths = []", 'did you mean "exclude_paths"?'),
         ("base_url = 'http://a'", "it belongs under [origin]"),
+        ("autosubmit = true", "it belongs under [[forms]]"),
         ("[features]\nschema_version = 1", "it belongs at the top, before any table"),
         ("[paths]\nzzz = 1", "the keys here are namespace"),
         ("[forms]\nname = 'a'", "double brackets: [[forms]]"),

@@ -56,7 +56,7 @@ def scan(
       webmcp-proxy scan https://example.com --crawl -o webmcp.toml
     """
     from webmcp_proxy.authoring.scanning.proposals import Survey
-    from webmcp_proxy.authoring.scanning.writing import refusal_lines
+    from webmcp_proxy.authoring.scanning.writing import origin_text, refusal_lines
     from webmcp_proxy.authoring.stamped import StampedPage, stamped_pages
     from webmcp_proxy.authoring.targets import Unavailable, may_be_remote, read_targets
     from webmcp_proxy.config import parse_config
@@ -92,7 +92,10 @@ def scan(
         for line in refusal_lines(survey):
             say(f"No rule for the {line}.")
         if output or not as_json:
-            _write(survey, output, config if is_extended else None, next(iter(sites), None))
+            # What is added to a config, by us or by hand, leaves its settings as they are.
+            is_addition = (is_extended or not output) and config.model_fields_set
+            origin = "" if is_addition else origin_text(next(iter(sites), None), reaching.origin)
+            _write(survey, output, config if is_extended else None, origin)
         say(_summary(survey, output))
     elif survey.pages:
         where = survey.pages[0][0] if len(survey.pages) == 1 else f"{len(survey.pages)} pages"
@@ -101,17 +104,17 @@ def scan(
         raise SystemExit(FAILED)
 
 
-def _write(survey: "Survey", file: Path | None, old: "Config | None", site: str | None) -> None:
+def _write(survey: "Survey", file: Path | None, old: "Config | None", origin: str) -> None:
     from webmcp_proxy.authoring.scanning.writing import add_rules, create_config, new_config
 
     try:
         if file is None:
-            click.echo(new_config(survey, site).encode(), nl=False)
+            click.echo(new_config(survey, origin).encode(), nl=False)
         elif old is None:
-            create_config(file, new_config(survey, site))
+            create_config(file, new_config(survey, origin))
         elif survey.proposals:
             with config_errors_reported():
-                add_rules(file, old, survey.proposals)
+                add_rules(file, old, survey.proposals, origin)
     except OSError as error:
         fail(f"{file or 'stdout'}: cannot be written: {error.strerror}", BAD_USAGE)
 

@@ -13,6 +13,7 @@ from pydantic_core import ErrorDetails
 from webmcp_proxy.config.lines import Key
 from webmcp_proxy.findings import printable
 
+_LISTS_OF_TABLES = ("forms", "forms.params", "forms.results", "tools", "agent_skills.hints")
 _TOML_WORDING = {
     "missing": "is required",
     "bool_type": "must be true or false, without quotes",
@@ -137,7 +138,8 @@ def _suggestion(name: str, table: type[BaseModel], root: type[BaseModel]) -> str
     # Of several homes, one under the same top-level table is the likeliest.
     homes.sort(key=lambda home: home.partition(".")[0] != here[-1].partition(".")[0])
     if homes and homes[0] not in here:
-        place = f"under [{homes[0]}]" if homes[0] else "at the top, before any table"
+        header = f"[[{homes[0]}]]" if homes[0] in _LISTS_OF_TABLES else f"[{homes[0]}]"
+        place = f"under {header}" if homes[0] else "at the top, before any table"
         return f"; it belongs {place}"
     return f"; the keys here are {', '.join(known)}"
 

@@ -13,7 +13,7 @@ from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.config.forms import DEFAULT_TIMEOUT
 
 if TYPE_CHECKING:
-    from playwright.sync_api import Request, Route
+    from playwright.sync_api import Dialog, Request, Route
 
 _REGISTER_SECONDS = 4
 _REQUEST_SECONDS = 5  # For a tool to fill its form, and then for the page to send it.
@@ -33,8 +33,13 @@ _WAITING_BUTTON = """(script) => {
     if (script?.submit) return owned(script.submit)[0];
     return owned("button, input").find(submits) ?? (script && form);
 }"""
-_TOKENS = """[...document.querySelectorAll("input[type=hidden i], input[type=password i]")]
-    .map((each) => each.value.slice(0, 200)).filter((value) => value.length >= 8)"""
+_TOKENS = """[
+    ...[...document.querySelectorAll("input[type=hidden i], input[type=password i]")]
+        .map((each) => each.value),
+    ...[...document.querySelectorAll("form[action], [formaction]")]
+        .map((each) => each.getAttribute("formaction") ?? each.getAttribute("action"))
+        .flatMap((action) => [...new URLSearchParams(action.split("?")[1]).values()]),
+].map((value) => value.slice(0, 200)).filter((value) => value.length >= 8)"""
 _HAS_FOCUS = "(button) => button === document.activeElement"
 _INVALID = """(button) => {
     const form = button.form ?? button.closest("form");
@@ -52,7 +57,7 @@ class Call:
     error: str | None = None
     requests: list[dict[str, str]] = field(default_factory=list)
     clicked: bool = False  # The tool waited for the person, and we stood in.
-    tokens: list[str] = field(default_factory=list)  # The longer values of hidden fields.
+    tokens: list[str] = field(default_factory=list)  # The longer hidden values of its forms.
 
     @property
     def has_failed(self) -> bool:
@@ -133,6 +138,7 @@ class _Caller:
         tab, call, rule = self._tab, self._call, self._rule
         tab.cdp.on("WebMCP.toolResponded", lambda answer: self._note_answer(answer))
         tab.page.context.on("request", lambda request: self._note_request(request))
+        tab.page.on("dialog", lambda dialog: self._confirm(dialog))
         call.tokens = tab.page.evaluate(_TOKENS)
         if not self._send:
             tab.gate.shut()
@@ -157,6 +163,10 @@ class _Caller:
         is_refusal = re.search(_REFUSAL, json.dumps(answer))
         self._answered_unsent = bool(is_refusal or (self._rule and self._rule.mode == "draft"))
         self._answers.append(answer)
+
+    def _confirm(self, dialog: "Dialog") -> None:
+        self._call.clicked |= dialog.type == "confirm"
+        dialog.accept()
 
     def _note_request(self, request: "Request") -> None:
         from playwright.sync_api import Error

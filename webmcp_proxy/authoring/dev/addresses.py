@@ -2,6 +2,7 @@
 
 import base64
 import re
+from fnmatch import fnmatchcase
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -9,8 +10,14 @@ from webmcp_proxy.config import Origin
 
 # What a visitor may send back stays as it is, and so does what identifies a feed's items.
 _TAG_REST = rb"""(?:[^<>"']|"[^"]*+"|'[^']*+')*+"""
-_KEPT = rb"<input\s%s|<textarea\b[^<]*+|<guid\b[^<]*+" % _TAG_REST
+_KEPT = (
+    rb"<input(?![^<>]*\sformaction\b)\s%s|<(?:option|guid)\b[^<]*+"
+    rb"|<textarea\b.*?(?:</textarea|</script|\Z)" % _TAG_REST  # A script may only mention one.
+)
 _HASHED = rb"<script\b[^>]*+>.*?(?:</script|\Z)|<style\b[^>]*+>.*?(?:</style|\Z)"
+# Some templates escape every sign in an attribute.
+_SHOWN_COLON, _SHOWN_SLASH = rb"(?::|&#x3A;|&#58;)", rb"(?:\\{0,7}/|&#x2F;|&#47;)"
+_POLICY_SOURCE = re.compile(rb"(?<=\s)(?:https:|(?:https?://)?([\w*.:-]+)(/[^\s;,]*)?)(?![^\s;,])")
 _COLON, _SLASH = rb"(?::|%3A|%253A)", rb"(?:\\{0,7}/|(?:%5C)?%2F|%252F|\\u002F)"
 
 
@@ -41,8 +48,9 @@ class AddressMap:
         hosts = {self.site_host, origin.authority, origin.dial_url.partition("//")[2]}
         own = "|".join(map(re.escape, sorted(hosts, key=len, reverse=True))).encode()
         site = (
-            rb"(?:(?P<scheme>https?|wss?):|(?<![\w:/]))(?P<slashes>(?:\\{0,7}/){2})"
-            rb"(?:%s)(?::80|:443)?(?![\w@-]|[.:]\w)" % own
+            rb"(?:(?P<scheme>https?|wss?)%(:)s|(?<![\w:/])(?<!&#x3A;))(?P<slashes>%(/)s{2})"
+            rb"(?:%(own)s)(?::80|:443)?(?![\w@-]|(?:\.|%(:)s)\w)"
+            % {b":": _SHOWN_COLON, b"/": _SHOWN_SLASH, b"own": own.replace(b":", _SHOWN_COLON)}
         )
         flags = re.IGNORECASE | re.DOTALL
         self._site = re.compile(site, flags)
@@ -64,6 +72,17 @@ class AddressMap:
         """`spare_code` is for a page whose policy allows inline code by its hash."""
         pattern = self._site_outside_code if spare_code else self._site_in_markup
         return pattern.sub(self._as_local, markup)
+
+    def policy_to_local(self, policy: bytes) -> bytes:
+        """A Content-Security-Policy that allows the local address wherever it allowed the site."""
+
+        def widened(source: re.Match[bytes]) -> bytes:
+            host = (source[1] or b"*").decode().lower()
+            if source[0] == b"*" or not fnmatchcase(self.site_host, host):
+                return source[0]
+            return b"%s %s%s" % (source[0], self.local_host.encode(), source[2] or b"")
+
+        return _POLICY_SOURCE.sub(widened, self.to_local(policy))
 
     def to_site(self, text: bytes) -> bytes:
         return self._local.sub(self._as_site, text)

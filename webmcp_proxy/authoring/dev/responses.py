@@ -57,6 +57,8 @@ class MappedResponse:
         for name, value in without(headers, _DROPPED):
             if name == b"set-cookie":
                 local = _COOKIE_DOMAIN.sub(b"", value)
+            elif name.startswith(b"content-security-policy"):
+                local = self._addresses.policy_to_local(value)
             else:
                 local = self._addresses.to_local(value)
             is_here = name == b"location" and local == self._url and self._method == "GET"

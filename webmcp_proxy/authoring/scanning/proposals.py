@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from urllib.parse import quote
 
 from webmcp_proxy.authoring.scanning.selectors import Chooser
 from webmcp_proxy.authoring.scanning.sightings import Mode, Sighting, sightings_on
@@ -55,7 +56,10 @@ class Survey:
 
     def _consider(self, group: list[Sighting]) -> None:
         if tool := next((form.tool for form in group if form.tool), None):
-            return self._refuse(group, f'it is already the tool "{tool}"')
+            covered = {form.handle.page for form in group if form.tool}
+            self._refuse(group, f'it is the tool "{tool}" only on other pages; widen its paths')
+            here = [form for form in group if form.handle.page in covered]
+            return self._refuse(here, f'it is already the tool "{tool}"')
         if group[0].refusal:
             return self._refuse(group, group[0].refusal)
         if group[0].purpose in ("order", "other"):
@@ -117,4 +121,4 @@ class Survey:
 
 
 def _glob_for(path: str) -> str:
-    return "".join("?" if c in "* " or not c.isprintable() else c for c in path)
+    return "".join(quote(c) if c in " %" or not c.isprintable() else c for c in path)

@@ -11,25 +11,33 @@ import tomli_w
 from webmcp_proxy.authoring.config_schema import SCHEMA_FILE
 from webmcp_proxy.authoring.scanning.proposals import Proposal, Survey
 from webmcp_proxy.authoring.scanning.sightings import Sighting
-from webmcp_proxy.config import Config, ConfigError, load_config
+from webmcp_proxy.config import Config, ConfigError, Origin, load_config
 from webmcp_proxy.config.errors import Problem
 from webmcp_proxy.findings import printable
 
 _CODEC_OF_MARK = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
-def new_config(survey: Survey, site: str | None) -> str:
-    """`site` is the origin that the pages came from, if they came from one."""
+def origin_text(site: str | None, known: Origin | None) -> str:
+    """`site` is where the pages came from, if from anywhere, and `known` a config's own origin."""
     if site is None:
-        origin = '# To serve these rules, name the site:\n# [origin]\n# base_url = "https://..."\n'
-    else:
-        # The pages were asked for under the site's own name, the default only for https.
-        origin = tomli_w.dumps({"origin": {"base_url": site}})
-        if not site.startswith("https:"):
-            origin += (
-                "# Remove this once the site is set to the proxy's address, or it will redirect.\n"
-                'host_header = "origin"\n'
-            )
+        return '# To serve these rules, name the site:\n# [origin]\n# base_url = "https://..."\n'
+    if known and known.base_url == site:
+        table = known.model_dump(mode="json", exclude_unset=True)
+        if known.ca_file:
+            table["ca_file"] = str(known.ca_file.absolute())
+        return tomli_w.dumps({"origin": table})
+    text = tomli_w.dumps({"origin": {"base_url": site}})
+    if site.startswith("https:"):
+        return text
+    # The pages were asked for under the site's own name, the default only for https.
+    return text + (
+        "# Remove this once the site is set to the proxy's address, or it will redirect.\n"
+        'host_header = "origin"\n'
+    )
+
+
+def new_config(survey: Survey, origin: str) -> str:
     left_out = "".join(f"#   {line}\n" for line in refusal_lines(survey))
     parts = [
         "# Proposed by webmcp-proxy scan. Agents choose a tool by its description, so read them.\n",
@@ -99,13 +107,14 @@ def create_config(file: Path, text: str) -> None:
         schema.write_bytes(SCHEMA_FILE.read_bytes())
 
 
-def add_rules(file: Path, config: Config, proposals: list[Proposal]) -> None:
+def add_rules(file: Path, config: Config, proposals: list[Proposal], origin: str) -> None:
     """Append in the file's own encoding and line endings, if that leaves its meaning whole."""
     before = file.read_bytes()
     codec = _CODEC_OF_MARK.get(before[:2], "utf-8")
     newline = "\r\n" if "\r\n".encode(codec) in before else "\n"
     gap = "\n" if before.endswith("\n".encode(codec)) else "\n\n"
-    addition = (gap + "\n".join(map(rule_text, proposals))).replace("\n", newline).encode(codec)
+    parts = filter(None, [origin, *map(rule_text, proposals)])
+    addition = (gap + "\n".join(parts)).replace("\n", newline).encode(codec)
     wanted = [rule.name for rule in config.forms] + [each.rule["name"] for each in proposals]
     if _rule_names(before + addition, file.parent) != wanted:
         reason = (
