@@ -419,3 +419,9 @@ def test_a_form_that_a_rule_covers_only_elsewhere_is_named(folder, origin):
     assert folder.run("check", "/a%20b", "--strict").exit_code == 0
     said = folder.run("scan", "/a%20b", "/help", "-o", "webmcp.toml").stderr
     assert 'on /help: it is the tool "contact" only on other pages' in said
+
+
+def test_a_star_in_a_path_does_not_widen_the_rule(folder, origin):
+    serve_pages(origin, {"/": "<p>Home", "/a*": contact()})
+    written = tomllib.loads(folder.run("scan", origin.url, f"{origin.url}/a*").stdout)
+    assert written["forms"][0]["paths"] == ["/a?"]

@@ -193,6 +193,7 @@ def extracted(html, **executor):
         ("<body style='visibility:hidden'><main>soon shown", "soon shown"),
         ("<p>Loading</p><div hidden id=S:0><main>streamed", "streamed"),
         ("<main>a<p style='backface-visibility:hidden;--display:none'>b", "a b"),
+        ("<main>a<p style='content-visibility:hidden'>b", "a"),
         ("<main><var>n</var>th <dfn>API</dfn>s, $<data>5</data>.00", "nth APIs, $5.00"),
         ("<nav>menu</nav><p>no main part", "no main part"),
     ],

@@ -10,7 +10,9 @@ _INLINE = re.compile(
     "a|abbr|acronym|b|bdi|bdo|big|cite|code|data|del|dfn|em|font|i|ins|kbd|mark|nobr|q|ruby|s|samp"
     "|small|span|strike|strong|sub|sup|time|tt|u|var|wbr"
 )
-_HIDING_STYLE = re.compile(r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_HIDING_STYLE = re.compile(
+    r"(?<![\w-])(display\s*:\s*none|(content-)?visibility\s*:\s*hidden)", re.IGNORECASE
+)
 _BLANKS = re.compile(r"[ \t\n\r\f\xa0]+")
 
 

@@ -121,4 +121,5 @@ class Survey:
 
 
 def _glob_for(path: str) -> str:
-    return "".join(quote(c) if c in " %" or not c.isprintable() else c for c in path)
+    spelled = "".join(quote(c) if c in " %" or not c.isprintable() else c for c in path)
+    return spelled.replace("*", "?")  # A glob has no way to spell a literal star.
