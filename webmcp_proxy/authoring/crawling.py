@@ -74,9 +74,7 @@ class Crawler:
         if is_new := self._site not in self._sites:
             self._sites[self._site] = self._read_robots()
         self._delay = float(self._sites[self._site].crawl_delay(_ROBOT) or 0)
-        for path in dict.fromkeys(path for rule in self._config.forms for path in rule.paths):
-            if "*" not in path and "?" not in path:
-                self._note(path, self._site, is_a_rules=True)
+        self._note_pages_of_rules()
         self._note_links(start, is_start=True)
         if is_new:
             self._read_sitemaps()
@@ -156,7 +154,12 @@ class Crawler:
             and self._sites[self._site].can_fetch(url, _ROBOT)
         )
 
-    def _note(self, address: str, base: str, is_a_rules: bool = False) -> None:
+    def _note_pages_of_rules(self) -> None:
+        for path in (path for rule in self._config.forms for path in rule.paths):
+            if "*" not in path and "?" not in path:
+                self._note(path, self._site, is_urgent=True)
+
+    def _note(self, address: str, base: str, is_urgent: bool = False) -> None:
         url = self._on_site(_resolved(address, base) or "")
         if not url or url in self._known or len(self._known) >= MOST_KNOWN_URLS:
             return
@@ -167,7 +170,7 @@ class Crawler:
             name = plain(unquote(parts.path.rstrip("/").rpartition("/")[2]))
             is_promising = name.count(" ") < 3 and any(each.search(name) for each in _PROMISING)
             section = (is_promising, bool(parts.query), folder if rest else "")
-            section = (True, False, url) if is_a_rules else section  # So that its turn comes first.
+            section = (True, False, url) if is_urgent else section  # A section of its own.
             self._waiting.setdefault(section, deque()).append(url)
 
     def _note_links(self, page: Page, is_start: bool = False) -> None:

@@ -11,7 +11,7 @@ from webmcp_proxy.config import Config
 from webmcp_proxy.page import Visit
 from webmcp_proxy.proxy.eligibility import why_not_a_page
 from webmcp_proxy.proxy.headers import charset, index, lowered
-from webmcp_proxy.proxy.own_requests import USER_AGENT, OriginTransport, describe
+from webmcp_proxy.proxy.own_requests import USER_AGENT, OriginTransport, describe, site_of
 from webmcp_proxy.proxy.visits import policies_of
 
 _TIMEOUT = 30
@@ -136,8 +136,3 @@ class Fetcher:
             policies=policies_of(headers),
         )
         return Page(url, bytes(body), visit, headers, skipped)
-
-
-def site_of(url: httpx.URL | str) -> str:
-    url = httpx.URL(url)
-    return f"{url.scheme}://{url.netloc.decode()}"

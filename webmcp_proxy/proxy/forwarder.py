@@ -62,15 +62,9 @@ class Forwarder:
             watch.await_answer()
         headers = self._policy.to_origin(scope["headers"], exchange)
         response = await self._client.request(exchange.method, exchange.target, headers, body)
-        if response.status < 200:
+        if failure := _why_unusable(response):
             response.close()
-            raise Failure(502, "bad-response", f"the origin answered {response.status} unasked")
-        if _TRANSFER_CODING.search(response.headers.get("transfer-encoding", "")):
-            response.close()
-            raise Failure(502, "bad-response", "the origin used a transfer coding unasked")
-        if error := response.content.exception():
-            response.close()
-            raise as_failure(error)
+            raise failure
         return response
 
     async def _relay(
@@ -93,3 +87,12 @@ class Forwarder:
             else:
                 watch.stop()
             await send({"type": "http.response.body", "body": chunk, "more_body": more})
+
+
+def _why_unusable(response: Response) -> Failure | None:
+    if response.status < 200:
+        return Failure(502, "bad-response", f"the origin answered {response.status} unasked")
+    if _TRANSFER_CODING.search(response.headers.get("transfer-encoding", "")):
+        return Failure(502, "bad-response", "the origin used a transfer coding unasked")
+    error = response.content.exception()
+    return as_failure(error) if error else None

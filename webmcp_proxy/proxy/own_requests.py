@@ -16,7 +16,8 @@ USER_AGENT = f"webmcp-proxy/{__version__}"
 _POOL = httpx.Limits(max_connections=256, max_keepalive_connections=8, keepalive_expiry=4)
 
 
-def origin_of_url(url: httpx.URL) -> str:
+def site_of(url: httpx.URL | str) -> str:
+    url = httpx.URL(url)
     return f"{url.scheme}://{url.netloc.decode()}"
 
 
@@ -53,7 +54,7 @@ class OriginTransport(httpx.BaseTransport):
             self._to_origin = httpx.HTTPTransport(verify=tls_for(origin))
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        if self._origin and origin_of_url(request.url) == self._origin.base_url:
+        if self._origin and site_of(request.url) == self._origin.base_url:
             return self._to_origin.handle_request(dialled(request, self._origin))
         return self._to_others.handle_request(request)
 

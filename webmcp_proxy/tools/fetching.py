@@ -17,7 +17,7 @@ from webmcp_proxy.config.globs import PathSet
 from webmcp_proxy.config.serving import without_usual_port
 from webmcp_proxy.config.templates import fully_decoded
 from webmcp_proxy.proxy import codings
-from webmcp_proxy.proxy.own_requests import USER_AGENT, Connections, describe, origin_of_url
+from webmcp_proxy.proxy.own_requests import USER_AGENT, Connections, describe, site_of
 from webmcp_proxy.tools.callers import Caller
 from webmcp_proxy.tools.errors import BrokenOff, ToolError
 from webmcp_proxy.tools.in_process import ask_app
@@ -139,7 +139,7 @@ class Fetcher:
 
     def _admit(self, url: httpx.URL, errand: Errand, source: str) -> bool:
         """Whether the URL is the site's own. Raises ToolError if it must not be fetched."""
-        origin = origin_of_url(url)
+        origin = site_of(url)
         is_own = origin not in self._config.other_origins
         # The site's names are never dialled: they stand for the origin. Behind TLS it may well
         # write them with its own scheme.
@@ -154,7 +154,7 @@ class Fetcher:
     def _public(self, url: httpx.URL, errand: Errand) -> httpx.URL:
         """One of the site's own URLs, as the caller can use it."""
         site = self._config.site
-        if origin_of_url(url) in (errand.caller.site, site and site.base_url):
+        if site_of(url) in (errand.caller.site, site and site.base_url):
             return url
         return httpx.URL(errand.caller.site).copy_with(raw_path=url.raw_path)
 
@@ -175,7 +175,7 @@ class Fetcher:
                 return await ask_app(self._app, request, errand.caller, limit)
             return await self._connections.send(request, self._config.origin if is_own else None)
         except httpx.TransportError as error:
-            log.warning("a request to %s failed: %s", origin_of_url(request.url), describe(error))
+            log.warning("a request to %s failed: %s", site_of(request.url), describe(error))
             if isinstance(error, httpx.ConnectError):
                 errand.may_have_acted = before
             raise ToolError(

@@ -13,10 +13,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from webmcp_proxy.app import WebMCPMiddleware, create_app
 from webmcp_proxy.authoring.dev.addresses import AddressMap, local_name
 from webmcp_proxy.authoring.dev.local_site import LocalSite
-from webmcp_proxy.authoring.fetching import site_of
 from webmcp_proxy.authoring.targets import Page
 from webmcp_proxy.config import Config, FormRule, Origin
 from webmcp_proxy.config.globs import path_of
+from webmcp_proxy.proxy.own_requests import site_of
 from webmcp_proxy.server.running import listen
 
 _FILE_HOST = "page.localhost"
