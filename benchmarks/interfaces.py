@@ -16,7 +16,7 @@ import rig
 
 from webmcp_proxy import WebMCPMiddleware
 from webmcp_proxy.config import parse_config
-from webmcp_proxy.proxy.codings import zstd
+from webmcp_proxy.proxy.rewrite.codings import zstd
 
 CODERS = {
     "identity": bytes,

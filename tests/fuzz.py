@@ -15,11 +15,11 @@ import atheris
 with atheris.instrument_imports(include=["webmcp_proxy"]):
     from webmcp_proxy import stamp
     from webmcp_proxy.config.templates import BadValue, UrlTemplate
-    from webmcp_proxy.page import Visit, csp
-    from webmcp_proxy.page.document import parse_markup
-    from webmcp_proxy.page.parsing import parse_whole
+    from webmcp_proxy.page import PageContext, csp
+    from webmcp_proxy.page.parse.document import parse_markup
+    from webmcp_proxy.page.parse.parsing import parse_whole
     from webmcp_proxy.page.stamping import Stamping
-    from webmcp_proxy.proxy import validators
+    from webmcp_proxy.proxy.rewrite import validators
     from webmcp_proxy.stamper import page_rewriter
 
 from tests.support import markup
@@ -42,7 +42,7 @@ def pages(data):
     page = b"<html>" + spelled(data[2:], words).encode()
     config = CONFIGS[sum(data[:1]) % len(CONFIGS)]
     rewriter = page_rewriter(config)
-    rewrite = rewriter.rewrite(page, Visit("/", "utf-8"))
+    rewrite = rewriter.rewrite(page, PageContext("/", "utf-8"))
     document = parse_whole(page, "utf-8")
     plain = parse_markup(page, "utf-8")
     assert len(document.tree.css("form")) == len(plain.css("form")), page
@@ -51,7 +51,7 @@ def pages(data):
     tree = parse_markup(stamped, "utf-8")
     assert len(tree.css("form[toolname]")) == stamped.count(b" toolname="), page
     assert stamp(stamped, config, charset="utf-8") == stamped, page
-    length, early = rewriter.decided(page[: sum(data[1:2])], Visit("/", "utf-8"))
+    length, early = rewriter.decided(page[: sum(data[1:2])], PageContext("/", "utf-8"))
     assert early == [each for each in rewrite.insertions if each[0] < length], page
 
 

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from webmcp_proxy.browser import script_for
+from webmcp_proxy.browser.route import ScriptRoute
 from webmcp_proxy.catalogue import exec_prefix
 from webmcp_proxy.config import Config
 from webmcp_proxy.config.advice import config_findings
@@ -13,16 +15,14 @@ from webmcp_proxy.discovery.links import link_header
 from webmcp_proxy.health import OWN_HEADERS, health_route, not_found
 from webmcp_proxy.proxy.added_headers import with_added_headers
 from webmcp_proxy.proxy.exchange import SCOPE_KEY, Exchange
-from webmcp_proxy.proxy.forwarder import Forwarder
-from webmcp_proxy.proxy.origin_client import OriginPool
-from webmcp_proxy.proxy.rewriting import Rewriting
-from webmcp_proxy.proxy.workshop import Budget, Workshop
-from webmcp_proxy.runtime import script_for
-from webmcp_proxy.runtime.route import ScriptRoute
+from webmcp_proxy.proxy.forward.origin_client import OriginPool
+from webmcp_proxy.proxy.forward.relay import Forwarder
+from webmcp_proxy.proxy.rewrite.middleware import Rewriting
+from webmcp_proxy.proxy.rewrite.page_cache import Budget, Workshop
 from webmcp_proxy.stamper import page_rewriter
 
 if TYPE_CHECKING:
-    from webmcp_proxy.services import Services
+    from webmcp_proxy.optional_routes import OptionalRoutes
 
 log = logging.getLogger("webmcp_proxy")
 
@@ -36,7 +36,7 @@ class WebMCPMiddleware:
         self.app = app
         self.is_draining = False
         self._budget = Budget()
-        self._services: Services | None = None
+        self._optional: OptionalRoutes | None = None
         self.reconfigure(config)
 
     def reconfigure(self, config: Config) -> None:
@@ -76,10 +76,12 @@ class WebMCPMiddleware:
     def _service_routes(self, config: Config, pages: ASGIApp) -> tuple[dict[str, ASGIApp], ASGIApp]:
         if not (config.site or config.tools or config.mcp.enabled):
             return {}, not_found
-        from webmcp_proxy.services import Services
+        from webmcp_proxy.optional_routes import OptionalRoutes
 
-        self._services = self._services or Services(self.app if self._app_is_the_origin else None)
-        return self._services.routes(config, pages)
+        self._optional = self._optional or OptionalRoutes(
+            self.app if self._app_is_the_origin else None
+        )
+        return self._optional.routes(config, pages)
 
     def _route_by_prefix(self, path: str) -> ASGIApp:
         if path.startswith(exec_prefix(self.config)):
@@ -92,8 +94,8 @@ class WebMCPMiddleware:
 
     async def _lifespan(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def close_first(message: Message) -> None:
-            if message["type"].startswith("lifespan.shutdown") and self._services:
-                await self._services.close()
+            if message["type"].startswith("lifespan.shutdown") and self._optional:
+                await self._optional.close()
             await send(message)
 
         await self.app(scope, receive, close_first)

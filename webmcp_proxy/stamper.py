@@ -1,10 +1,10 @@
 """Rewriting without a server."""
 
+from webmcp_proxy.browser import script_for
 from webmcp_proxy.config import Config
 from webmcp_proxy.discovery.links import link_tags
-from webmcp_proxy.page import PageRewriter, Visit, splice
+from webmcp_proxy.page import PageContext, PageRewriter, splice
 from webmcp_proxy.page.head import HeadTags
-from webmcp_proxy.runtime import script_for
 
 # By identity, since hashing a config costs more than stamping a page. An entry keeps its config
 # alive, so the id cannot be reused.
@@ -41,5 +41,5 @@ def stamp(
     if isinstance(html, str):
         raise TypeError("stamp() takes the page as bytes; pass html.encode()")
     page = bytes(html)
-    visit = Visit(target=path, charset=charset, method=method.upper(), status=status)
+    visit = PageContext(target=path, charset=charset, method=method.upper(), status=status)
     return splice(page, page_rewriter(config).rewrite(page, visit).insertions)

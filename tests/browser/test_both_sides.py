@@ -10,8 +10,8 @@ from tests.support.page_table import document
 from tests.support.result_cases import ORIGIN, TARGET, result_cases
 from tests.support.rules import config_of, rule
 from webmcp_proxy import stamp
+from webmcp_proxy.browser.script import module_code, result_settings
 from webmcp_proxy.config.results import Result
-from webmcp_proxy.runtime.script import module_code, result_settings
 
 PARAMS = [
     "> [name=a]",

@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.rules import config_of, rule
 from webmcp_proxy import stamp
-from webmcp_proxy.page import Visit, splice
-from webmcp_proxy.runtime import script_for
+from webmcp_proxy.browser import script_for
+from webmcp_proxy.page import PageContext, splice
 from webmcp_proxy.stamper import page_rewriter
 
 CONFIG = config_of(rule(mode="draft", paths=["/app/*"]), rule("plain", "#other"))
@@ -14,7 +14,7 @@ PAGE = "<!doctype html><head>{}</head><body>"
 
 
 def rewritten(page, policy="", report_only="", origin="https://site.test"):
-    visit = Visit(origin=origin, policies=(policy, report_only))
+    visit = PageContext(origin=origin, policies=(policy, report_only))
     rewrite = page_rewriter(CONFIG).rewrite(page.encode(), visit)
     blocked = "csp-blocks-script" in [finding.code for finding in rewrite.findings]
     result = splice(page.encode(), rewrite.insertions).decode()

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.rules import config_of, rule
-from webmcp_proxy.page import Visit
-from webmcp_proxy.page.limits import MAX_ATTRIBUTES, MAX_DEPTH
+from webmcp_proxy.page import PageContext
+from webmcp_proxy.page.parse.limits import MAX_ATTRIBUTES, MAX_DEPTH
 from webmcp_proxy.stamper import page_rewriter
 
 MANY = 3 * MAX_DEPTH
@@ -10,7 +10,7 @@ MANY = 3 * MAX_DEPTH
 
 def skipped(markup, **tables):
     rewrite = page_rewriter(config_of(rule(), **tables)).rewrite(
-        f"{markup}<form>".encode(), Visit()
+        f"{markup}<form>".encode(), PageContext()
     )
     assert bool(rewrite.insertions) != bool(rewrite.skipped)
     assert not rewrite.skipped or rewrite.findings[0].code == rewrite.skipped

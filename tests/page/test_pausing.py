@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.rules import config_of, rule
-from webmcp_proxy.page import Visit
+from webmcp_proxy.page import PageContext
 from webmcp_proxy.stamper import page_rewriter
 
 
@@ -22,7 +22,7 @@ from webmcp_proxy.stamper import page_rewriter
 )
 def test_what_is_decided_leaves_and_the_rest_waits(selector, beginning):
     pages = page_rewriter(config_of(rule(selector=selector)))
-    length, insertions = pages.decided(beginning.replace("|", "").encode(), Visit())
+    length, insertions = pages.decided(beginning.replace("|", "").encode(), PageContext())
     assert length == beginning.index("|")
     assert bool(insertions) == ("</form>" in beginning[:length])
 
@@ -30,6 +30,6 @@ def test_what_is_decided_leaves_and_the_rest_waits(selector, beginning):
 def test_a_control_waits_while_a_table_could_push_another_id_ahead_of_its_form():
     pages = page_rewriter(config_of(rule(params=["input"])))
     beginning = b"<table><form id=a></form><input form=a>"
-    assert len(pages.rewrite(beginning, Visit()).insertions) == 2
-    assert len(pages.rewrite(beginning + b"<p id=a>", Visit()).insertions) == 1
-    assert pages.decided(beginning, Visit())[0] <= beginning.index(b"<input")
+    assert len(pages.rewrite(beginning, PageContext()).insertions) == 2
+    assert len(pages.rewrite(beginning + b"<p id=a>", PageContext()).insertions) == 1
+    assert pages.decided(beginning, PageContext())[0] <= beginning.index(b"<input")

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from tests.support.markup import FORM_SELECTORS, NAMED_BY_HAND, configs, soup
 from tests.support.rules import INSERTED, config_of, rule
 from webmcp_proxy import stamp
-from webmcp_proxy.page import Visit
-from webmcp_proxy.page.parsing import parse_whole
+from webmcp_proxy.page import PageContext
+from webmcp_proxy.page.parse.parsing import parse_whole
 from webmcp_proxy.page.stamping import Stamping
 from webmcp_proxy.stamper import page_rewriter
 
@@ -29,7 +29,7 @@ def test_stamping_twice_changes_nothing(page, config):
 @given(ANY_PAGE, configs())
 def test_shortcuts_give_the_outcome_of_a_full_parse(page, config):
     full = Stamping(parse_whole(page, "utf-8"), config.forms, {each.name for each in config.forms})
-    quick = page_rewriter(config).rewrite(page, Visit())
+    quick = page_rewriter(config).rewrite(page, PageContext())
     assert (quick.insertions, quick.findings) == (full.insertions, full.findings)
 
 
@@ -49,9 +49,9 @@ def test_the_forms_stamped_are_those_of_an_independent_parser(page):
 @given(soup("<form toolname=hand>"), configs() | configs(**WITH_RESULTS), st.data())
 def test_what_is_decided_at_a_pause_holds_for_the_whole_page(page, config, data):
     pages = page_rewriter(config)
-    whole = pages.rewrite(page, Visit()).insertions
+    whole = pages.rewrite(page, PageContext()).insertions
     for pause in data.draw(st.lists(st.integers(0, len(page)), min_size=3, max_size=8)):
-        length, insertions = pages.decided(page[:pause], Visit())
+        length, insertions = pages.decided(page[:pause], PageContext())
         assert length <= pause
         assert insertions == [each for each in whole if each[0] < length]
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.support.result_cases import ORIGIN, TARGET, result_cases
 from tests.support.rules import config_of, rule
 from webmcp_proxy import ConfigError, stamp
-from webmcp_proxy.page import Visit, splice
+from webmcp_proxy.page import PageContext, splice
 from webmcp_proxy.stamper import page_rewriter
 
 CONFIG = config_of(
@@ -28,7 +28,7 @@ CONFIG = config_of(
 
 
 def blocks(page, config=CONFIG, **visit):
-    rewrite = page_rewriter(config).rewrite(page.encode(), Visit(**visit))
+    rewrite = page_rewriter(config).rewrite(page.encode(), PageContext(**visit))
     assert all(text.isascii() for _, text in rewrite.insertions)
     tree = turbohtml.parse(splice(page.encode(), rewrite.insertions).decode())
     return [json.loads(each.text) for each in tree.select('script[type="application/ld+json"]')]
@@ -93,7 +93,7 @@ def test_a_fragment_gets_a_result_only_as_a_navigation():
 @pytest.mark.parametrize("ending", ["<!--", "<script>", "<textarea>", "<a href='", "<link rel=x "])
 def test_a_page_that_would_swallow_the_block_is_left(ending):
     page = f"<html><p class=done>x{ending}".encode()
-    rewrite = page_rewriter(CONFIG).rewrite(page, Visit("/thanks"))
+    rewrite = page_rewriter(CONFIG).rewrite(page, PageContext("/thanks"))
     assert (rewrite.insertions, rewrite.findings[0].code) == ([], "no-place-for-result")
 
 

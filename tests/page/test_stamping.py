@@ -5,7 +5,7 @@ import turbohtml
 
 from tests.support.rules import INSERTED, config_of, rule
 from webmcp_proxy import stamp
-from webmcp_proxy.page import Visit
+from webmcp_proxy.page import PageContext
 from webmcp_proxy.stamper import page_rewriter
 
 STAMP = ' toolname="t" tooldescription="d"'
@@ -30,7 +30,7 @@ def descriptions(markup, *params):
 
 
 def codes(markup, *rules):
-    rewrite = page_rewriter(config_of(*rules)).rewrite(markup.encode(), Visit())
+    rewrite = page_rewriter(config_of(*rules)).rewrite(markup.encode(), PageContext())
     return [finding.code for finding in rewrite.findings]
 
 

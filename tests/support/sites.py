@@ -11,7 +11,7 @@ import brotli
 
 from tests.support.servers import Command, wait_until
 from tests.support.wire import ScriptedOrigin, Wire
-from webmcp_proxy.proxy.codings import zstd
+from webmcp_proxy.proxy.rewrite.codings import zstd
 
 RULE = """
 [injection]

@@ -8,8 +8,8 @@ from w3lib.encoding import to_unicode
 from webmcp_proxy.authoring.targets import Page
 from webmcp_proxy.findings import printable
 from webmcp_proxy.page import Insertion
-from webmcp_proxy.page.limits import TAG_REST
-from webmcp_proxy.page.parsing import page_encoding
+from webmcp_proxy.page.parse.limits import TAG_REST
+from webmcp_proxy.page.parse.parsing import page_encoding
 
 
 class Change(NamedTuple):

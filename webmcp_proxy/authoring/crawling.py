@@ -18,10 +18,10 @@ from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.authoring.targets import Page, Unavailable
 from webmcp_proxy.config import Config
-from webmcp_proxy.page.document import parse_markup
-from webmcp_proxy.page.limits import Unstampable
-from webmcp_proxy.page.parsing import page_encoding
-from webmcp_proxy.proxy import codings
+from webmcp_proxy.page.parse.document import parse_markup
+from webmcp_proxy.page.parse.limits import Unstampable
+from webmcp_proxy.page.parse.parsing import page_encoding
+from webmcp_proxy.proxy.rewrite import codings
 
 MOST_PAGES = 100
 MOST_SECONDS = 90

@@ -8,11 +8,11 @@ import httpx
 
 from webmcp_proxy.authoring.targets import Page, Unavailable
 from webmcp_proxy.config import Config
-from webmcp_proxy.page import Visit
-from webmcp_proxy.proxy.eligibility import why_not_a_page
+from webmcp_proxy.fetch.connections import USER_AGENT, OriginTransport, describe, site_of
+from webmcp_proxy.page import PageContext
 from webmcp_proxy.proxy.headers import charset, index, lowered
-from webmcp_proxy.proxy.own_requests import USER_AGENT, OriginTransport, describe, site_of
-from webmcp_proxy.proxy.visits import policies_of
+from webmcp_proxy.proxy.rewrite.eligibility import why_not_a_page
+from webmcp_proxy.proxy.rewrite.page_context import policies_of
 
 _TIMEOUT = 30
 _MOST_REDIRECTS = 10
@@ -128,7 +128,7 @@ class Fetcher:
                 raise Unavailable(url, reason)
             if time.monotonic() > deadline:
                 raise Unavailable(url, "no whole answer in time")
-        visit = Visit(
+        visit = PageContext(
             target=target,
             charset=charset(headers.get(b"content-type", b"")),
             status=response.status_code,

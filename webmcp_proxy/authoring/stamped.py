@@ -10,9 +10,9 @@ from webmcp_proxy.authoring.targets import Page, Unavailable
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.config.globs import path_of
 from webmcp_proxy.page import Rewrite
-from webmcp_proxy.page.document import Element
-from webmcp_proxy.page.limits import Unstampable
-from webmcp_proxy.page.parsing import page_encoding, parse_whole
+from webmcp_proxy.page.parse.document import Element
+from webmcp_proxy.page.parse.limits import Unstampable
+from webmcp_proxy.page.parse.parsing import page_encoding, parse_whole
 from webmcp_proxy.page.rewriter import page_too_large
 from webmcp_proxy.page.stamping import Stamping
 from webmcp_proxy.stamper import page_rewriter

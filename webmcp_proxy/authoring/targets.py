@@ -10,7 +10,7 @@ from pathlib import Path
 
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.findings import printable
-from webmcp_proxy.page import PageRewriter, Rewrite, Visit
+from webmcp_proxy.page import PageContext, PageRewriter, Rewrite
 from webmcp_proxy.proxy.headers import HeaderIndex, media_type
 
 _HOST_NAME = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+)(?<!\.htm)(?<!\.html)(:\d+)?(/.*)?")
@@ -39,7 +39,7 @@ class Unavailable(Exception):
 class Page:
     name: str  # The file as given, or the URL that answered.
     body: bytes
-    visit: Visit
+    visit: PageContext
     headers: HeaderIndex = field(default_factory=dict)  # Empty for a file.
     skipped: str | None = None  # Why the proxy would not read such a response.
     is_crawled: bool = False  # Nobody asked for it by name, so it is no failure if it is no page.
@@ -132,7 +132,7 @@ def _read_file(name: str, path: str | None) -> Page:
         body = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
     except OSError as error:
         raise Unavailable(name, f"cannot be read: {error.strerror}{_advice(name)}") from None
-    return _standing_for(Page(name, body, Visit(charset=_saved_charset(body))), path)
+    return _standing_for(Page(name, body, PageContext(charset=_saved_charset(body))), path)
 
 
 def _saved_charset(body: bytes) -> str | None:

@@ -4,12 +4,12 @@ import hashlib
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from webmcp_proxy.browser import script_for
 from webmcp_proxy.catalogue import executor_tools, form_tools, mcp_path, pages_of
 from webmcp_proxy.config import Config
 from webmcp_proxy.config.site import Site, url_path
 from webmcp_proxy.config.values import timestamp
 from webmcp_proxy.discovery.texts import skill_description
-from webmcp_proxy.runtime import script_for
 
 Json = dict[str, Any]
 

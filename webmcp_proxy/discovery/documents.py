@@ -19,7 +19,7 @@ from webmcp_proxy.discovery.merging import (
     merge_text,
     spliced,
 )
-from webmcp_proxy.tools.fetching import Answer
+from webmcp_proxy.executors.fetching import Answer
 
 Merge = Callable[[Answer], bytes | None]
 

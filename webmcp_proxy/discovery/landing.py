@@ -5,11 +5,11 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup, escape
 
+from webmcp_proxy.browser import script_for
 from webmcp_proxy.catalogue import executor_tools, form_summary, form_tools, mcp_path
 from webmcp_proxy.config import Config
 from webmcp_proxy.config.documents import LANDING_PLACEHOLDER
 from webmcp_proxy.config.site import Site, url_path
-from webmcp_proxy.runtime import script_for
 
 _ITEM = Markup("<li><code>{}</code> - {}</li>")
 _LINKED = {

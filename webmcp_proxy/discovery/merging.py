@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from webmcp_proxy.discovery.catalogs import Json
-from webmcp_proxy.tools.errors import ToolError
-from webmcp_proxy.tools.fetching import Answer
-from webmcp_proxy.tools.json_data import read_json
+from webmcp_proxy.executors.errors import ToolError
+from webmcp_proxy.executors.fetching import Answer
+from webmcp_proxy.executors.json_data import read_json
 
 Markers = tuple[str, str]
 MARKDOWN_MARKERS = ("<!-- cf-webmcp:begin -->", "<!-- cf-webmcp:end -->")

@@ -8,12 +8,12 @@ from webmcp_proxy.config import Config, Origin
 from webmcp_proxy.config.site import url_path
 from webmcp_proxy.discovery.documents import Document, Merge, documents_of
 from webmcp_proxy.discovery.routes import MAX_MERGE_BYTES, MERGE_SECONDS, origin_file
+from webmcp_proxy.executors.callers import Caller
+from webmcp_proxy.executors.errors import ToolError
+from webmcp_proxy.executors.fetching import Answer, Errand, Fetcher
+from webmcp_proxy.executors.html_text import text_of_fragment
+from webmcp_proxy.fetch.connections import Connections
 from webmcp_proxy.findings import Finding, Severity
-from webmcp_proxy.proxy.own_requests import Connections
-from webmcp_proxy.tools.callers import Caller
-from webmcp_proxy.tools.errors import ToolError
-from webmcp_proxy.tools.fetching import Answer, Errand, Fetcher
-from webmcp_proxy.tools.html_text import text_of_fragment
 
 _SEVERITIES: dict[str, Severity] = {"path-collision": "error", "merge-appends": "info"}
 _NOWHERE = "/webmcp-proxy-preflight-no-such-page"

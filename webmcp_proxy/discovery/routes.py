@@ -10,12 +10,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from webmcp_proxy.config import Config
 from webmcp_proxy.config.site import url_path
 from webmcp_proxy.discovery.documents import Document, Merge, documents_of
+from webmcp_proxy.executors.callers import Caller, caller_of
+from webmcp_proxy.executors.errors import BrokenOff, ToolError
+from webmcp_proxy.executors.fetching import Answer, Errand, Fetcher
 from webmcp_proxy.proxy.added_headers import with_added_headers
 from webmcp_proxy.proxy.exchange import exchange_of
 from webmcp_proxy.proxy.failures import Failure
-from webmcp_proxy.tools.callers import Caller, caller_of
-from webmcp_proxy.tools.errors import BrokenOff, ToolError
-from webmcp_proxy.tools.fetching import Answer, Errand, Fetcher
 
 MAX_MERGE_BYTES = 1 << 20
 MERGE_SECONDS = 10

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from webmcp_proxy.page.document import Document, Element
+from webmcp_proxy.page.parse.document import Document, Element
 
 CHOICE_TYPES = ("radio", "checkbox")
 

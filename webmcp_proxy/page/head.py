@@ -6,9 +6,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 from webmcp_proxy.findings import Finding
 from webmcp_proxy.page import csp
+from webmcp_proxy.page.context import PageContext
 from webmcp_proxy.page.insertions import Insertion, attribute
-from webmcp_proxy.page.places import head_end, opens_as_document, tree_if_open_ended
-from webmcp_proxy.page.visit import Visit
+from webmcp_proxy.page.parse.insertion_points import head_end, opens_as_document, tree_if_open_ended
 
 
 class HeadTags(NamedTuple):
@@ -17,7 +17,7 @@ class HeadTags(NamedTuple):
 
 
 def head_insertions(
-    page: bytes, encoding: str, tags: HeadTags, visit: Visit, *, is_whole: bool
+    page: bytes, encoding: str, tags: HeadTags, visit: PageContext, *, is_whole: bool
 ) -> tuple[list[Insertion], list[Finding]]:
     """A fragment gets nothing. A page with neither `</head>` nor `<body>` gets them at its end."""
     place = head_end(page, encoding)
@@ -55,7 +55,9 @@ _BLOCKED = Finding(
 )
 
 
-def _policies(tree: LexborHTMLParser, visit: Visit) -> tuple[list[csp.Policy], list[csp.Policy]]:
+def _policies(
+    tree: LexborHTMLParser, visit: PageContext
+) -> tuple[list[csp.Policy], list[csp.Policy]]:
     enforced, report_only = map(csp.parse_policies, visit.policies)
     for meta in tree.css('head > meta[http-equiv="content-security-policy" i]'):
         for policy in csp.parse_policies(meta.attrs.get("content") or ""):
@@ -64,7 +66,7 @@ def _policies(tree: LexborHTMLParser, visit: Visit) -> tuple[list[csp.Policy], l
     return enforced, report_only
 
 
-def _prefix(tree: LexborHTMLParser, visit: Visit) -> str:
+def _prefix(tree: LexborHTMLParser, visit: PageContext) -> str:
     """A <base> on another host would send a bare path there."""
     if visit.origin and tree.css_matches('base[href*="//"]'):
         return visit.origin.partition(":")[2]

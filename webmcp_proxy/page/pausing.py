@@ -1,9 +1,9 @@
 """How much of an unfinished page is decided, whatever the origin sends next."""
 
 from webmcp_proxy.config.selectors import Reach
-from webmcp_proxy.page.document import Element
 from webmcp_proxy.page.groups import CHOICE_TYPES
-from webmcp_proxy.page.parsing import first_unsettled
+from webmcp_proxy.page.parse.document import Element
+from webmcp_proxy.page.parse.parsing import first_unsettled
 from webmcp_proxy.page.stamping import Stamping
 
 _LONGEST_NAME = len("<textarea")

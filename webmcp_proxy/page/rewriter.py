@@ -10,16 +10,16 @@ from webmcp_proxy.config.globs import PathSet, path_of
 from webmcp_proxy.config.results import Result
 from webmcp_proxy.config.selectors import Reach
 from webmcp_proxy.findings import Finding
+from webmcp_proxy.page.context import PageContext
 from webmcp_proxy.page.head import HeadTags, head_insertions
 from webmcp_proxy.page.insertions import Insertion
-from webmcp_proxy.page.limits import Unstampable
-from webmcp_proxy.page.parsing import page_encoding, parse_for, parse_forms
+from webmcp_proxy.page.parse.insertion_points import head_end, opens_as_document, tree_if_open_ended
+from webmcp_proxy.page.parse.limits import Unstampable
+from webmcp_proxy.page.parse.parsing import page_encoding, parse_for, parse_forms
 from webmcp_proxy.page.pausing import decided_length
-from webmcp_proxy.page.places import head_end, opens_as_document, tree_if_open_ended
-from webmcp_proxy.page.result_reading import Answer, ResultReader
-from webmcp_proxy.page.results import Results, json_ld
+from webmcp_proxy.page.results.json_ld import Results, json_ld
+from webmcp_proxy.page.results.reading import Answer, ResultReader
 from webmcp_proxy.page.stamping import Stamping, no_match
-from webmcp_proxy.page.visit import Visit
 
 _NO_TAGS = HeadTags()
 _NO_PLACE = Finding(
@@ -69,13 +69,15 @@ class PageRewriter:
             return "excluded"
         return None if path in self._covered else "no-rule"
 
-    def rules_for(self, visit: Visit) -> list[FormRule]:
+    def rules_for(self, visit: PageContext) -> list[FormRule]:
         if visit.target is None:
             return list(self.config.forms)
         path = path_of(visit.target)
         return [rule for rule in self.config.forms if not rule.paths or path in rule.pages]
 
-    def rewrite(self, page: bytes, visit: Visit, rules: list[FormRule] | None = None) -> Rewrite:
+    def rewrite(
+        self, page: bytes, visit: PageContext, rules: list[FormRule] | None = None
+    ) -> Rewrite:
         """`rules`, if given, are applied in place of those for the visit's path."""
         if reason := self.why_not(visit.target and path_of(visit.target)):
             return Rewrite(skipped=reason)
@@ -90,7 +92,7 @@ class PageRewriter:
             return Rewrite.passed_through(refusal)
         return rewrite
 
-    def decided(self, beginning: bytes, visit: Visit) -> tuple[int, list[Insertion]]:
+    def decided(self, beginning: bytes, visit: PageContext) -> tuple[int, list[Insertion]]:
         """How much of an unfinished page may leave, and the insertions in that much."""
         rules = self.rules_for(visit)
         reach = _reach(rules)
@@ -104,7 +106,7 @@ class PageRewriter:
         length = decided_length(stamping, reach)
         return length, [insertion for insertion in rewrite.insertions if insertion[0] < length]
 
-    def _encoding(self, page: bytes, visit: Visit) -> str:
+    def _encoding(self, page: bytes, visit: PageContext) -> str:
         if len(page) > self.config.injection.max_page_bytes:
             raise page_too_large(self.config)
         return page_encoding(page, visit.charset)
@@ -123,7 +125,7 @@ class PageRewriter:
         page: bytes,
         encoding: str,
         rules: list[FormRule],
-        visit: Visit,
+        visit: PageContext,
         is_whole: bool,
     ) -> None:
         tags = self._tags
@@ -134,7 +136,9 @@ class PageRewriter:
             rewrite.insertions = sorted(rewrite.insertions + insertions, key=itemgetter(0))
             rewrite.findings += findings
 
-    def _add_results(self, rewrite: Rewrite, page: bytes, encoding: str, visit: Visit) -> None:
+    def _add_results(
+        self, rewrite: Rewrite, page: bytes, encoding: str, visit: PageContext
+    ) -> None:
         """They go at the very end, so that nothing before has to wait for them."""
         results = Results(self._rules_with_results, visit)
         if not results.may_answer:

@@ -6,10 +6,10 @@ from functools import cached_property
 from webmcp_proxy.config import FormRule, Param
 from webmcp_proxy.config.selectors import anchored
 from webmcp_proxy.findings import Finding, Severity
-from webmcp_proxy.page.document import CONTROLS, Document, Element, by_position
 from webmcp_proxy.page.groups import CHOICE_TYPES, Group, Groups
 from webmcp_proxy.page.insertions import Insertion, attribute
-from webmcp_proxy.page.marking import MARKER
+from webmcp_proxy.page.parse.document import CONTROLS, Document, Element, by_position
+from webmcp_proxy.page.parse.marking import MARKER
 
 BUTTON_TYPES = ("submit", "reset", "button", "image")
 

@@ -1,4 +1,4 @@
-"""The text that a person would read in an element. runtime/results.js reads it alike."""
+"""The text that a person would read in an element. browser/results.js reads it alike."""
 
 import re
 from collections.abc import Iterable

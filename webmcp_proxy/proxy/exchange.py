@@ -6,9 +6,9 @@ from starlette.types import Scope
 
 from webmcp_proxy.config import Config
 from webmcp_proxy.page import Rewrite
+from webmcp_proxy.proxy.client_address import Visitor, client_address, visitor_of
 from webmcp_proxy.proxy.failures import Failure
 from webmcp_proxy.proxy.headers import index
-from webmcp_proxy.proxy.visitor import Visitor, client_address, visitor_of
 
 SCOPE_KEY = "webmcp.exchange"
 

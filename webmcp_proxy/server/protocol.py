@@ -11,7 +11,7 @@ from uvicorn.protocols.http import httptools_impl
 from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
-from webmcp_proxy.server.service import Service
+from webmcp_proxy.server.recording import Service
 from webmcp_proxy.server.sockets import reset_on_close
 
 MAX_HEAD_BYTES = 128 << 10  # Four times what nginx accepts.

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from webmcp_proxy.config import Config, ConfigError
-from webmcp_proxy.server.loops import check_no_loop
 from webmcp_proxy.server.metrics import Metrics
 from webmcp_proxy.server.options import ServerOptions
+from webmcp_proxy.server.self_reference import check_no_loop
 
 log = logging.getLogger("webmcp_proxy")
 

@@ -13,10 +13,10 @@ from multiprocessing.process import BaseProcess
 
 from webmcp_proxy.config import Config
 from webmcp_proxy.server.logs import set_up_logging
-from webmcp_proxy.server.loops import check_no_loop
 from webmcp_proxy.server.metrics import Metrics, serving_metrics
 from webmcp_proxy.server.options import ServerOptions
 from webmcp_proxy.server.reloading import Reloader
+from webmcp_proxy.server.self_reference import check_no_loop
 from webmcp_proxy.server.sockets import CannotListen, allow_many_sockets, listen, listen_for_workers
 from webmcp_proxy.server.worker import Wrapper, run_worker
 

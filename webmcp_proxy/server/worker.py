@@ -17,13 +17,13 @@ from starlette.types import ASGIApp
 
 from webmcp_proxy.app import Proxy, create_app
 from webmcp_proxy.config import Config
-from webmcp_proxy.proxy.websocket import MAX_MESSAGE_BYTES
+from webmcp_proxy.proxy.forward.websocket import MAX_MESSAGE_BYTES
 from webmcp_proxy.server.logs import set_up_logging
 from webmcp_proxy.server.metrics import Metrics
 from webmcp_proxy.server.options import ServerOptions
 from webmcp_proxy.server.protocol import MAX_HEAD_BYTES, GuardedProtocol
+from webmcp_proxy.server.recording import Service
 from webmcp_proxy.server.reloading import Reloader
-from webmcp_proxy.server.service import Service
 from webmcp_proxy.server.slow_clients import SlowClients
 from webmcp_proxy.server.sockets import accept_all
 

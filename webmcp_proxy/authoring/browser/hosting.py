@@ -16,7 +16,7 @@ from webmcp_proxy.authoring.dev.local_site import LocalSite
 from webmcp_proxy.authoring.targets import Page
 from webmcp_proxy.config import Config, FormRule, Origin
 from webmcp_proxy.config.globs import path_of
-from webmcp_proxy.proxy.own_requests import site_of
+from webmcp_proxy.fetch.connections import site_of
 from webmcp_proxy.server.running import listen
 
 _FILE_HOST = "page.localhost"

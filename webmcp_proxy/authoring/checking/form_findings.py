@@ -10,7 +10,7 @@ from webmcp_proxy.authoring.forms.reading import caption
 from webmcp_proxy.authoring.forms.schema import is_fixed, name_of, type_of
 from webmcp_proxy.config import FormRule
 from webmcp_proxy.findings import Severity
-from webmcp_proxy.page.document import Element
+from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.stamping import matching_controls
 
 Remark = tuple[str, Severity, str]

@@ -12,8 +12,8 @@ from webmcp_proxy.config import FormRule
 from webmcp_proxy.config.results import Result, split_field
 from webmcp_proxy.findings import Finding
 from webmcp_proxy.page.csp import parse_policies
-from webmcp_proxy.page.result_reading import ResultReader
-from webmcp_proxy.page.results import Results
+from webmcp_proxy.page.results.json_ld import Results
+from webmcp_proxy.page.results.reading import ResultReader
 
 _TOOLS_POLICY = re.compile(r"(?:^|,)\s*tools\s*=\s*([^,]*)")
 _NOT_REWRITTEN = {

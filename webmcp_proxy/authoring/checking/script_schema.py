@@ -1,4 +1,4 @@
-"""The input schema of a script or draft tool, as runtime/fields.js makes it in the browser."""
+"""The input schema of a script or draft tool, as browser/fields.js makes it in the browser."""
 
 import math
 from contextlib import suppress
@@ -16,8 +16,8 @@ from webmcp_proxy.authoring.forms.schema import (
     type_of,
 )
 from webmcp_proxy.config import FormRule
-from webmcp_proxy.page.document import Element
 from webmcp_proxy.page.groups import CHOICE_TYPES
+from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.stamping import matching_controls
 
 _FORMATS = {"email": "email", "url": "uri", "date": "date"}

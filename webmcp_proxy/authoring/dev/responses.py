@@ -6,9 +6,9 @@ import re
 from starlette.types import Message, Send
 
 from webmcp_proxy.authoring.dev.addresses import AddressMap
-from webmcp_proxy.proxy import codings
-from webmcp_proxy.proxy.eligibility import coding_of
 from webmcp_proxy.proxy.headers import HeaderIndex, Headers, index, media_type, without
+from webmcp_proxy.proxy.rewrite import codings
+from webmcp_proxy.proxy.rewrite.eligibility import coding_of
 
 log = logging.getLogger("webmcp_proxy")
 

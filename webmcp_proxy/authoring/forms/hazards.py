@@ -12,7 +12,7 @@ from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.labels import spoken
 from webmcp_proxy.authoring.forms.reading import Field, Form, caption
 from webmcp_proxy.authoring.forms.vocabulary import plain
-from webmcp_proxy.page.document import Element
+from webmcp_proxy.page.parse.document import Element
 
 # Fields that are the person's to fill, or nobody's.
 Role = Literal["password", "card", "honeypot", "captcha", "consent"]

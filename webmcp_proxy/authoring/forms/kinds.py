@@ -10,7 +10,7 @@ from webmcp_proxy.authoring.forms.hazards import Hazards
 from webmcp_proxy.authoring.forms.labels import spoken
 from webmcp_proxy.authoring.forms.reading import Field, Form, caption
 from webmcp_proxy.authoring.forms.vocabulary import plain
-from webmcp_proxy.page.document import Element
+from webmcp_proxy.page.parse.document import Element
 
 Kind = Literal[
     "search",

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from selectolax.lexbor import LexborNode
 
-from webmcp_proxy.page.document import Document, Element
+from webmcp_proxy.page.parse.document import Document, Element
 
 _LABELABLE = ("button", "input", "meter", "output", "progress", "select", "textarea")
 _LABELABLE_CSS = ", ".join(_LABELABLE).replace("input", 'input:not([type="hidden" i])')

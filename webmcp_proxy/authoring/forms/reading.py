@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 from webmcp_proxy.authoring.forms.labels import spoken
 from webmcp_proxy.authoring.forms.schema import Parameter, Schemas, type_of
 from webmcp_proxy.authoring.forms.vocabulary import plain
-from webmcp_proxy.page.document import Element
+from webmcp_proxy.page.parse.document import Element
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 

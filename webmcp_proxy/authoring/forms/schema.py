@@ -12,9 +12,9 @@ import regress
 from selectolax.lexbor import LexborNode
 
 from webmcp_proxy.authoring.forms.labels import Labels, texts, trimmed
-from webmcp_proxy.page.document import Document, Element
 from webmcp_proxy.page.groups import CHOICE_TYPES, Groups
-from webmcp_proxy.page.marking import MARKER
+from webmcp_proxy.page.parse.document import Document, Element
+from webmcp_proxy.page.parse.marking import MARKER
 from webmcp_proxy.page.stamping import BUTTON_TYPES
 
 Schema = dict[str, Any]

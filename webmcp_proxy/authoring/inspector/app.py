@@ -20,7 +20,7 @@ from webmcp_proxy.authoring.inspector.view import PageView
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.authoring.targets import Page, Unavailable
 from webmcp_proxy.config import Config, ConfigError
-from webmcp_proxy.proxy.own_requests import site_of
+from webmcp_proxy.fetch.connections import site_of
 from webmcp_proxy.server.options import ServerOptions
 
 _HERE = Path(__file__).parent

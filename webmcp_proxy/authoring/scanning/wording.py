@@ -10,7 +10,7 @@ from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.labels import spoken
 from webmcp_proxy.authoring.forms.reading import Field, Form
 from webmcp_proxy.authoring.forms.vocabulary import plain
-from webmcp_proxy.page.document import Element
+from webmcp_proxy.page.parse.document import Element
 
 # By purpose, which is a form's kind or "comment": the tool's name, and what it does.
 _PURPOSES = {

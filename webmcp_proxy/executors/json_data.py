@@ -1,0 +1,66 @@
+"""Reading an origin's JSON, and picking fields from it."""
+
+import json
+import math
+from typing import Any
+
+from webmcp_proxy.config.tools import Projection
+from webmcp_proxy.executors.errors import ToolError
+from webmcp_proxy.executors.fetching import Answer
+
+_MAX_DEPTH = 64
+
+
+def read_json(answer: Answer) -> Any:
+    """Raises ToolError."""
+    try:
+        data = json.loads(answer.text, parse_constant=_finite, parse_float=_finite)
+    except (ValueError, RecursionError):
+        raise ToolError("schema_mismatch", "the site's answer is not JSON") from None
+    level = [data]
+    for _ in range(_MAX_DEPTH):
+        level = [
+            inner for outer in level for inner in _members(outer) if isinstance(inner, list | dict)
+        ]
+    if level:
+        message = f"the site's answer is nested more than {_MAX_DEPTH} deep"
+        raise ToolError("schema_mismatch", message)
+    return data
+
+
+def _finite(spelling: str) -> float:
+    if not math.isfinite(number := float(spelling)):
+        raise ValueError(spelling)
+    return number
+
+
+def _members(value: Any) -> Any:
+    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+
+
+def projected(data: Any, projection: Projection) -> Any:
+    if projection.type == "raw":
+        return data
+    if not isinstance(data, list):
+        raise ToolError("schema_mismatch", "the site's answer is not a JSON array")
+    paths = {key: path.split(".") for key, path in projection.fields.items()}
+
+    def fields_of(element: Any) -> dict[str, Any]:
+        return {key: _at(element, path) for key, path in paths.items()}
+
+    if projection.type == "array":
+        return list(map(fields_of, data))
+    if not data:
+        raise ToolError("not_found", "nothing matches the input")
+    return fields_of(data[0])
+
+
+def _at(value: Any, path: list[str]) -> Any:
+    for part in path:
+        if isinstance(value, dict):
+            value = value.get(part)
+        elif isinstance(value, list) and part.isdecimal() and int(part) < len(value):
+            value = value[int(part)]
+        else:
+            return None
+    return value

@@ -1,0 +1,1 @@
+"""Every request that we originate, and reading what comes back."""

@@ -1,0 +1,15 @@
+"""The circumstances in which a page is served."""
+
+from typing import NamedTuple
+
+
+class PageContext(NamedTuple):
+    """All that a rewrite depends on, besides the config and the page. It keys the cache."""
+
+    target: str | None = None  # Raw, with its query. None meets every rule.
+    charset: str | None = None  # From the Content-Type header.
+    method: str = "GET"
+    status: int = 200
+    origin: str | None = None  # The site's public address.
+    policies: tuple[str, str] = ("", "")  # Content-Security-Policy: enforced, and report-only.
+    is_navigation: bool | None = None  # None where no browser asked, as for a file.

@@ -1,0 +1,1 @@
+"""The tree that a browser would build, and the offset of each tag in the page's bytes."""

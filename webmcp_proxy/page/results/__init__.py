@@ -1,0 +1,1 @@
+"""Configured results, written into the page for mode `attributes`."""

@@ -1,0 +1,1 @@
+"""To the origin and back."""

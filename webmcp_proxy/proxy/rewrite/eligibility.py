@@ -1,0 +1,60 @@
+"""Which responses are pages that we may stamp, and the headers that such a page leaves with."""
+
+import mimetypes
+import posixpath
+
+from webmcp_proxy.proxy.headers import HeaderIndex, Headers, media_type, tokens, without
+from webmcp_proxy.proxy.rewrite import codings
+from webmcp_proxy.proxy.rewrite.validators import our_tag
+
+_PAGE_DESTINATIONS = (b"document", b"iframe", b"frame", b"empty")
+_ASSET_EXTENSIONS = {".woff", ".woff2", ".ttf", ".otf", ".webp", ".map"} | {
+    extension for extension, kind in mimetypes.types_map.items() if "html" not in kind
+} - {".pl"}
+# These describe the origin's bytes, or a date that knows nothing of our rules.
+_UNTRUE_OF_A_PAGE = frozenset((b"content-length", b"last-modified", b"accept-ranges", b"etag"))
+_DIGESTS = frozenset(
+    b"content-digest repr-digest digest content-md5 signature signature-input".split()
+)
+
+
+def coding_of(response: HeaderIndex) -> bytes:
+    return response.get(b"content-encoding", b"").strip().lower() or codings.IDENTITY
+
+
+def why_not_a_page(response: HeaderIndex) -> str | None:
+    if media_type(response.get(b"content-type", b"")) != b"text/html":
+        return "not-html"
+    if response.get(b"content-disposition", b"").lstrip().lower().startswith(b"attachment"):
+        return "attachment"
+    if b"no-transform" in response.get(b"cache-control", b"").lower():
+        return "no-transform"
+    return None if coding_of(response) in codings.KNOWN else "unknown-coding"
+
+
+def may_be_a_page(path: str, request: HeaderIndex) -> bool:
+    """A guess from the request, for an answer that does not say what it is about."""
+    if request.get(b"sec-fetch-dest", b"empty") not in _PAGE_DESTINATIONS:
+        return False
+    accept = request.get(b"accept", b"*/*")
+    if b"text/html" in accept:
+        return True
+    is_asset = posixpath.splitext(path)[1].lower() in _ASSET_EXTENSIONS
+    return accept.startswith((b"*/*", b"text/*")) and not is_asset
+
+
+def page_headers(
+    headers: Headers, response: HeaderIndex, digest: bytes, *, length: int | None, changed: bool
+) -> Headers:
+    headers = without(headers, _UNTRUE_OF_A_PAGE | _DIGESTS if changed else _UNTRUE_OF_A_PAGE)
+    if tag := our_tag(response, digest):
+        headers.append((b"etag", tag))
+    if length is not None:
+        headers.append((b"content-length", b"%d" % length))
+    varies = tokens(response.get(b"vary", b""))
+    if b"vary" not in response:
+        headers.append((b"vary", b"Accept-Encoding"))
+    elif b"accept-encoding" not in varies and b"*" not in varies:
+        merged = b", ".join(filter(None, (response.get(b"vary"), b"Accept-Encoding")))
+        headers = [*without(headers, (b"vary",)), (b"vary", merged)]
+    return headers
