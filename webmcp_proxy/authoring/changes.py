@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from w3lib.encoding import to_unicode
 
-from webmcp_proxy.authoring.targets import Page
+from webmcp_proxy.authoring.pages import Page
 from webmcp_proxy.findings import printable
 from webmcp_proxy.page import Insertion
 from webmcp_proxy.page.parse.limits import TAG_REST
@@ -22,7 +22,7 @@ class Change(NamedTuple):
 def changed_tags(page: Page, insertions: Iterable[Insertion]) -> Iterator[Change]:
     body, line, counted_to, encoding = page.body, 1, 0, None
     for offset, text in insertions:
-        encoding = encoding or page_encoding(body, page.visit.charset)
+        encoding = encoding or page_encoding(body, page.context.charset)
         line += body.count(b"\n", counted_to, offset)
         start = end = counted_to = offset
         if text.startswith(b" ") and (rest := TAG_REST.match(body, offset)):

@@ -16,7 +16,7 @@ from protego import Protego
 from webmcp_proxy.authoring.fetching import Fetcher
 from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.vocabulary import plain
-from webmcp_proxy.authoring.targets import Page, Unavailable
+from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.config import Config
 from webmcp_proxy.page.parse.document import parse_markup
 from webmcp_proxy.page.parse.limits import Unstampable
@@ -66,7 +66,7 @@ class Crawler:
         return url in self._given
 
     def pages_around(self, start: Page) -> Iterator[Page]:
-        self._site = start.visit.origin or ""
+        self._site = start.context.origin or ""
         self._waiting.clear()
         self._asked += 1
         self._given.add(start.name)
@@ -123,16 +123,18 @@ class Crawler:
         except Unavailable as error:
             self._progress(f"skipped {error}")
             return None
-        if page.visit.status in (429, 503):
-            self._progress(f"Stopping: the site answered {page.visit.status}, so it is busy.")
+        if page.context.status in (429, 503):
+            self._progress(f"Stopping: the site answered {page.context.status}, so it is busy.")
             self._deadline = 0
-        if page.visit.target == NOT_FOUND_PATH:
+        if page.context.target == NOT_FOUND_PATH:
             return (
-                page if page.visit.status in (200, 404) and b"<form" in page.body.lower() else None
+                page
+                if page.context.status in (200, 404) and b"<form" in page.body.lower()
+                else None
             )
-        if page.visit.status >= 400 and only_html:
-            self._progress(f"skipped {page.name}: answered with status {page.visit.status}")
-        return page if page.visit.status == 200 else None
+        if page.context.status >= 400 and only_html:
+            self._progress(f"skipped {page.name}: answered with status {page.context.status}")
+        return page if page.context.status == 200 else None
 
     @property
     def _is_at_the_origin(self) -> bool:
@@ -175,7 +177,7 @@ class Crawler:
 
     def _note_links(self, page: Page, is_start: bool = False) -> None:
         try:
-            tree = parse_markup(page.body, page_encoding(page.body, page.visit.charset))
+            tree = parse_markup(page.body, page_encoding(page.body, page.context.charset))
         except Unstampable:
             return
         canonical = is_start and tree.css_first('link[rel="canonical" i][href]')
@@ -196,8 +198,8 @@ class Crawler:
             page = self._fetcher.get(
                 f"{self._site}/robots.txt", follow=lambda url: urlsplit(url).hostname == host
             )
-            if page.visit.status < 500 and page.visit.status != 429:
-                text = page.body.decode("utf-8-sig", "replace") if page.visit.status < 300 else ""
+            if page.context.status < 500 and page.context.status != 429:
+                text = page.body.decode("utf-8-sig", "replace") if page.context.status < 300 else ""
                 robots = Protego.parse(text)
                 if not robots.can_fetch(f"{self._site}/", _ROBOT):
                     self._progress("robots.txt forbids crawling; name the pages as TARGETs.")

@@ -6,7 +6,7 @@ from typing import Self
 
 import httpx
 
-from webmcp_proxy.authoring.targets import Page, Unavailable
+from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.config import Config
 from webmcp_proxy.fetch.connections import USER_AGENT, OriginTransport, describe, site_of
 from webmcp_proxy.page import PageContext

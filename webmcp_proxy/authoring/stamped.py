@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.authoring.forms.schema import Schemas
-from webmcp_proxy.authoring.targets import Page, Unavailable
+from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.config.globs import path_of
 from webmcp_proxy.page import Rewrite
@@ -25,20 +25,20 @@ class StampedPage:
         Unless `as_served`, the rules apply even where the proxy would leave the page alone.
         """
         self.source, self.config = source, config
-        self.path = source.visit.target and path_of(source.visit.target)
+        self.path = source.context.target and path_of(source.context.target)
         self.is_excluded = bool(self.path and self.path in config.injection.excluded)
         source.require_html()
         try:
             if len(source.body) > config.injection.max_page_bytes:
                 raise page_too_large(config)
             self.document = parse_whole(
-                source.body, page_encoding(source.body, source.visit.charset)
+                source.body, page_encoding(source.body, source.context.charset)
             )
         except Unstampable as refusal:
             raise Unavailable(source.name, f"cannot be stamped: {refusal}") from None
         pages = page_rewriter(config)
         self.skipped = source.skipped or pages.why_not(self.path)
-        self.rules = [] if self.skipped and as_served else pages.rules_for(source.visit)
+        self.rules = [] if self.skipped and as_served else pages.rules_for(source.context)
         # Hundreds of rules on hundreds of pages: most pairs are told apart without a search.
         tags = repr([form.attributes for form in self.document.forms]).lower().encode()
         self._likely = [rule for rule in self.rules if any(w in tags for w in rule.reach.words)]

@@ -34,7 +34,8 @@ def call(
       webmcp-proxy call / search '{"q": "fern"}' --send
     """
     from webmcp_proxy.authoring.browser.calling import call_tool, parse_input
-    from webmcp_proxy.authoring.targets import Unavailable, read_target
+    from webmcp_proxy.authoring.pages import Unavailable
+    from webmcp_proxy.authoring.targets import read_target
     from webmcp_proxy.config import parse_config
 
     try:

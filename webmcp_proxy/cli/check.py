@@ -76,8 +76,9 @@ def _page_reports(
     targets: tuple[str, ...], config: "Config", path: str | None, crawl: bool, browser: bool
 ) -> Iterator["PageReport"]:
     from webmcp_proxy.authoring.checking.report import Inspection, PageReport
+    from webmcp_proxy.authoring.pages import Unavailable
     from webmcp_proxy.authoring.stamped import stamped_pages
-    from webmcp_proxy.authoring.targets import Unavailable, read_targets
+    from webmcp_proxy.authoring.targets import read_targets
 
     with ExitStack() as stack:
         comparer = None

@@ -27,7 +27,8 @@ def preview(target: str, config_file: Path | None, path: str | None, diff: bool)
     config = read_config(config_file)
 
     from webmcp_proxy.authoring.changes import changed_tags
-    from webmcp_proxy.authoring.targets import Unavailable, read_target
+    from webmcp_proxy.authoring.pages import Unavailable
+    from webmcp_proxy.authoring.targets import read_target
     from webmcp_proxy.page import splice
     from webmcp_proxy.stamper import page_rewriter
 

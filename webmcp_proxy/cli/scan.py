@@ -55,10 +55,11 @@ def scan(
     \b
       webmcp-proxy scan https://example.com --crawl -o webmcp.toml
     """
+    from webmcp_proxy.authoring.pages import Unavailable
     from webmcp_proxy.authoring.scanning.proposals import Survey
     from webmcp_proxy.authoring.scanning.writing import origin_text, refusal_lines
     from webmcp_proxy.authoring.stamped import StampedPage, stamped_pages
-    from webmcp_proxy.authoring.targets import Unavailable, may_be_remote, read_targets
+    from webmcp_proxy.authoring.targets import may_be_remote, read_targets
     from webmcp_proxy.config import parse_config
 
     is_extended = bool(output and output.is_file() and output.stat().st_size)
@@ -75,14 +76,14 @@ def scan(
         for page in stamped_pages(sources, config, say, as_served=False):
             # The page for a missing address is one of the site's templates, if it has forms.
             if isinstance(page, StampedPage) and page.source.is_error:
-                status = page.source.visit.status
+                status = page.source.context.status
                 if status != 404 or not page.forms:
                     page = Unavailable(page.source.name, f"answered with status {status}")
             if isinstance(page, Unavailable):
                 say(str(page))
                 failures.append(page)
             else:
-                sites.extend(filter(None, [page.source.visit.origin]))
+                sites.extend(filter(None, [page.source.context.origin]))
                 yield page
 
     survey = Survey(config, pages())

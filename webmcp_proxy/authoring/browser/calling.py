@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from webmcp_proxy.authoring.browser.chromium import Tab, chromium, tab_at
 from webmcp_proxy.authoring.browser.hosting import Hosted, Hosting
-from webmcp_proxy.authoring.targets import Page, Unavailable
+from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.config.forms import DEFAULT_TIMEOUT
 

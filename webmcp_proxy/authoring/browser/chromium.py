@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from webmcp_proxy.authoring.browser import NoBrowser
 from webmcp_proxy.authoring.browser.gate import Gate
 from webmcp_proxy.authoring.browser.hosting import Hosted
-from webmcp_proxy.authoring.targets import Unavailable
+from webmcp_proxy.authoring.pages import Unavailable
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, Page

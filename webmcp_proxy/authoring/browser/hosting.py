@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from webmcp_proxy.app import WebMCPMiddleware, create_app
 from webmcp_proxy.authoring.dev.addresses import AddressMap, local_name
 from webmcp_proxy.authoring.dev.local_site import LocalSite
-from webmcp_proxy.authoring.targets import Page
+from webmcp_proxy.authoring.pages import Page
 from webmcp_proxy.config import Config, FormRule, Origin
 from webmcp_proxy.config.globs import path_of
 from webmcp_proxy.fetch.connections import site_of
@@ -58,13 +58,13 @@ class Hosting(ExitStack):
 
     def _from_file(self, page: Page, online: bool) -> Hosted:
         self._saved, origin = page, self._config.origin
-        kind = (page.visit.target is None, online and origin is not None)
+        kind = (page.context.target is None, online and origin is not None)
         if kind not in self._saved_ports:
             self._saved_ports[kind] = self.enter_context(_serving(self._saved_app(*kind)))
         host, port = local_name(origin) if origin else _FILE_HOST, self._saved_ports[kind]
         local = f"http://{host}:{port}".encode()
         return Hosted(
-            local.decode() + (page.visit.target or "/"),
+            local.decode() + (page.context.target or "/"),
             AddressMap(origin, port).to_site if origin else lambda text: text.replace(local, b""),
             None if online else (host, port),
         )
@@ -88,14 +88,14 @@ class Hosting(ExitStack):
     def _asks_for_saved(self, scope: Scope) -> bool:
         if self._saved is None or scope.get("method") != "GET":
             return False
-        target = self._saved.visit.target or "/"
+        target = self._saved.context.target or "/"
         has_query = bool(scope["query_string"])
         return bool(scope["path"] == path_of(target) and has_query == ("?" in target))
 
     async def _answer_with_saved(self, scope: Scope, receive: Receive, send: Send) -> None:
         response = Response(status_code=404)
         if self._saved and self._asks_for_saved(scope):
-            charset = self._saved.visit.charset
+            charset = self._saved.context.charset
             kind = f"text/html; charset={charset}" if charset else "text/html"
             response = Response(self._saved.body, headers={"content-type": kind})
         await response(scope, receive, send)

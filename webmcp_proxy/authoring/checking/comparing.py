@@ -10,9 +10,9 @@ from webmcp_proxy.authoring.browser.hosting import Hosting
 from webmcp_proxy.authoring.checking.report import PageReport
 from webmcp_proxy.authoring.checking.tools import Tool
 from webmcp_proxy.authoring.forms.reading import Form
+from webmcp_proxy.authoring.pages import Unavailable
 from webmcp_proxy.authoring.scanning.selectors import Chooser, Handles, is_stable
 from webmcp_proxy.authoring.stamped import StampedPage
-from webmcp_proxy.authoring.targets import Unavailable
 from webmcp_proxy.config import Config
 from webmcp_proxy.findings import Finding
 
@@ -52,9 +52,9 @@ class Comparer:
         report.tools += [
             _as_tool(t, page) for name, t in registered.items() if name not in predicted
         ]
-        visit = page.source.visit._replace(charset="utf-8")
+        visit = page.source.context._replace(charset="utf-8")
         with suppress(Unavailable):
-            live = StampedPage(replace(page.source, body=built, visit=visit), page.config)
+            live = StampedPage(replace(page.source, body=built, context=visit), page.config)
             self._note_built_forms(report, page, live, set(registered))
 
     def _note_built_forms(

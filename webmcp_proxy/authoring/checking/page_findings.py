@@ -25,7 +25,7 @@ _NOT_REWRITTEN = {
 
 def switched_off(page: StampedPage) -> list[Finding]:
     """The headers under which Chromium registers no tool at all."""
-    headers, visit = page.source.headers, page.source.visit
+    headers, visit = page.source.headers, page.source.context
     causes = []
     if headers.get(b"origin-agent-cluster", b"").strip() == b"?0":
         causes.append("Origin-Agent-Cluster: ?0 switches WebMCP off; remove that header")
@@ -42,7 +42,7 @@ def switched_off(page: StampedPage) -> list[Finding]:
 
 def response_findings(page: StampedPage) -> Iterator[Finding]:
     if page.source.is_error:
-        status = page.source.visit.status
+        status = page.source.context.status
         message = (
             f"the site answered with status {status}; check the address, and that it is public"
         )
@@ -59,7 +59,7 @@ def response_findings(page: StampedPage) -> Iterator[Finding]:
 
 
 def result_findings(page: StampedPage) -> Iterator[Finding]:
-    visit = page.source.visit
+    visit = page.source.context
     reader = ResultReader(page.document.tree, visit.origin, visit.target)
     forms = {rule.name: form for form in page.forms if (rule := page.rule_of(form.element))}
     for rule in page.config.forms if not page.skipped else ():
@@ -70,7 +70,7 @@ def result_findings(page: StampedPage) -> Iterator[Finding]:
 def _about_results(
     rule: FormRule, form: Form | None, page: StampedPage, reader: ResultReader
 ) -> Iterator[Finding]:
-    visit = page.source.visit
+    visit = page.source.context
     # A saved page with no path meets every `paths`, which proves nothing.
     possible = [
         result
@@ -104,8 +104,8 @@ def _fits_the_visit(
 ) -> bool:
     """Whether all its conditions hold, the selector apart."""
     alone = rule.model_copy(update={"results": (result.model_copy(update={"selector": None}),)})
-    answers = Results([alone], page.source.visit).answers(reader)
-    return page.source.visit.status < 400 and bool(answers)
+    answers = Results([alone], page.source.context).answers(reader)
+    return page.source.context.status < 400 and bool(answers)
 
 
 def _about_parts(rule: FormRule, result: Result, reader: ResultReader) -> Iterator[Finding]:

@@ -11,8 +11,8 @@ from webmcp_proxy.authoring.checking import page_findings
 from webmcp_proxy.authoring.checking.form_findings import examine
 from webmcp_proxy.authoring.checking.rule_findings import findings_without_pages, insecure_origin
 from webmcp_proxy.authoring.checking.tools import FormReport, Tool, form_reports
+from webmcp_proxy.authoring.pages import Unavailable
 from webmcp_proxy.authoring.stamped import StampedPage
-from webmcp_proxy.authoring.targets import Unavailable
 from webmcp_proxy.catalogue import executor_tools
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.findings import Finding
@@ -53,7 +53,7 @@ class Inspection:
             for tool in (executor_tools(config) if has_script else ())
         ]
         self.forms = form_reports(page, has_script, self.executors)
-        site = urlsplit(source.visit.origin or "").hostname
+        site = urlsplit(source.context.origin or "").hostname
         for form in self.forms:
             if form.tool:
                 examine(form, form.tool, site)
@@ -79,7 +79,7 @@ class Inspection:
         )
 
     def _page_findings(self, has_script: bool) -> list[Finding]:
-        page, site = self.page, self.page.source.visit.origin
+        page, site = self.page, self.page.source.context.origin
         findings = [*page_findings.response_findings(page), *page_findings.switched_off(page)]
         if site and site not in page.config.own_origins:
             findings += insecure_origin(site)

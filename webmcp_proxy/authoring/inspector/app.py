@@ -17,8 +17,8 @@ from webmcp_proxy.authoring.browser.calling import call_tool, parse_input
 from webmcp_proxy.authoring.dev.local_site import LocalSite, is_local_request
 from webmcp_proxy.authoring.fetching import Fetcher
 from webmcp_proxy.authoring.inspector.view import PageView
+from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.authoring.stamped import StampedPage
-from webmcp_proxy.authoring.targets import Page, Unavailable
 from webmcp_proxy.config import Config, ConfigError
 from webmcp_proxy.fetch.connections import site_of
 from webmcp_proxy.server.options import ServerOptions

@@ -82,7 +82,7 @@ class _Reader:
             can_be_sent = is_default or submit is not None
         return Sighting(
             page=self._page.source.name,
-            path=self._page.path if self._page.source.visit.status != 404 else None,
+            path=self._page.path if self._page.source.context.status != 404 else None,
             index=index,
             kind=self._evidence.kind,
             purpose=self._purpose,
