@@ -9,7 +9,8 @@ from webmcp_proxy.config.tools import MAIN_CONTENT, DomExtract
 from webmcp_proxy.executors.errors import ToolError
 from webmcp_proxy.page.parse.document import parse_markup
 from webmcp_proxy.page.parse.limits import Unstampable
-from webmcp_proxy.page.text import is_hidden, text_of
+from webmcp_proxy.page.text import text_of
+from webmcp_proxy.page.visibility import is_hidden
 
 # A whole page that is hidden, or a part that React streams, is about to be shown by a script.
 _MAY_HIDE = 'body :is([hidden], [style]):not([id^="S:"])'
@@ -26,12 +27,12 @@ def text_of_page(body: bytes, content_type: str, executor: DomExtract) -> str:
         matches = list(_outermost(tree.css("body"), unwanted))
     for node in list(_outermost(left_out, set())):
         node.replace_with(" ")  # So that its neighbours do not join.
-    return text_of(matches, executor.max_chars)
+    return text_of(matches, executor.max_chars, unfold=True)
 
 
 def text_of_fragment(markup: str) -> str:
     body = _parse(markup).body
-    return text_of([body] if body else [], len(markup))
+    return text_of([body] if body else [], len(markup), unfold=True)
 
 
 def _parse(markup: str) -> LexborHTMLParser:

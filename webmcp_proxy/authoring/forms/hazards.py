@@ -9,20 +9,15 @@ from typing import Literal
 from selectolax.lexbor import LexborNode
 
 from webmcp_proxy.authoring.forms import vocabulary as words
-from webmcp_proxy.authoring.forms.labels import spoken
 from webmcp_proxy.authoring.forms.reading import Field, Form, caption
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.page.parse.document import Element
+from webmcp_proxy.page.text import short_text
+from webmcp_proxy.page.visibility import is_out_of_view
 
 # Fields that are the person's to fill, or nobody's.
 Role = Literal["password", "card", "honeypot", "captcha", "consent"]
 
-_HIDING_STYLE = re.compile(
-    r"display\s*:\s*none|(?<!backface-)visibility\s*:\s*hidden|(left|top|right|indent)\s*:\s*-\d{3}"
-    r"|(?<![\w-])(opacity|height|width)\s*:\s*0(px)?\s*(;|!|$)",
-    re.IGNORECASE,
-)
-_HIDING_CLASSES = {"hidden", "hide", "d-none", "is-hidden", "visually-hidden", "sr-only"}
 _CAPTCHA_WIDGET = (
     '[data-sitekey], [class*="captcha" i], [id*="captcha" i], [src*="captcha" i],'
     ' [name*="captcha" i], .cf-turnstile, altcha-widget'
@@ -74,7 +69,7 @@ class Hazards:
     def sending_link(self) -> LexborNode | None:
         """What stands in for the button of a form that has none."""
         links = [] if self._form.buttons else self._form.element.node.css(_ACTS_AS_BUTTON)
-        fit = [link for link in links if not _is_beside_the_point(plain(spoken(link, 80)))]
+        fit = [link for link in links if not _is_beside_the_point(plain(short_text(link, 80)))]
         return fit[-1] if fit else None
 
     @cached_property
@@ -109,7 +104,7 @@ class Hazards:
     def is_out_of_view(self, control: Element) -> bool:
         """As far as the markup tells."""
         return self.roles.get(control) == "honeypot" or any(
-            map(_is_hidden, self._ancestry(control))
+            map(is_out_of_view, self._ancestry(control))
         )
 
     def _role(self, field: Field) -> Role | None:
@@ -156,7 +151,7 @@ class Hazards:
         if control.get("tabindex") == "-1" and "readonly" not in control.attributes:
             return True
         may_attract_spam = self._form.is_write() or self.takes_a_message
-        return may_attract_spam and any(map(_is_hidden, wrappers))
+        return may_attract_spam and any(map(is_out_of_view, wrappers))
 
     def _own_wrappers(self, control: Element) -> Iterator[LexborNode]:
         """The control and those of its near ancestors that hold hardly any other field."""
@@ -203,18 +198,7 @@ def _meaning(button: Element) -> str:
     if (
         meaning == "reset"
         and button.owner
-        and words.PASSWORD.search(plain(spoken(button.owner.node)))
+        and words.PASSWORD.search(plain(short_text(button.owner.node)))
     ):
         return "reset password"
     return meaning
-
-
-def _is_hidden(node: LexborNode) -> bool:
-    attributes = node.attributes
-    return bool(
-        "hidden" in attributes
-        or "inert" in attributes
-        or attributes.get("aria-hidden") == "true"
-        or _HIDING_STYLE.search(attributes.get("style") or "")
-        or not _HIDING_CLASSES.isdisjoint((attributes.get("class") or "").split())
-    )

@@ -7,10 +7,11 @@ from typing import Literal
 
 from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.hazards import Hazards
-from webmcp_proxy.authoring.forms.labels import spoken
 from webmcp_proxy.authoring.forms.reading import Field, Form, caption
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.page.parse.document import Element
+from webmcp_proxy.page.searches import is_query_name
+from webmcp_proxy.page.text import short_text
 
 Kind = Literal[
     "search",
@@ -45,7 +46,6 @@ _WEIGHTS = {
     "text": 0.5,
     "title": 0.5,
 }
-_QUERY_NAMES = {"q", "s", "k", "kw", "qs", "qt", "wd", "term", "terms", "word", "words", "text"}
 
 
 Scores = dict[Kind, float]
@@ -87,13 +87,6 @@ class Evidence:
             return "newsletter" if is_said else "other"
         return self.kind
 
-    @property
-    def is_surely_a_search(self) -> bool:
-        """Sure enough to send it without the person's click."""
-        says_so = self._has_query or self._weight_of(words.SEARCH) >= _WEIGHTS["fields"]
-        takes_a_message = self._has_email or self._types["textarea"]
-        return self.kind == "search" and says_so and not takes_a_message
-
     def _weight_of(self, pattern: re.Pattern[str]) -> float:
         return sum(_WEIGHTS[place] for place, text in self._places.items() if pattern.search(text))
 
@@ -110,7 +103,7 @@ class Evidence:
             "fields": " ".join(f.words[:80] for f in self._fields if f.type != "checkbox"),
             "hidden": " ".join(map(_about_hidden, form.hidden)),
             "wrapper": " ".join(n.attrs.get(a) or "" for n in wrappers for a in ("id", "class")),
-            "text": spoken(tag.node),
+            "text": short_text(tag.node),
             "title": form.schemas.labels.page_title,
         }
 
@@ -154,7 +147,7 @@ def _asks_for_email(field: Field) -> bool:
 
 
 def _asks_for_query(field: Field) -> bool:
-    return field.control.input_type == "search" or field.control.get("name").lower() in _QUERY_NAMES
+    return field.control.input_type == "search" or is_query_name(field.control.get("name"))
 
 
 def _about_button(button: Element) -> str:

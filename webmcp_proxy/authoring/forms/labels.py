@@ -6,11 +6,11 @@ from functools import cached_property
 from selectolax.lexbor import LexborNode
 
 from webmcp_proxy.page.parse.document import Document, Element
+from webmcp_proxy.page.text import short_text
 
 _LABELABLE = ("button", "input", "meter", "output", "progress", "select", "textarea")
 _LABELABLE_CSS = ", ".join(_LABELABLE).replace("input", 'input:not([type="hidden" i])')
 _ELEMENTS_BETWEEN_PAUSES = 100  # An estimate: the real number depends on timing.
-_UNSPOKEN = ("script", "style", "noscript", "template", "select", "textarea")
 # What Chromium trims. A no-break space is not among it.
 _BLANKS = " \t\n\v\f\r\u1680\u2028\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 
@@ -30,16 +30,6 @@ def texts(root: LexborNode, skipping: Collection[str]) -> Iterator[str]:
             yield node.text_content or ""
         elif node.tag not in skipping:
             pending.append(node.child)
-
-
-def spoken(node: LexborNode, limit: int = 300, skipping: Collection[str] = ()) -> str:
-    """The beginning of what a person reads in an element, on one line."""
-    words: list[str] = []
-    for text in texts(node, (*_UNSPOKEN, *skipping)):
-        words += text.split()
-        if len(words) * 2 > limit:
-            break
-    return " ".join(words)[:limit]
 
 
 class Labels:
@@ -71,10 +61,10 @@ class Labels:
         return title.text() if title else ""
 
     def _wordings(self, control: Element) -> Iterator[str]:
-        yield from map(spoken, self.elements(control))
+        yield from map(short_text, self.elements(control))
         for name in control.get("aria-labelledby").split()[:3]:
             if node := self._document.by_id.get(name):
-                yield spoken(node)
+                yield short_text(node)
         for attribute in ("aria-label", "placeholder", "title"):
             yield control.get(attribute)
         is_box = control.input_type in ("checkbox", "radio")
@@ -128,7 +118,7 @@ def _beside(control: LexborNode, side: str) -> str:
         elif node.tag == "form" or node.css_first(_LABELABLE_CSS):
             break
         else:
-            text = spoken(node)
+            text = short_text(node)
         if any(map(str.isalpha, text)):
             return text
     return ""

@@ -5,10 +5,11 @@ from functools import cached_property
 
 from selectolax.lexbor import LexborNode
 
-from webmcp_proxy.authoring.forms.labels import spoken
 from webmcp_proxy.authoring.forms.schema import Parameter, Schemas, type_of
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.page.parse.document import Element
+from webmcp_proxy.page.searches import is_plainly_a_search
+from webmcp_proxy.page.text import short_text
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
@@ -67,6 +68,10 @@ class Form:
     def is_write(self, button: Element | None = None) -> bool:
         return self.sent_with("method", button).lower() == "post"
 
+    @cached_property
+    def is_plainly_a_search(self) -> bool:
+        return is_plainly_a_search(self.element.node, [control.node for control in self.controls])
+
     @property
     def nickname(self) -> str:
         """Enough of its tag for a person to know which form is meant."""
@@ -100,7 +105,7 @@ class Form:
 
 def caption(button: Element) -> str:
     """What a button says."""
-    said = spoken(button.node, 80) if button.tag == "button" else button.get("value")
+    said = short_text(button.node, 80) if button.tag == "button" else button.get("value")
     texts = (button.get("alt"), said, button.get("aria-label"), button.get("title"))
     return next((" ".join(text.split()) for text in texts if any(map(str.isalpha, text))), "")
 
@@ -111,7 +116,7 @@ def _submits(button: Element) -> bool:
 
 def _title(heading: LexborNode) -> str:
     """Without a link beside it, such as WordPress's "Cancel reply"."""
-    return spoken(heading, skipping=("a", "small")) or spoken(heading)
+    return short_text(heading, skipping=("a", "small")) or short_text(heading)
 
 
 def _heading_before(form: LexborNode) -> LexborNode | None:

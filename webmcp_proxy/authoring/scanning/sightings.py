@@ -67,11 +67,7 @@ class _Reader:
 
     def sighting(self, index: int, handle: Handle) -> Sighting:
         form, button = self._form, self._hazards.sending_button
-        may_write = form.is_write(button) or "post" in (
-            form.sent_with("method").lower(),
-            form.element.get("method").strip().lower(),
-        )
-        autosubmit = self._evidence.is_surely_a_search and not (may_write or form.required_files)
+        autosubmit = form.is_plainly_a_search and self._evidence.kind == "search"
         sender = button.node if button else None if autosubmit else self._hazards.sending_link
         is_default = sender is None or form.submit_buttons[:1] == [button]
         submit = None if is_default or sender is None else self._selector_within(sender)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from webmcp_proxy.authoring.budgets import DESCRIPTION_BUDGET, NAME_BUDGET, PARAM_BUDGET
 from webmcp_proxy.authoring.forms import vocabulary as words
-from webmcp_proxy.authoring.forms.labels import spoken
 from webmcp_proxy.authoring.forms.reading import Field, Form
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.page.parse.document import Element
+from webmcp_proxy.page.text import short_text
 
 # By purpose, which is a form's kind or "comment": the tool's name, and what it does.
 _PURPOSES = {
@@ -101,7 +101,7 @@ def _is_one_of_several(form: Form) -> bool:
 def _question(form: Form, member: Element) -> str:
     fieldset = form.schemas.fieldset_of(member)
     legend = fieldset and fieldset.node.css_first("legend")
-    return spoken(legend) if legend else ""
+    return short_text(legend) if legend else ""
 
 
 def _tidy(text: str, limit: int) -> str:

@@ -10,7 +10,8 @@ from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webmcp_proxy.config.results import Result, split_field
-from webmcp_proxy.page.text import is_hidden, text_of, tidy
+from webmcp_proxy.page.text import text_of, tidy
+from webmcp_proxy.page.visibility import Visibility
 
 Answer = dict[str, Any]
 
@@ -25,7 +26,7 @@ class ResultReader:
     def __init__(self, tree: LexborHTMLParser, origin: str | None, target: str | None) -> None:
         """Without an origin, links come out as paths."""
         self._tree = tree
-        self._hidden: dict[int, bool] = {}
+        self._visibility = Visibility()
         self._base = (origin or _NO_SITE) + (target or "/")
         if base := tree.css_first("base[href]"):
             with suppress(ValueError):
@@ -37,7 +38,7 @@ class ResultReader:
             found = self._tree.css(selector)
         else:
             found = [n for root in within for n in root.css(selector) if n.mem_id != root.mem_id]
-        return [n for n in {n.mem_id: n for n in found}.values() if not self._is_concealed(n)]
+        return [n for n in {n.mem_id: n for n in found}.values() if self._visibility.is_shown(n)]
 
     def read(self, tool: str, result: Result) -> Answer | None:
         """None if the result's selector matches nothing."""
@@ -92,17 +93,6 @@ class ResultReader:
             return ""
         # A cut URL would lead elsewhere, so a URL is whole or absent.
         return url.removeprefix(_NO_SITE) if re.match("https?:|mailto:|tel:", url) else ""
-
-    def _is_concealed(self, node: LexborNode) -> bool:
-        unknown = []
-        ancestor: LexborNode | None = node
-        while ancestor and ancestor.is_element_node and ancestor.mem_id not in self._hidden:
-            unknown.append(ancestor)
-            ancestor = ancestor.parent
-        concealed = bool(ancestor and self._hidden.get(ancestor.mem_id))
-        for ancestor in reversed(unknown):
-            concealed = self._hidden[ancestor.mem_id] = concealed or is_hidden(ancestor)
-        return concealed
 
 
 def fit(answers: list[Answer]) -> list[Answer]:
