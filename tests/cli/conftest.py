@@ -9,7 +9,7 @@ from webmcp_proxy.authoring.browser import calling
 from webmcp_proxy.authoring.browser.chromium import chromium
 from webmcp_proxy.authoring.browser.gate import Gate
 from webmcp_proxy.authoring.checking import comparing
-from webmcp_proxy.authoring.dev.addresses import is_loopback
+from webmcp_proxy.urls import is_loopback
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from urllib.parse import urlsplit
 
 from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.authoring.forms.schema import Schemas
@@ -16,6 +15,7 @@ from webmcp_proxy.page.parse.parsing import page_encoding, parse_whole
 from webmcp_proxy.page.rewriter import page_too_large
 from webmcp_proxy.page.stamping import Stamping
 from webmcp_proxy.stamper import page_rewriter
+from webmcp_proxy.urls import pathname_of
 
 
 class StampedPage:
@@ -74,10 +74,7 @@ class StampedPage:
     def canonical_path(self) -> str:
         """The path that the page says it has, which is all that a saved page knows of it."""
         link = self.document.tree.css_first('link[rel="canonical" i]')
-        try:
-            return urlsplit((link and link.attrs.get("href")) or "").path
-        except ValueError:
-            return ""
+        return pathname_of((link and link.attrs.get("href")) or "")
 
 
 def stamped_pages(

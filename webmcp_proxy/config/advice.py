@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from urllib.parse import urlsplit
 
 from webmcp_proxy.config.documents import NAMES
 from webmcp_proxy.config.model import Config
 from webmcp_proxy.config.tools import HttpJson, SitemapFilter, Tool
 from webmcp_proxy.findings import Finding
+from webmcp_proxy.urls import pathname_of
 
 _IDLE_KEYS = (
     "origin.forward_cookies",
@@ -57,7 +57,7 @@ def _tokens(config: Config) -> Iterator[Finding]:
 
 def _settings(config: Config) -> Iterator[tuple[str, str]]:
     for url in config.origin.allowed_origins if config.origin else ():
-        if urlsplit(url).path.strip("/"):
+        if pathname_of(url).strip("/"):
             message = f'"{url}" in origin.allowed_origins allows its whole site, whatever the path'
             yield "allowed-origin-has-path", message
     globs = [*config.injection.exclude_paths, *(g for rule in config.forms for g in rule.paths)]

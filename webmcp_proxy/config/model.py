@@ -17,6 +17,7 @@ from webmcp_proxy.config.site import Cors, Dev, Features, Health, Mcp, Paths, Ra
 from webmcp_proxy.config.tools import Tool
 from webmcp_proxy.config.trials import OriginTrial
 from webmcp_proxy.config.values import Count, Seconds, Table, Text, optional_table
+from webmcp_proxy.urls import name_of
 from webmcp_proxy.version import __version__
 
 # Plumbing, the secret, and the places of files.
@@ -97,6 +98,12 @@ class Config(Table):
     def own_origins(self) -> frozenset[str]:
         """The addresses under which the site itself is known."""
         return frozenset(table.base_url for table in (self.origin, self.site) if table)
+
+    @cached_property
+    def site_names(self) -> frozenset[str]:
+        """A URL is the site's own if its `name_of` is one of these."""
+        of_origin = self.origin.names if self.origin else frozenset()
+        return of_origin.union(map(name_of, self.own_origins))
 
     @cached_property
     def other_origins(self) -> frozenset[str]:

@@ -5,17 +5,18 @@ from functools import cached_property
 from ipaddress import ip_network
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
 from webmcp_proxy.config.files import NearbyFile
 from webmcp_proxy.config.values import Count, Flag, Seconds, Table
+from webmcp_proxy.urls import name_of
 
 if TYPE_CHECKING:
     import ssl
 
 _AUTHORITY = re.compile(r"(?:[\w.-]+|\[[0-9a-f:.]+\])(?::(?P<port>\d{1,5}))?", re.ASCII | re.I)
+_PORT = re.compile(r":\d+$")
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
 
 
@@ -29,24 +30,26 @@ def _check_authority(authority: str) -> str:
 
 def normal_origin(url: str) -> str:
     """Reduce a URL that names only a site to `scheme://host[:port]`, or raise ValueError."""
-    parts = urlsplit(url.strip())
-    if parts.scheme not in _DEFAULT_PORTS or not parts.netloc:
+    scheme, authority, rest = _split(url)
+    if scheme not in _DEFAULT_PORTS or not authority:
         raise ValueError('must start with "http://" or "https://"')
-    if "@" in parts.netloc:
+    if "@" in authority:
         raise ValueError("must not hold a user name or password")
-    if parts.path.strip("/") or parts.query or parts.fragment:
-        raise ValueError(f'must have no path or query: write "{parts.scheme}://{parts.netloc}"')
-    authority = _check_authority(parts.netloc).removesuffix(f":{_DEFAULT_PORTS[parts.scheme]}")
-    return f"{parts.scheme}://{authority}"
+    if rest.strip("/?#"):
+        raise ValueError(f'must have no path or query: write "{scheme}://{authority}"')
+    return f"{scheme}://{_check_authority(authority)}".removesuffix(f":{_DEFAULT_PORTS[scheme]}")
 
 
 def origin_of(url: str) -> str:
     """The `scheme://host[:port]` of any absolute URL, or ValueError."""
-    return normal_origin(urlsplit(url.strip())._replace(path="", query="", fragment="").geturl())
+    return normal_origin("://".join(_split(url)[:2]))
 
 
-def without_usual_port(authority: str) -> str:
-    return re.sub(r":(80|443)$", "", authority.lower())
+def _split(url: str) -> tuple[str, str, str]:
+    """As it was typed. A browser's reading would mend typos, and refuse a backend named web.1."""
+    scheme, _, rest = url.strip().partition("://")
+    authority = re.split("[/?#]", rest, maxsplit=1)[0]
+    return scheme.lower(), authority, rest.removeprefix(authority)
 
 
 def _check_url(url: str) -> str:
@@ -103,20 +106,20 @@ class Origin(Table):
 
     @cached_property
     def scheme(self) -> str:
-        return urlsplit(self.base_url).scheme
+        return _split(self.base_url)[0]
 
     @cached_property
     def authority(self) -> str:
-        return urlsplit(self.base_url).netloc
+        return _split(self.base_url)[1]
 
     @cached_property
     def dial_url(self) -> str:
         """Where connections really go."""
         if self.connect_to is None:
             return self.base_url
-        port = urlsplit(self.base_url).port
-        inherits_port = port and not urlsplit(f"//{self.connect_to}").port
-        return f"{self.scheme}://{self.connect_to}" + (f":{port}" if inherits_port else "")
+        port = _PORT.search(self.authority)
+        inherited = port[0] if port and not _PORT.search(self.connect_to) else ""
+        return f"{self.scheme}://{self.connect_to}{inherited}"
 
     @cached_property
     def fixed_host(self) -> str | None:
@@ -127,9 +130,9 @@ class Origin(Table):
 
     @cached_property
     def names(self) -> frozenset[str]:
-        """Each host and port that the origin may call itself by."""
-        names = (self.authority, self.dial_url.partition("//")[2], self.fixed_host)
-        return frozenset(map(without_usual_port, filter(None, names)))
+        """What the origin may call itself. `Config.site_names` adds the public name."""
+        names = (self.base_url, self.dial_url, self.fixed_host)
+        return frozenset(map(name_of, filter(None, names)))
 
     def tls_context(self) -> "ssl.SSLContext":
         return _tls_context(self.ca_file)

@@ -5,7 +5,6 @@ import time
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Annotated
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
@@ -37,8 +36,8 @@ class Trial(BaseModel):
         return self.expiry <= time.time()
 
     def covers(self, origin: str) -> bool:
-        own, other = urlsplit(self.origin), urlsplit(origin)
-        is_below = own.scheme == other.scheme and other.netloc.endswith(f".{own.netloc}")
+        is_alike = origin.partition(":")[0] == self.origin.partition(":")[0]
+        is_below = is_alike and origin.endswith("." + self.origin.partition("://")[2])
         return origin == self.origin or (self.covers_subdomains and is_below)
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from webmcp_proxy.browser import script_for
 from webmcp_proxy.catalogue import executor_tools, form_tools, mcp_path, pages_of
@@ -10,6 +10,7 @@ from webmcp_proxy.config import Config
 from webmcp_proxy.config.site import Site, url_path
 from webmcp_proxy.config.values import timestamp
 from webmcp_proxy.discovery.texts import skill_description
+from webmcp_proxy.urls import hostname_of
 
 Json = dict[str, Any]
 
@@ -68,12 +69,12 @@ def ai_catalog(config: Config, site: Site) -> Json:
     entry = {
         "capabilities": names,
         "displayName": site.name,
-        "identifier": f"urn:air:{urlsplit(f'//{site.domain}').hostname}:skill:{config.skill_name}",
+        "identifier": f"urn:air:{hostname_of(f'//{site.domain}')}:skill:{config.skill_name}",
         "type": table.skill_type,
         "url": site.url(config.agent_skills.path),
         **{key: value for key, value in optional.items() if value},
     }
-    did = "did:web:" + urlsplit(site.base_url).netloc.replace(":", "%3A")
+    did = "did:web:" + site.base_url.partition("://")[2].replace(":", "%3A")
     return {
         "entries": [entry] if config.features.agent_skills else [],
         "host": {"displayName": site.name, "identifier": table.host_identifier or did},

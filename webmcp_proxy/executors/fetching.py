@@ -14,13 +14,13 @@ from w3lib.encoding import http_content_type_encoding, read_bom
 
 from webmcp_proxy.config import Config
 from webmcp_proxy.config.globs import PathSet
-from webmcp_proxy.config.serving import without_usual_port
 from webmcp_proxy.config.templates import fully_decoded
 from webmcp_proxy.executors.callers import Caller
 from webmcp_proxy.executors.errors import BrokenOff, ToolError
 from webmcp_proxy.executors.in_process import ask_app
 from webmcp_proxy.fetch.connections import USER_AGENT, Connections, describe, site_of
 from webmcp_proxy.proxy.rewrite import codings
+from webmcp_proxy.urls import name_of
 
 log = logging.getLogger("webmcp_proxy")
 
@@ -184,7 +184,7 @@ class Fetcher:
 
 
 def _name_in(origin: str) -> str:
-    return without_usual_port(origin.partition("://")[2])
+    return name_of(origin)
 
 
 def _request(

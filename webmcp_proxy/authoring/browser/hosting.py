@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-import httpx
 import uvicorn
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -16,8 +15,8 @@ from webmcp_proxy.authoring.dev.local_site import LocalSite
 from webmcp_proxy.authoring.pages import Page
 from webmcp_proxy.config import Config, FormRule, Origin
 from webmcp_proxy.config.globs import path_of
-from webmcp_proxy.fetch.connections import site_of
 from webmcp_proxy.server.running import listen
+from webmcp_proxy.urls import hostname_of, site_of
 
 _FILE_HOST = "page.localhost"
 
@@ -43,7 +42,7 @@ class Hosting(ExitStack):
     def _live(self, url: str) -> Hosted:
         site, config = site_of(url), self._config
         is_origin = config.origin is not None and config.origin.base_url == site
-        is_stamped_already = httpx.URL(url).host.endswith(".localhost") or not (
+        is_stamped_already = hostname_of(url).endswith(".localhost") or not (
             config.forms or config.tools
         )
         if is_stamped_already and not is_origin:

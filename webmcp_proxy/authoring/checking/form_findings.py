@@ -1,7 +1,6 @@
 """What is wrong with a form that is a tool."""
 
 from collections.abc import Iterable, Iterator
-from urllib.parse import urlsplit
 
 from webmcp_proxy.authoring.budgets import over_budget
 from webmcp_proxy.authoring.checking.tools import FormReport, Tool
@@ -12,6 +11,7 @@ from webmcp_proxy.config import FormRule
 from webmcp_proxy.findings import Severity
 from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.stamping import matching_controls
+from webmcp_proxy.urls import hostname_of
 
 Remark = tuple[str, Severity, str]
 
@@ -219,10 +219,7 @@ class _Examiner:
     def _answers_elsewhere(self, button: Element | None) -> str | None:
         if self._form.sent_with("target", button).lower() == "_blank":
             return "opens a new window"
-        try:
-            host = urlsplit(self._form.sent_with("action", button)).hostname
-        except ValueError:
-            return None
+        host = hostname_of(self._form.sent_with("action", button))
         return f"is sent to {host}" if host and self._site and host != self._site else None
 
 

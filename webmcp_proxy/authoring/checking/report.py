@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
 
 from webmcp_proxy.authoring.budgets import TOOLS_BUDGET
 from webmcp_proxy.authoring.checking import page_findings
@@ -16,6 +15,7 @@ from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.catalogue import executor_tools
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.findings import Finding
+from webmcp_proxy.urls import hostname_of
 
 
 @dataclass(eq=False)
@@ -53,7 +53,7 @@ class Inspection:
             for tool in (executor_tools(config) if has_script else ())
         ]
         self.forms = form_reports(page, has_script, self.executors)
-        site = urlsplit(source.context.origin or "").hostname
+        site = hostname_of(source.context.origin or "")
         for form in self.forms:
             if form.tool:
                 examine(form, form.tool, site)

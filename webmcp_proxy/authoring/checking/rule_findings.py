@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from ipaddress import ip_address
-from urllib.parse import urlsplit
 
 from webmcp_proxy.authoring.budgets import over_budget
-from webmcp_proxy.authoring.dev.addresses import is_loopback
 from webmcp_proxy.catalogue import executor_tools
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.config.advice import config_findings
 from webmcp_proxy.config.results import Result
 from webmcp_proxy.findings import Finding, Severity
+from webmcp_proxy.urls import hostname_of, is_loopback
 
 _PRIVATE_ENDINGS = (".internal", ".local", ".lan", ".svc")
 
@@ -33,9 +32,8 @@ def findings_without_pages(config: Config) -> list[Finding]:
 
 
 def insecure_origin(site: str) -> Iterator[Finding]:
-    address = urlsplit(site)
-    host = address.hostname or ""
-    if address.scheme == "http" and not is_loopback(host):
+    host = hostname_of(site)
+    if site.startswith("http:") and not is_loopback(host):
         # A private name is most likely a backend, which visitors reach through TLS.
         severity: Severity = "info" if _is_private(host) else "warning"
         message = f"browsers have no WebMCP at {site}; make sure that visitors come by https"

@@ -3,10 +3,9 @@
 import base64
 import re
 from fnmatch import fnmatchcase
-from ipaddress import ip_address
-from urllib.parse import urlsplit
 
 from webmcp_proxy.config import Origin
+from webmcp_proxy.urls import hostname_of, is_loopback
 
 # What a visitor may send back stays as it is, and so does what identifies a feed's items.
 _TAG_REST = rb"""(?:[^<>"']|"[^"]*+"|'[^']*+')*+"""
@@ -21,22 +20,13 @@ _POLICY_SOURCE = re.compile(rb"(?<=\s)(?:https:|(?:https?://)?([\w*.:-]+)(/[^\s;
 _COLON, _SLASH = rb"(?::|%3A|%253A)", rb"(?:\\{0,7}/|(?:%5C)?%2F|%252F|\\u002F)"
 
 
-def is_loopback(host: str) -> bool:
-    """`host` is a name or an address, without port or brackets."""
-    try:
-        address = ip_address(host)
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
-
-
 def local_name(origin: Origin) -> str:
     """A host of its own, since cookies are shared between all the ports of one."""
-    address = urlsplit(f"//{origin.fixed_host or origin.authority}")
-    host = address.hostname or ""
+    authority = origin.fixed_host or origin.authority
+    host, port = hostname_of(f"//{authority}"), re.search(r":(\d+)$", authority)
     words = ["site"] if is_loopback(host) else re.findall(r"[a-z0-9]+", host.removeprefix("www."))
     name = "-".join(words)[:56].strip("-")
-    return f"{name}-{address.port}.localhost" if address.port else f"{name}.localhost"
+    return f"{name}-{port[1]}.localhost" if port else f"{name}.localhost"
 
 
 class AddressMap:
@@ -45,7 +35,7 @@ class AddressMap:
         self.local_host = self.name if port == 80 else f"{self.name}:{port}"
         self.site_host = origin.fixed_host or origin.authority
         self.site_scheme = origin.scheme
-        hosts = {self.site_host, origin.authority, origin.dial_url.partition("//")[2]}
+        hosts = origin.names
         own = "|".join(map(re.escape, sorted(hosts, key=len, reverse=True))).encode()
         site = (
             rb"(?:(?P<scheme>https?|wss?)%(:)s|(?<![\w:/])(?<!&#x3A;))(?P<slashes>%(/)s{2})"

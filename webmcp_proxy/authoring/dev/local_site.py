@@ -4,16 +4,17 @@ browser the site lives at NAME.localhost."""
 import logging
 import re
 from functools import lru_cache
-from urllib.parse import unquote_to_bytes, urlsplit
+from urllib.parse import unquote_to_bytes
 
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from webmcp_proxy.app import WebMCPMiddleware
-from webmcp_proxy.authoring.dev.addresses import AddressMap, is_loopback
+from webmcp_proxy.authoring.dev.addresses import AddressMap
 from webmcp_proxy.authoring.dev.responses import MappedResponse
 from webmcp_proxy.proxy.headers import HeaderIndex, Headers, index, without
 from webmcp_proxy.proxy.replaying import replaying
+from webmcp_proxy.urls import hostname_of, is_loopback
 
 log = logging.getLogger("webmcp_proxy")
 
@@ -31,10 +32,7 @@ class Refused(Exception):
 
 
 def host_of(scope: Scope) -> str:
-    try:
-        return urlsplit("//" + dict(scope["headers"]).get(b"host", b"").decode()).hostname or ""
-    except ValueError:
-        return ""
+    return hostname_of("//" + dict(scope["headers"]).get(b"host", b"").decode("latin-1"))
 
 
 def is_local_request(scope: Scope) -> bool:

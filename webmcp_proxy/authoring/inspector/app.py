@@ -20,8 +20,8 @@ from webmcp_proxy.authoring.inspector.view import PageView
 from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config import Config, ConfigError
-from webmcp_proxy.fetch.connections import site_of
 from webmcp_proxy.server.options import ServerOptions
+from webmcp_proxy.urls import site_of
 
 _HERE = Path(__file__).parent
 _ASSETS = {"/inspector.css": "text/css", "/inspector.js": "text/javascript"}

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 
 from webmcp_proxy.config import Origin
-from webmcp_proxy.config.serving import without_usual_port
 from webmcp_proxy.proxy.exchange import Exchange
+from webmcp_proxy.urls import name_of
 
 _ABSOLUTE = re.compile(r"(?:(https?):)?//([^/?#\\]*)(.*)", re.IGNORECASE | re.DOTALL)
 _REFRESH = re.compile(r"(\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['\"]?)([^'\"]*)(.*)", re.IGNORECASE)
@@ -47,9 +47,9 @@ class RedirectMap:
             return url
         # Apache, for one, builds its redirects from the Host that it got and its own scheme.
         sent = None if self._has_fixed_host else exchange.headers.get(b"host", b"").decode()
-        name = without_usual_port(found[2])
-        if name not in self._own and not (sent and name == without_usual_port(sent)):
+        name = name_of(found[2])
+        if name not in self._own and not (sent and name == name_of(sent)):
             return url
-        if name == without_usual_port(visitor.host) and (found[1] or "").lower() != "http":
+        if name == name_of(visitor.host) and (found[1] or "").lower() != "http":
             return url  # Already public, and perhaps a move to https that must not be undone.
         return visitor.origin + found[3]

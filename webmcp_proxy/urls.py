@@ -1,0 +1,55 @@
+"""Reading URLs as a browser does. httpx's and aiohttp's URL types serve those clients alone."""
+
+import re
+from ipaddress import ip_address
+
+from ada_url import URL
+
+
+def parse_url(address: str, base: str | None = None) -> URL | None:
+    try:
+        return URL(address, base)
+    except ValueError:
+        return None
+
+
+def resolved(link: str, base: str | None = None) -> str | None:
+    """The address that a link loads, which has no fragment."""
+    url = parse_url(link, base)
+    return url.href.partition("#")[0] if url else None
+
+
+def site_of(address: str) -> str:
+    """`scheme://host[:port]`, or "" if it is no absolute URL."""
+    url = parse_url(address)
+    return f"{url.protocol}//{url.host}" if url and url.host else ""
+
+
+def hostname_of(address: str) -> str:
+    """Of an absolute or `//host` URL, without port or brackets. Else ""."""
+    url = parse_url(f"http:{address}" if address.startswith("//") else address)
+    return url.hostname.strip("[]") if url else ""
+
+
+def pathname_of(link: str) -> str:
+    """Still percent-encoded. A relative link counts from the root."""
+    url = parse_url(link, "http://localhost") if link else None
+    return url.pathname if url else ""
+
+
+def name_of(address: str) -> str:
+    """The `host[:port]` of a URL or a Host header, as one site's names are compared.
+
+    The scheme and the usual ports do not count: behind TLS, an origin writes them either way.
+    """
+    authority = re.split(r"[/?#\\]", re.sub(r"^(\w+:)?//", "", address), maxsplit=1)[0]
+    return re.sub(r":(80|443)$", "", authority.lower())
+
+
+def is_loopback(host: str) -> bool:
+    """`host` is a name or an address, without port or brackets."""
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
