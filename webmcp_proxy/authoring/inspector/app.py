@@ -24,7 +24,8 @@ from webmcp_proxy.server.options import ServerOptions
 from webmcp_proxy.urls import site_of
 
 _HERE = Path(__file__).parent
-_ASSETS = {"/inspector.css": "text/css", "/inspector.js": "text/javascript"}
+_MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript"}
+_ASSETS = {f"/static/{file.name}": file for file in (_HERE / "static").iterdir()}
 _HEADERS = {
     "cache-control": "no-store",
     "content-security-policy": (
@@ -75,7 +76,8 @@ class Inspector:
             case "POST", "/call":
                 return await self._call(request)
             case "GET", _ if route in _ASSETS:
-                return Response((_HERE / route[1:]).read_bytes(), media_type=_ASSETS[route])
+                file = _ASSETS[route]
+                return Response(file.read_bytes(), media_type=_MEDIA_TYPES[file.suffix])
         return PlainTextResponse("Not found\n", 404)
 
     def _problems(self) -> list[str]:
