@@ -17,7 +17,7 @@ def page_rewriter(config: Config) -> PageRewriter:
     if pages is None:
         script = script_for(config)
         tags = HeadTags(link_tags(config), script.source if script.body else None)
-        pages = PageRewriter(config, tags, script_everywhere=bool(config.tools))
+        pages = PageRewriter(config, tags)
         if len(_recent) >= 16:
             _recent.clear()
         _recent[id(config)] = pages

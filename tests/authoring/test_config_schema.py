@@ -32,7 +32,7 @@ def test_our_own_configs_fit_it(validator, file):
     validator.validate(tomllib.loads(file.read_text(encoding="utf-8")))
 
 
-@pytest.mark.parametrize("wrong", [{"autosumbit": True}, {"mode": "auto"}, {"paths": "/a"}])
+@pytest.mark.parametrize("wrong", [{"autosumbit": True}, {"mode": "magic"}, {"paths": "/a"}])
 def test_an_editor_would_flag_a_mistake(validator, wrong):
     rule = {"name": "a", "description": "d", "selector": "form"}
     assert validator.is_valid({"forms": [rule]})

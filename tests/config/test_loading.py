@@ -75,7 +75,6 @@ def test_every_problem_is_reported_at_once_with_file_line_key_and_value(tmp_path
         'webmcp.toml:13: forms[1].autosubmit = "yes": must be true or false, without quotes',
         'webmcp.toml:16: forms[1].paths[1] = "contact": '
         'a path starts with "/" and has no host, as in "/contact" or "/blog/*"',
-        'webmcp.toml:20: forms[2].name = "search": duplicate name; forms[1] has it too',
         'webmcp.toml:21: forms[2].description = "": must not be empty',
         'webmcp.toml:24: forms[2].params[0]: needs exactly one of "selector" and "name"',
         'webmcp.toml:30: tools[0].executor.url_template = "/api?q={{q}}": '

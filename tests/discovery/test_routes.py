@@ -295,7 +295,9 @@ def test_health_can_be_closed(rig, monkeypatch, table, variable, given, status):
 
 
 def test_without_site_nothing_is_published(rig):
-    client = rig.start({"/": page("<head></head><form></form>")}, forms=[FORM]).client
+    client = rig.start(
+        {"/": page("<head></head><form></form>")}, forms=[FORM], injection={"script": False}
+    ).client
     for path in (row[0] for row in DOCUMENTS.values()):
         assert client.get(path).text == "Not here"
     answer = client.get("/")

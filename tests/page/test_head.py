@@ -18,7 +18,7 @@ def rewritten(page, policy="", report_only="", origin="https://site.test"):
     rewrite = page_rewriter(CONFIG).rewrite(page.encode(), visit)
     blocked = "csp-blocks-script" in [finding.code for finding in rewrite.findings]
     result = splice(page.encode(), rewrite.insertions).decode()
-    assert blocked != ("<script type=" in result)
+    assert blocked != ("<script defer" in result)
     return result
 
 
@@ -44,9 +44,9 @@ def test_a_fragment_gets_no_script(page):
     assert stamp(page.encode(), CONFIG).decode() == page
 
 
-def test_only_the_paths_of_a_rule_that_needs_it_get_the_script():
+def test_every_page_gets_the_script_since_a_form_can_lead_to_any():
     assert TAG.encode() in stamp(PAGE.encode(), CONFIG, path="/app/x")
-    assert stamp(PAGE.encode(), CONFIG, path="/other") == PAGE.encode()
+    assert TAG.encode() in stamp(PAGE.encode(), CONFIG, path="/other")
 
 
 def test_a_base_on_another_host_does_not_take_the_script_along():
@@ -66,7 +66,8 @@ def test_a_base_on_another_host_does_not_take_the_script_along():
             f"script-src '{script_for(CONFIG).integrity.replace(' ', chr(39) + ' ' + chr(39))}'",
             "plain",
         ),
-        ("sandbox allow-scripts", "plain"),
+        ("sandbox allow-scripts allow-same-origin", "plain"),
+        ("sandbox allow-scripts allow-forms", "blocked"),
         ("script-src 'nonce-a+b/=' 'strict-dynamic'", "a+b/="),
         ("script-src 'self' 'nonce-a'", "a"),
         ("script-src 'nonce-a'; script-src-elem 'nonce-b'", "b"),

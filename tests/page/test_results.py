@@ -123,7 +123,7 @@ def test_all_blocks_together_fit_the_budget(texts, rules):
         ({"mode": "draft", "autosubmit": True}, 'no meaning in mode "draft"'),
         ({"mode": "draft", "results": [{"outcome": "error", "status": 500}]}, "no meaning"),
         ({"mode": "script", "dynamic": True}, "no meaning"),
-        ({"submit": "button"}, 'needs mode = "script"'),
+        ({"submit": "button"}, 'needs mode = "auto" or "script"'),
         ({"mode": "script", "selector": "#1a"}, "cannot read the selector"),
     ],
 )

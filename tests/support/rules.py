@@ -15,7 +15,14 @@ def rule(name="t", selector="form", params=(), **keys):
         {"selector": param, "description": f"p{index}"} if isinstance(param, str) else param
         for index, param in enumerate(params)
     ]
-    return {"name": name, "description": "d", "selector": selector, "params": tables, **keys}
+    return {
+        "name": name,
+        "description": "d",
+        "selector": selector,
+        "params": tables,
+        "mode": "attributes",
+        **keys,
+    }
 
 
 def config_of(*rules, **tables):

@@ -21,6 +21,7 @@ exclude_paths = ["/excluded/*"]
 name = "t"
 description = "d"
 selector = "form"
+mode = "attributes"
 """
 STAMPED = b'<form toolname="t" tooldescription="d">'
 

@@ -26,7 +26,7 @@ _REGEX_SYNTAX = re.compile(r"[$()*+.?\[\\\]^{|}]")
 CURRENT = "current"
 # Served under every hash but the current one. Each tag's integrity lists it beside the script,
 # so a page cached before a change or an upgrade still runs. These bytes must never change.
-FORWARDER = b'import "./bootstrap.current.js";\n'
+FORWARDER = b'import("./bootstrap.current.js");\n'
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def module_code(name: str) -> str:
 
 
 def _modules(rules: list[FormRule], has_tools: bool) -> Iterator[str]:
-    modes = {rule.mode for rule in rules}
+    modes = {"attributes" if rule.stamps_attributes else rule.mode for rule in rules}
     yield "common"
     if "script" in modes:
         yield from ("results", "requests", "outcome", "sending")
@@ -116,6 +116,7 @@ def _rule_settings(rule: FormRule) -> dict[str, Any]:
         **rule.model_dump(
             include={"name", "description", "selector", "mode", "autosubmit", "submit"}
         ),
+        "mode": "attributes" if rule.stamps_attributes else rule.mode,
         "paths": _pattern(spellings_of(rule.paths or ["*"])),
         "timeout": rule.timeout or DEFAULT_TIMEOUT,
         "params": params,

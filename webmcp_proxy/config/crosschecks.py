@@ -13,15 +13,19 @@ from webmcp_proxy.config.serving import origin_of
 
 def repeated_names(settings: dict[str, Any]) -> Iterator[Complaint]:
     """Checked on the raw tables, so that it is reported along with every other problem."""
-    first_use: dict[str, str] = {}
+    uses: dict[str, list[tuple[str, object]]] = {}
     for table in ("forms", "tools"):
         entries = settings.get(table)
         for index, entry in enumerate(entries if isinstance(entries, list) else []):
             if isinstance(entry, dict) and isinstance(name := entry.get("name"), str):
-                if name in first_use:
-                    reason = f"duplicate name; {first_use[name]} has it too"
-                    yield Complaint((table, index, "name"), name, reason)
-                first_use.setdefault(name, f"{table}[{index}]")
+                # Rules for different pages may share a name, as one for each language does.
+                pages = table == "forms" and (entry.get("paths") or [], entry.get("query") or {})
+                for owner, its_pages in uses.setdefault(name, []):
+                    if not pages or pages == its_pages:
+                        reason = f"duplicate name; {owner} has it too"
+                        yield Complaint((table, index, "name"), name, reason)
+                        break
+                uses[name].append((f"{table}[{index}]", pages))
 
 
 def conflicts(config: Config, invalid: Collection[object] = ()) -> Iterator[Complaint]:
@@ -62,7 +66,7 @@ def _unreachable_urls(config: Config) -> Iterator[Complaint]:
 
 def _shared_paths(config: Config) -> Iterator[Complaint]:
     namespace = config.paths.namespace
-    reserved = tuple(f"{namespace}/{start}" for start in ("exec/", "bootstrap."))
+    reserved = tuple(f"{namespace}/{start}" for start in ("exec/", "bootstrap.", "loader."))
     owners = {f"{namespace}/{name}": "one of our routes" for name in ("health", "ready", "mcp")}
     claims: list[tuple[Key, str]] = []
     for name, path in config.served.items():

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from webmcp_proxy.config.globs import Glob, PathSet
+from webmcp_proxy.config.globs import Glob, PathSet, path_of, query_matches
 from webmcp_proxy.config.results import Result
 from webmcp_proxy.config.selectors import (
     Reach,
@@ -20,24 +20,32 @@ from webmcp_proxy.config.selectors import (
 )
 from webmcp_proxy.config.values import Flag, Seconds, Table, Text, ToolName
 
+Mode = Literal["auto", "attributes", "script", "draft"]
+
 DEFAULT_TIMEOUT = 15
+RESULT_TOOL = "form_result"  # Our script registers it on the page that a form leads to.
 _MODES_OF_KEY = {
-    "autosubmit": ("attributes", "script"),
-    "results": ("attributes", "script"),
-    "dynamic": ("attributes",),
-    "submit": ("script",),
-    "timeout": ("script",),
+    **dict.fromkeys(("autosubmit", "results"), ("auto", "attributes", "script")),
+    **dict.fromkeys(("submit", "timeout", "next", "read_only"), ("auto", "script")),
+    **dict.fromkeys(("title", "open", "exclude"), ("auto", "script", "draft")),
+    "dynamic": ("auto", "attributes"),
 }
 
 
 class Param(Table):
-    """A description for some of a form's controls."""
+    """What the agent is told of some of a form's controls."""
 
     selector: RelativeSelector | None = Field(
         None, description="CSS selector for the controls. A leading > means a child of the form."
     )
     name: Text | None = Field(None, description="The controls' name, in place of a selector.")
-    description: Text = Field(description="What the agent should put there.")
+    description: Text | None = Field(
+        None, description="What the agent should put there. Default: the field's label."
+    )
+    shown_as: Text | None = Field(None, alias="as", description="The name that the agent sees.")
+    required: Flag | None = Field(None, description="Whether a call must give it.")
+    enum: tuple[Text, ...] = Field((), description="The values that it may have.")
+    format: Text | None = Field(None, description='A JSON Schema format, such as "date".')
     allow_hidden: Flag = Field(
         False, description="Describe hidden inputs too, which lets the agent overwrite them."
     )
@@ -64,14 +72,22 @@ class FormRule(Table):
     description: Text = Field(description="What the tool does, for the agent.")
     selector: Selector = Field(description="CSS selector for the form.")
     paths: tuple[Glob, ...] = Field((), description="Where the rule applies. Default: every page.")
-    mode: Literal["attributes", "script", "draft"] = Field(
-        "attributes", description="Whether the form itself is the tool, or our script's."
+    query: dict[str, str] = Field(
+        {}, description="Where the rule applies: a glob for each named parameter of the address."
     )
+    mode: Mode = Field("auto", description="How the form becomes a tool.")
+    title: Text | None = Field(None, description="The tool's name for people.")
     autosubmit: Flag = Field(False, description="Let the agent submit without the person's click.")
     dynamic: Flag = Field(False, description="Also stamp the form when JavaScript builds it.")
-    submit: Selector | None = Field(None, description="The button that a script tool uses.")
+    submit: Selector | None = Field(None, description="The button that sends the form.")
+    next: Selector | None = Field(None, description="A button that only moves to the next step.")
+    open: Selector | None = Field(None, description="What to press if the form is not shown.")
+    read_only: Flag | None = Field(
+        None, description="Whether a call changes nothing. Default: only a plain search."
+    )
+    exclude: tuple[Selector, ...] = Field((), description="Fields that are never offered.")
     timeout: Seconds | None = Field(
-        None, description=f"Seconds a script tool waits for a result. Default: {DEFAULT_TIMEOUT}."
+        None, description=f"Seconds a call waits for a result. Default: {DEFAULT_TIMEOUT}."
     )
     params: tuple[Param, ...] = ()
     results: tuple[Result, ...] = ()
@@ -87,9 +103,11 @@ class FormRule(Table):
 
     @model_validator(mode="after")
     def _browser_can_read_its_selectors(self) -> Self:
-        selectors = [self.selector, self.submit or "", *(param.css for param in self.params)]
-        if self.mode == "script":
-            selectors += [selector for result in self.results for selector in result.selectors]
+        selectors = [self.submit or "", self.next or "", self.open or "", *self.exclude]
+        if self.mode != "auto":  # There, the script finds these by the server's stamps.
+            selectors += [self.selector, *(param.css for param in self.params)]
+        if self.mode == "script" or (self.mode == "auto" and "mode" in self.model_fields_set):
+            selectors += self.result_selectors
         if self.needs_script and (refused := next(filter(is_for_lexbor_only, selectors), None)):
             raise ValueError(
                 f"this rule runs in the browser, which cannot read the selector {refused}; "
@@ -100,6 +118,26 @@ class FormRule(Table):
     @property
     def needs_script(self) -> bool:
         return self.dynamic or self.mode != "attributes"
+
+    @property
+    def stamps_attributes(self) -> bool:
+        return self.mode in ("auto", "attributes")
+
+    @property
+    def result_selectors(self) -> list[str]:
+        return [selector for result in self.results for selector in result.selectors]
+
+    def applies_to(self, target: str) -> bool:
+        """Whether `paths` and `query` cover a raw request target."""
+        is_on_path = not self.paths or path_of(target) in self.pages
+        return is_on_path and (not self.query or query_matches(self.query, target))
+
+    def in_effect(self, may_use_script: bool) -> "FormRule":
+        """An `auto` rule is an `attributes` rule where only the server can do its work."""
+        is_for_browser = not any(map(is_for_lexbor_only, self.result_selectors))
+        if self.mode != "auto" or (may_use_script and is_for_browser):
+            return self
+        return self.model_copy(update={"mode": "attributes"})
 
     @cached_property
     def pages(self) -> PathSet:

@@ -2,9 +2,9 @@
 
 import fnmatch
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Annotated
-from urllib.parse import unquote
+from urllib.parse import parse_qs, unquote
 
 from pydantic import AfterValidator
 
@@ -32,6 +32,15 @@ def spellings_of(globs: Iterable[str]) -> list[str]:
 
 def glob_pattern(glob: str) -> str:
     return fnmatch.translate(glob.replace("[", "[[]"))
+
+
+def query_matches(globs: Mapping[str, str], target: str) -> bool:
+    """Whether a raw request target has each named parameter, with a value that its glob matches."""
+    given = parse_qs(target.partition("?")[2], keep_blank_values=True)
+    return all(
+        any(re.match(glob_pattern(glob), value) for value in given.get(name, ()))
+        for name, glob in globs.items()
+    )
 
 
 class PathSet:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, PrivateAttr
+from pydantic import Field, PrivateAttr, ValidationInfo, field_validator
 
 from webmcp_proxy.config import documents
 from webmcp_proxy.config.errors import ConfigError, Problem
@@ -16,7 +16,7 @@ from webmcp_proxy.config.serving import Origin, Server, origin_of
 from webmcp_proxy.config.site import Cors, Dev, Features, Health, Mcp, Paths, RateLimit, Site
 from webmcp_proxy.config.tools import Tool
 from webmcp_proxy.config.trials import OriginTrial
-from webmcp_proxy.config.values import Count, Seconds, Table, Text, optional_table
+from webmcp_proxy.config.values import Count, Flag, Seconds, Table, Text, optional_table
 from webmcp_proxy.urls import name_of
 from webmcp_proxy.version import __version__
 
@@ -31,6 +31,7 @@ class Injection(Table):
     """Which pages may be rewritten."""
 
     exclude_paths: tuple[Glob, ...] = Field((), description="Pages that are never rewritten.")
+    script: Flag = Field(True, description='If false, mode "auto" means "attributes".')
     max_page_bytes: Count = Field(16 << 20, description="A larger page passes through.")
     max_page_seconds: Seconds = Field(30, description="A page that takes longer passes through.")
 
@@ -73,6 +74,14 @@ class Config(Table):
 
     _sources: tuple[Path, ...] = PrivateAttr(())
     _changed_at: datetime | None = PrivateAttr(None)
+
+    @field_validator("forms")
+    @classmethod
+    def _as_in_effect(
+        cls, rules: tuple[FormRule, ...], info: ValidationInfo
+    ) -> tuple[FormRule, ...]:
+        injection = info.data.get("injection")
+        return tuple(rule.in_effect(injection is None or injection.script) for rule in rules)
 
     @property
     def sources(self) -> tuple[Path, ...]:

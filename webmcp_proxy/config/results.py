@@ -55,6 +55,9 @@ class Result(Table):
     )
     status: Statuses = Field((), description="Condition: the status, or one of several.")
     selector: Selector | None = Field(None, description="Condition: a shown element matches.")
+    text: Text | None = Field(
+        None, description="Condition: a glob for some of the text that the page shows."
+    )
     message: Text | None = Field(None, description="Fixed text. Default: the text of selector.")
     message_selector: Selector | None = Field(None, description="Where to read the message.")
     items: Selector | None = Field(None, description="The entries of a list, inside selector.")
@@ -66,8 +69,8 @@ class Result(Table):
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
-        if not (self.paths or self.query or self.method or self.status or self.selector):
-            raise ValueError("needs a condition: paths, query, method, status or selector")
+        if not any((self.paths, self.query, self.method, self.status, self.selector, self.text)):
+            raise ValueError("needs a condition: paths, query, method, status, selector or text")
         if self.message and self.message_selector:
             raise ValueError('takes "message" or "message_selector", not both')
         if self.fields and not self.items:

@@ -40,6 +40,7 @@ class Features(Table):
 
     inject_html: Flag = Field(True, description="Rewrite pages at all.")
     subresource_integrity: Flag = Field(True, description="Give the script tag its hash.")
+    count_calls: Flag = Field(True, description="Have the script report each call's outcome.")
     manifest: Flag = Field(True, description="Serve the manifest.")
     webmcp_landing: Flag = Field(True, description="Serve the landing page.")
     link_header: Flag = Field(True, description="Name the documents in a Link header.")

@@ -8,17 +8,21 @@ Policy = dict[str, list[str]]
 
 _NONCE = re.compile(r"'nonce-([A-Za-z0-9+/_-]+={0,2})'", re.IGNORECASE)
 _HOST_SOURCE = re.compile(r"(?:([a-z][a-z0-9+.-]*)://)?(\*|[\w.*-]+)(?::(\d{1,5}|\*))?(/.*)?", re.I)
+_SANDBOX_NEEDS = {"allow-scripts", "allow-same-origin"}
 _PORTS = {"http": 80, "https": 443}
 
 
 class Script(NamedTuple):
     path: str
     integrity: str | None
+    loads: tuple[str, ...] = ()  # The paths of the scripts that it adds.
+    requests: str | None = None  # A path that it must be able to fetch.
 
 
 class Verdict(NamedTuple):
     is_allowed: bool
     nonce: str | None = None
+    may_connect: bool = True
 
 
 def parse_policies(header: str) -> list[Policy]:
@@ -35,8 +39,15 @@ def judge(
     enforced: list[Policy], report_only: list[Policy], script: Script, origin: str | None
 ) -> Verdict:
     """Every enforced policy must allow the script, and a tag carries one nonce at most."""
-    if any("allow-scripts" not in _lower(p["sandbox"]) for p in enforced if "sandbox" in p):
+    # Without an origin of its own, a page has neither tools nor storage.
+    if any(not _lower(p["sandbox"]) >= _SANDBOX_NEEDS for p in enforced if "sandbox" in p):
         return Verdict(False)
+    may_connect = all(
+        _allows(sources, script.requests, origin)
+        for policy in enforced
+        if script.requests
+        and (sources := policy.get("connect-src", policy.get("default-src"))) is not None
+    )
     lists = [sources for policy in enforced if (sources := _script_sources(policy)) is not None]
     need_nonce = [
         sources for sources in lists if not _allows_without_nonce(sources, script, origin)
@@ -44,8 +55,8 @@ def judge(
     everywhere = lists + [_script_sources(policy) or [] for policy in report_only]
     for nonce in [nonce for sources in everywhere for nonce in _nonces(sources)]:
         if all(nonce in _nonces(sources) for sources in need_nonce):
-            return Verdict(True, nonce)
-    return Verdict(not need_nonce)
+            return Verdict(True, nonce, may_connect)
+    return Verdict(not need_nonce, None, may_connect)
 
 
 def _script_sources(policy: Policy) -> list[str] | None:
@@ -62,12 +73,16 @@ def _lower(sources: Iterable[str]) -> set[str]:
 
 
 def _allows_without_nonce(sources: list[str], script: Script, origin: str | None) -> bool:
-    if script.integrity and all(f"'{each}'" in sources for each in script.integrity.split()):
-        return True
-    keywords = _lower(sources)
-    if "'strict-dynamic'" in keywords:
-        return False
-    return "'self'" in keywords or any(_names_us(s, script.path, origin) for s in sources)
+    hashes = (script.integrity or "").split()
+    is_listed = bool(hashes) and all(f"'{each}'" in sources for each in hashes)
+    if "'strict-dynamic'" in _lower(sources):
+        return is_listed
+    paths = script.loads if is_listed else (script.path, *script.loads)
+    return all(_allows(sources, path, origin) for path in paths)
+
+
+def _allows(sources: list[str], path: str, origin: str | None) -> bool:
+    return "'self'" in _lower(sources) or any(_names_us(s, path, origin) for s in sources)
 
 
 def _names_us(source: str, path: str, origin: str | None) -> bool:

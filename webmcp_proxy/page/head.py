@@ -33,25 +33,36 @@ def head_insertions(
         verdict = csp.judge(*_policies(tree, visit), tags.script, visit.origin)
         if verdict.is_allowed:
             wanted.append(script_tag(tags.script, verdict.nonce, _prefix(tree, visit)))
+            if not verdict.may_connect:
+                findings.append(_CANNOT_CONNECT)
         else:
-            findings.append(_BLOCKED)
+            findings.append(BLOCKED)
     missing = b"".join(tag for tag in wanted if page.rfind(tag, 0, offset) < 0)
     return [(offset, missing)] if missing else [], findings
 
 
 def script_tag(script: csp.Script, nonce: str | None = None, prefix: str = "") -> bytes:
+    """A classic script, as Firefox refuses an import map that comes after a module."""
     optional = {"integrity": script.integrity, "nonce": nonce}
     attributes = [attribute(name, value) for name, value in optional.items() if value]
     source = attribute("src", prefix + script.path)
-    return b'<script type="module"%s%s></script>' % (source, b"".join(attributes))
+    return b"<script defer%s%s></script>" % (source, b"".join(attributes))
 
 
-_BLOCKED = Finding(
+BLOCKED = Finding(
     "csp-blocks-script",
     "error",
     None,
     "the page's Content-Security-Policy would block our script, so it was left out and its "
-    "tools are missing; allow 'self' or a nonce in script-src",
+    "tools are missing; allow 'self' or a nonce in script-src, and give a sandbox both "
+    "allow-scripts and allow-same-origin",
+)
+_CANNOT_CONNECT = Finding(
+    "csp-blocks-requests",
+    "error",
+    None,
+    "the page's Content-Security-Policy would block our script's requests to the site, so "
+    "[[tools]] fail; allow 'self' in connect-src",
 )
 
 

@@ -11,7 +11,7 @@ from webmcp_proxy.config.results import Result
 from webmcp_proxy.config.selectors import Reach
 from webmcp_proxy.findings import Finding
 from webmcp_proxy.page.context import PageContext
-from webmcp_proxy.page.head import HeadTags, head_insertions
+from webmcp_proxy.page.head import BLOCKED, HeadTags, head_insertions
 from webmcp_proxy.page.insertions import Insertion
 from webmcp_proxy.page.parse.insertion_points import head_end, opens_as_document, tree_if_open_ended
 from webmcp_proxy.page.parse.limits import Unstampable
@@ -45,18 +45,15 @@ class Rewrite:
 
 
 class PageRewriter:
-    def __init__(
-        self, config: Config, tags: HeadTags = _NO_TAGS, *, script_everywhere: bool = False
-    ) -> None:
-        """The links go on every page, and the script on those with a rule that needs it."""
-        self.config = config
-        self._tags, self._script_everywhere = tags, script_everywhere
+    def __init__(self, config: Config, tags: HeadTags = _NO_TAGS) -> None:
+        """The tags go on every page, since a form can lead to any."""
+        self.config, self._tags = config, tags
         self._rule_names = frozenset(rule.name for rule in config.forms)
         self._rules_with_results = [rule for rule in config.forms if rule.results]
         owners: list[FormRule | Result] = [*config.forms]
         owners += [result for rule in config.forms for result in rule.results]
         globs = [glob for owner in owners for glob in owner.paths or ["*"]]
-        self._globs = ["*"] if tags.links or script_everywhere or "*" in globs else globs
+        self._globs = ["*"] if tags != _NO_TAGS or "*" in globs else globs
         self._covered = PathSet(self._globs)
 
     def why_not(self, path: str | None) -> str | None:
@@ -72,8 +69,7 @@ class PageRewriter:
     def rules_for(self, visit: PageContext) -> list[FormRule]:
         if visit.target is None:
             return list(self.config.forms)
-        path = path_of(visit.target)
-        return [rule for rule in self.config.forms if not rule.paths or path in rule.pages]
+        return [rule for rule in self.config.forms if rule.applies_to(visit.target)]
 
     def rewrite(
         self, page: bytes, visit: PageContext, rules: list[FormRule] | None = None
@@ -85,7 +81,7 @@ class PageRewriter:
         try:
             encoding = self._encoding(page, visit)
             rewrite = self._stamp_forms(page, encoding, rules)
-            self._add_head_tags(rewrite, page, encoding, rules, visit, is_whole=True)
+            self._add_head_tags(rewrite, page, encoding, visit, is_whole=True)
             if self._rules_with_results:
                 self._add_results(rewrite, page, encoding, visit)
         except Unstampable as refusal:
@@ -100,7 +96,7 @@ class PageRewriter:
             encoding = self._encoding(beginning, visit)
             stamping = Stamping(parse_for(beginning, encoding, reach), rules, self._rule_names)
             rewrite = Rewrite(stamping.insertions)
-            self._add_head_tags(rewrite, beginning, encoding, rules, visit, is_whole=False)
+            self._add_head_tags(rewrite, beginning, encoding, visit, is_whole=False)
         except Unstampable:
             return len(beginning), []
         length = decided_length(stamping, reach)
@@ -124,13 +120,10 @@ class PageRewriter:
         rewrite: Rewrite,
         page: bytes,
         encoding: str,
-        rules: list[FormRule],
         visit: PageContext,
         is_whole: bool,
     ) -> None:
         tags = self._tags
-        if tags.script and not self._script_everywhere and not any(r.needs_script for r in rules):
-            tags = HeadTags(tags.links)
         if tags != _NO_TAGS:
             insertions, findings = head_insertions(page, encoding, tags, visit, is_whole=is_whole)
             rewrite.insertions = sorted(rewrite.insertions + insertions, key=itemgetter(0))
@@ -140,7 +133,10 @@ class PageRewriter:
         self, rewrite: Rewrite, page: bytes, encoding: str, visit: PageContext
     ) -> None:
         """They go at the very end, so that nothing before has to wait for them."""
-        results = Results(self._rules_with_results, visit)
+        rules = self._rules_with_results
+        if BLOCKED not in rewrite.findings:  # Our script reads the results of the other modes.
+            rules = [rule for rule in rules if rule.mode == "attributes"]
+        results = Results(rules, visit)
         if not results.may_answer:
             return
         if not (visit.is_navigation or opens_as_document(page) or head_end(page, encoding)):

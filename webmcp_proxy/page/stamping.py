@@ -16,7 +16,9 @@ BUTTON_TYPES = ("submit", "reset", "button", "image")
 
 def no_match(rule: FormRule) -> Finding:
     # A rule for every page meets pages without its form, and a script may yet build one.
-    severity: Severity = "warning" if rule.paths and not rule.needs_script else "info"
+    severity: Severity = (
+        "warning" if rule.paths and rule.stamps_attributes and not rule.dynamic else "info"
+    )
     message = f"no form matches {rule.selector}; check the selector, or narrow the rule's paths"
     return Finding("no-match", severity, rule.name, message)
 
@@ -35,9 +37,12 @@ class Stamping:
         self.forms_with_choices: set[Element] = set()  # Those where a param met a radio or box.
         self._rule_names = rule_names
         self._names_on_page = {form.get("toolname") for form in document.forms}
+        served: set[str] = set()  # Of rules that share a name, the first with a form has it.
         for rule in rules:
-            forms = self._take_forms(rule)
-            for form in forms if rule.mode == "attributes" else ():
+            forms = [] if rule.name in served else self._take_forms(rule)
+            if forms:
+                served.add(rule.name)
+            for form in forms if rule.stamps_attributes else ():
                 self._describe_form(form, rule)
             if forms and rule.params:
                 self._describe_controls(forms, rule)
@@ -61,7 +66,7 @@ class Stamping:
                 continue
             if "toolname" not in form.attributes:
                 unnamed.append(form)
-            elif rule.mode != "attributes":
+            elif not rule.stamps_attributes:
                 continue  # Our script's tools yield to a form that is named by hand.
             elif (name := form.get("toolname")) == rule.name or name not in self._rule_names:
                 named.append(form)
@@ -96,7 +101,7 @@ class Stamping:
                     matched.add(param.css)
                 for control in controls:
                     described.setdefault(control, param)
-            if rule.mode == "attributes":
+            if rule.stamps_attributes:
                 self._apply_params(form, described, rule)
         for param in rule.params:
             if param.css not in matched:
@@ -127,17 +132,19 @@ class Stamping:
     def _describe_group(self, group: Group, param: Param, rule: FormRule) -> None:
         unread = f'Chromium will not read the description of the group "{group.name}"'
         advice = "explain the choice in the rule's description"
-        if group.fieldset is None:
+        if group.fieldset is not None and not self.groups.is_shared(group.fieldset):
+            self._add(group.fieldset, "toolparamdescription", param.description)
+        elif rule.mode == "auto":
+            pass  # Our script gives the description.
+        elif group.fieldset is None:
             message = f"{unread}, as no fieldset holds it; {advice}"
             self._report("group-without-fieldset", "warning", rule, message)
-        elif self.groups.is_shared(group.fieldset):
+        else:
             message = f"{unread}, as its fieldset serves another group too; {advice}"
             self._report("shared-fieldset", "warning", rule, message)
-        else:
-            self._add(group.fieldset, "toolparamdescription", param.description)
 
-    def _add(self, element: Element, name: str, value: str) -> None:
-        if name not in element.attributes:
+    def _add(self, element: Element, name: str, value: str | None) -> None:
+        if value is not None and name not in element.attributes:
             self.added.setdefault(element, {}).setdefault(name, value)
 
     def _report(self, code: str, severity: Severity, rule: FormRule, message: str) -> None:

@@ -20,8 +20,7 @@ def side():
 
 
 def test_it_rewrites_as_this_process_does(side):
-    more = """mode = "script"
-params = [{name = "q", description = "Q"}]
+    more = """params = [{name = "q", description = "Q"}]
 results = [{outcome = "success", selector = "ul", items = "li", fields = {url = "a@href"}}]
 """
     pages = page_rewriter(parse_config(RULE.format(injection="") + more))

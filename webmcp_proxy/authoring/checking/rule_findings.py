@@ -60,7 +60,7 @@ def result_name(rule: FormRule, result: Result) -> str:
 
 
 def _about_rule(rule: FormRule, config: Config) -> Iterator[Finding]:
-    texts = [(param.name or param.css, param.description) for param in rule.params]
+    texts = [(param.name or param.css, param.description or "") for param in rule.params]
     for code, message in over_budget(rule.name, rule.description, texts):
         yield Finding(code, "warning", rule.name, message)
     excluded = config.injection.excluded

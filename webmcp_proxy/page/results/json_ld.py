@@ -4,12 +4,10 @@ After a form navigates, Chromium passes on the next page's JSON-LD, and neither 
 """
 
 import json
-import re
 from collections.abc import Iterator, Sequence
-from urllib.parse import parse_qs
 
 from webmcp_proxy.config import FormRule
-from webmcp_proxy.config.globs import glob_pattern, path_of
+from webmcp_proxy.config.globs import path_of, query_matches
 from webmcp_proxy.config.results import Result
 from webmcp_proxy.page.context import PageContext
 from webmcp_proxy.page.results.reading import Answer, ResultReader, fit
@@ -63,12 +61,7 @@ class Results:
         return self._path is None or not owner.paths or self._path in owner.pages
 
     def _query_matches(self, result: Result) -> bool:
-        query = (self._visit.target or "").partition("?")[2]
-        given = parse_qs(query, keep_blank_values=True)
-        return all(
-            any(re.match(glob_pattern(glob), value) for value in given.get(name, ()))
-            for name, glob in result.query.items()
-        )
+        return query_matches(result.query, self._visit.target or "")
 
     def _was_a_search(self, result: Result) -> bool:
         is_like_one = bool(result.items or result.query) and result.outcome != "pending"

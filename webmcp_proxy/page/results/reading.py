@@ -17,6 +17,7 @@ Answer = dict[str, Any]
 
 BUDGET = 1500  # What agents are advised to take from one call.
 MAX_TEXT = 300
+_MAX_SEARCHED = 100_000  # Characters of a page in which `text` is looked for.
 _ENVELOPE = 110  # What JSON-LD adds around each answer.
 _NO_SITE = "http://site.invalid"
 _URL_ATTRIBUTES = ("href", "src", "action")
@@ -46,7 +47,10 @@ class ResultReader:
         if roots == []:
             return None
         roots = roots and _outermost(roots)
-        read: Answer = {"message": self._message(result, roots)}
+        said = self._matching_text(result.text, roots) if result.text else ""
+        if said is None:
+            return None
+        read: Answer = {"message": self._message(result, roots) or ("" if result.message else said)}
         if result.items:
             items = self.shown(result.items, roots)
             read |= {"items": self._items(items, result), "on_this_page": len(items)}
@@ -60,6 +64,18 @@ class ResultReader:
         is_empty = read.get("on_this_page") == 0
         read["message"] = _cut(result.message or read["message"] or "No results." * is_empty)
         return {"tool": tool, "outcome": result.outcome, **_without_blanks(read)}
+
+    def _matching_text(self, glob: str, roots: list[LexborNode] | None) -> str | None:
+        """The words that the glob matches, in any letter case."""
+        text = text_of(roots or self._tree.css("body"), _MAX_SEARCHED)
+        start = end = -1
+        # The first place of each piece will do, which spares a regex its backtracking.
+        for piece in filter(None, tidy(glob).split("*")):
+            pattern = re.compile(".".join(map(re.escape, piece.split("?"))), re.IGNORECASE)
+            if not (found := pattern.search(text, max(end, 0))):
+                return None
+            start, end = found.start() if start < 0 else start, found.end()
+        return text[start:end].strip()
 
     def _message(self, result: Result, roots: list[LexborNode] | None) -> str:
         if selector := result.message_selector:
