@@ -1,6 +1,6 @@
 """Each generated value is its own line's number, so the right answer is in the parsed file."""
 
-import tomllib
+import tomli
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -23,6 +23,10 @@ KEYS = [
     "'k.{n}' = @",
     "d{n} . e.f = @",
     "i{n} = {{ a = @, b = {{ a = @ }} }}",
+    "m{n} = {{\n  a = @, # }}\n\n  b = {{\n    a = @,\n  }},\n}}",
+    "c{n} = {{\n  # a = 1\n  a = @,\n  # b.c = '2'\n  b.c = @,\n}}",
+    "s{n} = {{\n  noise = 'a = 1',\n  a = @,\n  data = @,\n  ta = @\n}}",
+    '"\\x65{n}" = @',
     'l{n} = [\n  "@",\n\n  "@", "@",\n]',
     "t{n} = [\n  {{ a = @ }},\n  {{ a = @, b = @ }},\n  {{ b = @ }},\n]",
 ]
@@ -51,7 +55,7 @@ def test_every_key_is_found_on_its_line(statements, newline):
     lines = "\n".join(text.format(n=n) for n, text in enumerate(statements)).split("\n")
     text = newline.join(line.replace("@", str(number)) for number, line in enumerate(lines, 1))
     found = key_lines(text)
-    for key, line in numbered(tomllib.loads(text)):
+    for key, line in numbered(tomli.loads(text)):
         assert found[key] == line, key
 
 
@@ -63,8 +67,8 @@ def test_a_missing_key_is_put_on_its_tables_line():
 
 def test_a_long_list_is_parsed_a_bounded_number_of_times(monkeypatch):
     parsed = []
-    loads = tomllib.loads
-    monkeypatch.setattr(tomllib, "loads", lambda text: parsed.append(len(text)) or loads(text))
+    loads = tomli.loads
+    monkeypatch.setattr(tomli, "loads", lambda text: parsed.append(len(text)) or loads(text))
     text = "forms = [\n" + '  { name = "a", paths = ["/a"] },\n' * 2000 + "]\n"
     assert key_lines(text)["forms", 1999, "name"] == 2001
     assert sum(parsed) < 3 * len(text)

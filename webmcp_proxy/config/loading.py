@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -11,6 +12,7 @@ from webmcp_proxy.config.crosschecks import conflicts, repeated_names
 from webmcp_proxy.config.errors import ConfigError, complaints
 from webmcp_proxy.config.model import Config
 from webmcp_proxy.config.sources import Layers, Source
+from webmcp_proxy.urls import hostname_of
 
 # The keys that name a file, each with its table.
 _FILE_KEYS = {"ca_file": "origin", "template": "webmcp_landing"}
@@ -38,7 +40,7 @@ def parse_config(
 def _validate(layers: Layers, origin: str | None) -> Config:
     settings = dict(layers.settings)
     if origin is not None and isinstance(table := settings.get("origin", {}), dict):
-        settings["origin"] = table | {"base_url": origin}
+        settings["origin"] = _moved(table, origin)
     folders = {key: layers.source_of(table).file.parent for key, table in _FILE_KEYS.items()}
     found = list(repeated_names(settings))
     try:
@@ -54,4 +56,13 @@ def _validate(layers: Layers, origin: str | None) -> Config:
     if found:
         problems = map(layers.problem, found)
         raise ConfigError(sorted(problems, key=lambda problem: (problem.file, problem.line or 0)))
+    config._file_findings = tuple(layers.findings())
     return config
+
+
+def _moved(table: dict[str, Any], origin: str) -> dict[str, Any]:
+    """`connect_to` is the address of the file's own origin: staging must not be sought there."""
+    moved = table | {"base_url": origin}
+    if hostname_of(str(table.get("base_url", origin))) != hostname_of(origin):
+        moved.pop("connect_to", None)
+    return moved

@@ -1,14 +1,21 @@
-"""A config's TOML files: the one that was named, and the one that it inherits from."""
+"""A config's TOML files: the one that was named, those that it inherits, and those included."""
 
 import re
-import tomllib
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from os.path import realpath
+from typing import Any, NamedTuple, Self
+
+import tomli
 
 from webmcp_proxy.config.errors import Complaint, ConfigError, Problem
 from webmcp_proxy.config.files import Unreadable, read_text
 from webmcp_proxy.config.lines import Key, key_lines, line_of
+from webmcp_proxy.config.values import check_text
+from webmcp_proxy.findings import Finding, Severity
+
+_RULE_TABLES = ("forms", "tools")
 
 _SYNTAX_HINTS = {
     r"^\s*(```|~~~)": "the line is a Markdown code fence; delete it",
@@ -26,6 +33,7 @@ class Source:
 
     def __init__(self, text: str, file: Path) -> None:
         self.file, self._text = file, text
+        self.real_path = realpath(file)
         self.settings = _parse_toml(text, file)
 
     @classmethod
@@ -42,58 +50,132 @@ class Source:
     def problem(self, complaint: Complaint) -> Problem:
         return Problem(str(self.file), line_of(complaint.key, self._lines), str(complaint))
 
-    def parent(self) -> "Source | None":
-        name = self.settings.get("inherits")
-        if not isinstance(name, str) or "\0" in name or not name.strip():
-            return None  # If it is there at all, validation will object.
-        file = self.file.parent / name
+    def error(self, key: Key, value: object, reason: str) -> ConfigError:
+        return ConfigError([self.problem(Complaint(key, value, reason))])
+
+    def named_file(self, key: Key, name: object) -> "Source":
+        """The file that this one names under the key."""
+        if not isinstance(name, str):
+            raise self.error(key, name, "must be text in quotes")
         try:
-            parent = Source(read_text(file), file)
-        except Unreadable as error:
-            raise ConfigError([self.problem(Complaint(("inherits",), name, str(error)))]) from None
-        if "inherits" in parent.settings:
-            reason = "that file inherits too, and only one level is allowed"
-            raise ConfigError([self.problem(Complaint(("inherits",), name, reason))])
-        return parent
+            file = self.file.parent / check_text(name)
+            text = read_text(file)
+        except ValueError as error:
+            raise self.error(key, name, str(error)) from None
+        return Source(text, file)
+
+    def entries(self, table: str) -> list["_Entry"]:
+        found = self.settings.get(table, [])
+        if isinstance(found, dict):
+            raise self.error((table,), found, f"must be written with double brackets: [[{table}]]")
+        if not isinstance(found, list):
+            raise self.error((table,), found, f"must be written as [[{table}]] tables")
+        return [_Entry(self, index, value) for index, value in enumerate(found)]
+
+
+class _Entry(NamedTuple):
+    """One of the [[forms]] or [[tools]], and where it was written."""
+
+    source: Source
+    position: int
+    value: Any
+
+    @property
+    def name(self) -> str | None:
+        name = self.value.get("name") if isinstance(self.value, dict) else None
+        return name if isinstance(name, str) else None
 
 
 class Layers:
-    """A child's tables take the place of its parent's. Only [[tools]] add up."""
+    """A child's tables replace its parent's, but [[tools]] add up. Included rules come last."""
 
     def __init__(self, child: Source) -> None:
-        self._child, self._parent = child, child.parent()
-        self.files = [source.file for source in (child, self._parent) if source]
-        inherited = self._parent.settings if self._parent else {}
-        self.settings = inherited | child.settings
-        self._inherited_tools: list[int] = []
-        theirs, ours = inherited.get("tools"), child.settings.get("tools")
-        if isinstance(theirs, list) and isinstance(ours, list):
-            names = [_name_of(tool) for tool in ours]
-            self._inherited_tools = [i for i, t in enumerate(theirs) if _name_of(t) not in names]
-            self.settings["tools"] = [theirs[i] for i in self._inherited_tools] + ours
+        self._lineage = _lineage(child)
+        self._included = _included(self._lineage)
+        self.files = list(dict.fromkeys(s.file for s in (*self._lineage, *self._included)))
+        self.settings: dict[str, Any] = {}
+        for source in reversed(self._lineage):
+            self.settings |= source.settings
+        self._entries: dict[object, list[_Entry]] = {}
+        for table in _RULE_TABLES:
+            if len(self.files) > 1 and (entries := self._merged(table)):
+                self._entries[table] = entries
+                self.settings[table] = [entry.value for entry in entries]
+
+    def _merged(self, table: str) -> list[_Entry]:
+        entries: list[_Entry] = []
+        for source in reversed(self._lineage):
+            if table in source.settings:
+                own = source.entries(table)
+                names = {entry.name for entry in own if entry.name}
+                entries = [e for e in entries if table == "tools" and e.name not in names] + own
+        present = {entry.source.real_path for entry in entries}
+        added = (source for source in self._included if source.real_path not in present)
+        return entries + [entry for source in added for entry in source.entries(table)]
 
     def source_of(self, table: object) -> Source:
-        is_inherited = table in self.settings and table not in self._child.settings
-        return self._parent if self._parent and is_inherited else self._child
+        return next((s for s in self._lineage if table in s.settings), self._lineage[0])
 
     def problem(self, complaint: Complaint) -> Problem:
         """The complaint, in the file and under the key where it was written."""
         match complaint.key:
-            case ("tools", int(index), *rest) if self._parent and self._inherited_tools:
-                kept = self._inherited_tools
-                source = self._parent if index < len(kept) else self._child
-                index = kept[index] if index < len(kept) else index - len(kept)
-                return source.problem(complaint._replace(key=("tools", index, *rest)))
+            case (table, int(index), *rest) if table in self._entries:
+                source, position, _ = self._entries[table][index]
+                return source.problem(complaint._replace(key=(table, position, *rest)))
         return self.source_of(complaint.key[0] if complaint.key else None).problem(complaint)
 
+    def findings(self) -> Iterator[Finding]:
+        """What the files say that the config does not."""
+        kept = self._entries.get("forms", [])
+        used = {self.source_of("forms").real_path, *(s.real_path for s in self._included)}
+        for parent in self._lineage:
+            if parent.real_path not in used and (rules := parent.entries("forms")):
+                names = {entry.name for entry in kept}
+                lost = ", ".join(str(rule.name) for rule in rules if rule.name not in names)
+                message = f"the [[forms]] of {self.source_of('forms').file} replace those of "
+                message += f"{parent.file}"
+                if lost:
+                    message += f", so these are gone: {lost}; to keep them, include that file too"
+                severity: Severity = "warning" if lost and kept else "info"
+                yield Finding("inherited-forms-replaced", severity, None, message)
+        inherited = {source.real_path for source in self._lineage}
+        for source in self._included:
+            keys = sorted(source.settings.keys() - {*_RULE_TABLES, "include", "schema_version"})
+            if keys and source.real_path not in inherited:
+                message = f"include takes only the rules of {source.file}, not: {', '.join(keys)}"
+                yield Finding("include-leaves-out", "warning", None, message)
 
-def _name_of(tool: Any) -> object:
-    return tool.get("name", object()) if isinstance(tool, dict) else object()
+
+def _lineage(child: Source) -> list[Source]:
+    """The file, its parent, and so on."""
+    lineage = [child]
+    while (name := lineage[-1].settings.get("inherits")) is not None:
+        parent = lineage[-1].named_file(("inherits",), name)
+        if any(parent.real_path == source.real_path for source in lineage):
+            circle = " inherits ".join(source.file.name for source in (*lineage, parent))
+            raise lineage[-1].error(("inherits",), name, f"goes in a circle: {circle}")
+        lineage.append(parent)
+    return lineage
+
+
+def _included(lineage: list[Source]) -> list[Source]:
+    """Each file once, however often it is named."""
+    found: dict[str, Source] = {}
+    to_read = list(lineage)
+    for source in to_read:
+        names = source.settings.get("include", [])
+        if not isinstance(names, list):
+            raise source.error(("include",), names, 'must be a list, as in ["a.toml", "b.toml"]')
+        for index, name in enumerate(names):
+            included = source.named_file(("include", index), name)
+            if found.setdefault(included.real_path, included) is included:
+                to_read.append(included)
+    return list(found.values())
 
 
 def _parse_toml(text: str, file: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
+        return tomli.loads(text)
     except RecursionError:
         raise ConfigError([Problem(str(file), None, "is nested too deeply")]) from None
     except ValueError as error:

@@ -1,8 +1,9 @@
 """The kinds of value that the tables share."""
 
 import re
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
@@ -15,6 +16,13 @@ _NOT_IN_A_PATH = re.compile(r'^//|\.\.|/\.(?:/|$)|[?#%\s`|"<>\\^{}\x00-\x1f\x7f-
 
 class Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True, defer_build=True)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Leaves the cached properties behind: they were worked out from the old values."""
+        copy = super().model_copy(update=update, deep=deep)
+        for name in vars(copy).keys() - type(copy).model_fields.keys():
+            del vars(copy)[name]
+        return copy
 
 
 def optional_table() -> Any:
@@ -33,7 +41,7 @@ def _check_tool_name(name: str) -> str:
     return name
 
 
-def _check_text(text: str) -> str:
+def check_text(text: str) -> str:
     if not text.strip():
         raise ValueError("must not be empty")
     if found := _CONTROL_CHARACTER.search(text):
@@ -52,7 +60,7 @@ def _check_route(path: str) -> str:
 Flag = Annotated[bool, Field(strict=True)]
 Count = Annotated[int, Field(strict=True, gt=0)]
 Seconds = Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)]
-Text = Annotated[str, AfterValidator(_check_text)]
+Text = Annotated[str, AfterValidator(check_text)]
 ToolName = Annotated[str, AfterValidator(_check_tool_name)]
 Route = Annotated[str, AfterValidator(_check_route)]
 Age = Annotated[int, Field(strict=True, ge=0)]

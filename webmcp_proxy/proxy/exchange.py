@@ -20,6 +20,7 @@ class Exchange:
     skipped: str | None = None  # Why the response was not even read.
     cache_hit: bool | None = None
     failure: Failure | None = None
+    call: tuple[str, str] | None = None  # A tool of the config, and the outcome of its call.
     unwanted = False  # The response in progress will be thrown away, so need not be read on.
     set_by_server: frozenset[bytes] = frozenset()  # Headers that the ASGI server will add.
 
