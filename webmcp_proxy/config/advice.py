@@ -23,7 +23,7 @@ _FULL_DOMAIN = re.compile(r"([a-z0-9-]+\.)+[a-z][a-z0-9-]+(:\d+)?")
 
 def config_findings(config: Config) -> list[Finding]:
     """Makes no request."""
-    findings = [*_idle_keys(config), *_tokens(config)]
+    findings = [*config.file_findings, *_idle_keys(config), *_tokens(config)]
     for code, message in (*_settings(config), *_documents(config)):
         findings.append(Finding(code, "warning", None, message))
     for tool in config.tools:

@@ -12,17 +12,19 @@ from webmcp_proxy.config import documents
 from webmcp_proxy.config.errors import ConfigError, Problem
 from webmcp_proxy.config.forms import FormRule
 from webmcp_proxy.config.globs import Glob, PathSet
+from webmcp_proxy.config.hosts import HostPattern, patterns_for
 from webmcp_proxy.config.serving import Origin, Server, origin_of
 from webmcp_proxy.config.site import Cors, Dev, Features, Health, Mcp, Paths, RateLimit, Site
 from webmcp_proxy.config.tools import Tool
 from webmcp_proxy.config.trials import OriginTrial
 from webmcp_proxy.config.values import Count, Flag, Seconds, Table, Text, optional_table
+from webmcp_proxy.findings import Finding
 from webmcp_proxy.urls import name_of
 from webmcp_proxy.version import __version__
 
 # Plumbing, the secret, and the places of files.
 _NOT_IN_THE_DIGEST: dict[str, Any] = {
-    **dict.fromkeys(("origin", "server", "health", "inherits"), True),
+    **dict.fromkeys(("origin", "server", "health", "inherits", "include", "hosts"), True),
     "webmcp_landing": {"template"},
 }
 
@@ -45,6 +47,10 @@ class Config(Table):
 
     schema_version: Literal[1] = 1
     inherits: Text | None = Field(None, description="A file whose tables this one starts from.")
+    include: tuple[Text, ...] = Field((), description="Files whose [[forms]] and [[tools]] to add.")
+    hosts: tuple[HostPattern, ...] = Field(
+        (), description='The site\'s names, as in ["example.com", "*.example.com"].'
+    )
     origin: Origin | None = None
     server: Server = optional_table()
     injection: Injection = optional_table()
@@ -74,6 +80,16 @@ class Config(Table):
 
     _sources: tuple[Path, ...] = PrivateAttr(())
     _changed_at: datetime | None = PrivateAttr(None)
+    _file_findings: tuple[Finding, ...] = PrivateAttr(())
+
+    @property
+    def file_findings(self) -> tuple[Finding, ...]:
+        """About settings that were written, but are not in this config."""
+        return self._file_findings
+
+    def serves_host(self, host: str) -> bool:
+        """Whether `hosts` covers a Host header."""
+        return any(pattern in self.hosts for pattern in patterns_for(host))
 
     @field_validator("forms")
     @classmethod
