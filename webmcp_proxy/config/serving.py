@@ -52,6 +52,14 @@ def _split(url: str) -> tuple[str, str, str]:
     return scheme.lower(), authority, rest.removeprefix(authority)
 
 
+def _check_dial_address(address: str) -> str:
+    if address.startswith("unix:/"):
+        return address
+    if address.startswith(("unix:", "/")) and not _AUTHORITY.fullmatch(address):
+        raise ValueError('must give a socket by its whole path, as in "unix:/run/site.sock"')
+    return _check_authority(address)
+
+
 def _check_url(url: str) -> str:
     origin_of(url)
     return url.strip()
@@ -86,8 +94,9 @@ class Origin(Table):
     """The site behind the proxy."""
 
     base_url: OriginUrl = Field(description="The origin's scheme, host and port.")
-    connect_to: Authority | None = Field(
-        None, description="Dial this host and port, but keep base_url's name for Host and TLS."
+    connect_to: Annotated[str, AfterValidator(_check_dial_address)] | None = Field(
+        None,
+        description='Dial this "host:port" or "unix:/path". Host and TLS keep the name in base_url.',
     )
     host_header: Authority | None = Field(
         None, description='The Host that the origin sees: "visitor", "origin" or a name.'
@@ -99,6 +108,8 @@ class Origin(Table):
     read_timeout: Seconds = Field(60, description="Seconds that the origin may stay silent.")
     stream_timeout: Seconds = Field(3600, description="The same, within an event stream.")
     max_connections: Count = Field(8192, description="Requests in flight, per worker.")
+    keep_alive: Flag = Field(True, description="Use a connection for more than one request.")
+    max_connection_age: Seconds = Field(60, description="Seconds that a connection is reused for.")
     allowed_origins: tuple[Annotated[str, AfterValidator(_check_url)], ...] = Field(
         (), description="Other sites that [[tools]] may fetch from."
     )
@@ -113,9 +124,15 @@ class Origin(Table):
         return _split(self.base_url)[1]
 
     @cached_property
+    def socket_path(self) -> str | None:
+        """The Unix socket that connections go to, if they do."""
+        kind, _, path = (self.connect_to or "").partition(":")
+        return path if kind == "unix" and path.startswith("/") else None
+
+    @cached_property
     def dial_url(self) -> str:
-        """Where connections really go."""
-        if self.connect_to is None:
+        """Where connections really go, unless there is a `socket_path`."""
+        if self.connect_to is None or self.socket_path:
             return self.base_url
         port = _PORT.search(self.authority)
         inherited = port[0] if port and not _PORT.search(self.connect_to) else ""

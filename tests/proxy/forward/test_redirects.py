@@ -65,3 +65,35 @@ def test_a_write_may_redirect_to_its_own_address(served):
 def test_a_move_to_https_is_not_undone(site_with, origin):
     site = site_with("http://public.test", origin=f'connect_to = "127.0.0.1:{origin.port}"')
     assert redirected(site, "https://public.test/to") == "https://public.test/to"
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_origin_and_referer_change_with_the_host(site_with, scheme):
+    site = site_with(origin='host_header = "cms.test:81"')
+    public = f"{scheme}://public.test"
+    sent = {"Origin": public, "Referer": f"{public}/a?b=\xe9", "X-Forwarded-Proto": scheme}
+    site.request(method="POST", headers={**sent, "X-Forwarded-Port": "443"})
+    assert site.seen.get("origin") == f"{scheme}://cms.test:81"
+    assert site.seen.get("referer") == f"{scheme}://cms.test:81/a?b=\xe9"
+    assert site.seen.get("x-forwarded-host") == site.seen.get("host")
+    assert site.seen.get("x-forwarded-port") is None
+
+
+def test_a_foreign_origin_or_referer_stays_foreign(site_with):
+    site = site_with(origin='host_header = "cms.test"')
+    for foreign in (
+        "null",
+        "http://public.test",
+        "https://public.test:8443",
+        "https://public.test.other.test",
+        "https://public.test@other.test",
+        "https://other.test/https://public.test",
+    ):
+        site.request(method="POST", headers={"Origin": foreign, "Referer": foreign, **BEHIND_TLS})
+        assert site.seen.get("origin") == site.seen.get("referer") == foreign
+        assert site.seen.get("x-forwarded-host") == "public.test"
+
+
+def test_origin_stays_when_the_host_does(served):
+    served.request(method="POST", headers={"Origin": "http://public.test"})
+    assert served.seen.get("origin") == "http://public.test"

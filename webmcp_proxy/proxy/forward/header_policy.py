@@ -10,7 +10,7 @@ from webmcp_proxy.config import Origin
 from webmcp_proxy.proxy.client_address import HOST
 from webmcp_proxy.proxy.exchange import Exchange
 from webmcp_proxy.proxy.failures import Failure
-from webmcp_proxy.proxy.forward.redirects import RedirectMap
+from webmcp_proxy.proxy.forward.redirects import RedirectMap, as_origin_knows_it
 from webmcp_proxy.proxy.headers import HOP_BY_HOP, Headers, hop_by_hop, tokens, without
 
 log = logging.getLogger("webmcp_proxy")
@@ -26,6 +26,7 @@ _LOOKALIKES = frozenset(
     for name in (b"for", b"host", b"proto")
 )
 _NOT_FORWARDED = HOP_BY_HOP | _WRITTEN_ANEW | _LOOKALIKES
+_SOURCES = frozenset((b"origin", b"referer"))
 _REDIRECTS = frozenset((b"location", b"refresh"))
 # Alt-Svc advertises the origin's ports and protocols, not ours.
 _NOT_VERBATIM = HOP_BY_HOP | _REDIRECTS | {b"alt-svc"}
@@ -82,7 +83,25 @@ class HeaderPolicy:
                 "if it is your own front server, add its address to server.trusted_proxies"
             )
         own_host = exchange.headers.get(b"host", b"").decode("latin-1")
-        forwarded = [("Host", self._origin.fixed_host or own_host or self._origin.authority)]
+        host, public_host = self._origin.fixed_host or own_host, visitor.host
+        if self._origin.fixed_host:
+            sent, headers = (
+                headers,
+                [
+                    (
+                        name,
+                        as_origin_knows_it(value, self._origin, exchange)
+                        if name in _SOURCES
+                        else value,
+                    )
+                    for name, value in headers
+                ],
+            )
+            # Rails and Next.js compare Origin with the forwarded host, and Django with Host.
+            if dict(sent).get(b"origin") != dict(headers).get(b"origin"):
+                public_host = host
+                dropped |= {b"forwarded", b"x-forwarded-port"}
+        forwarded = [("Host", host or self._origin.authority)]
         forwarded += [
             (name.decode("latin-1"), value.decode("latin-1"))
             for name, value in headers
@@ -90,8 +109,8 @@ class HeaderPolicy:
         ]
         if visitor.chain:
             forwarded.append(("X-Forwarded-For", visitor.chain))
-        if visitor.host:
-            forwarded.append(("X-Forwarded-Host", visitor.host))
+        if public_host:
+            forwarded.append(("X-Forwarded-Host", public_host))
         forwarded += (("X-Forwarded-Proto", visitor.scheme), ("CDN-Loop", _LOOP_TOKEN))
         return forwarded
 

@@ -15,6 +15,25 @@ _LOOP_WARNING = (
 )
 
 
+def as_origin_knows_it(url: bytes, origin: Origin, exchange: Exchange) -> bytes:
+    """An Origin or Referer that names the public address, under the Host that we send."""
+    visitor, found = exchange.visitor, _ABSOLUTE.fullmatch(url.decode("latin-1"))
+    public = name_of(visitor.host)
+    if (
+        not found
+        or name_of(found[2]) != public
+        or found[1] not in ("https", visitor.scheme)
+    ):
+        return url
+    if name_of(origin.fixed_host or public) == public and origin.scheme in (
+        "http",
+        found[1],
+    ):
+        return url
+    scheme = "https" if origin.scheme == "https" else visitor.scheme
+    return f"{scheme}://{origin.fixed_host}{found[3]}".encode("latin-1")
+
+
 class RedirectMap:
     def __init__(self, origin: Origin, warn: Callable[[str], None]) -> None:
         self._own = origin.names
