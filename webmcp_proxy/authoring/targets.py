@@ -11,8 +11,12 @@ from pathlib import Path
 from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.config import Config
 from webmcp_proxy.page import PageContext
+from webmcp_proxy.urls import parse_url, pathname_of
 
-_HOST_NAME = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+)(?<!\.htm)(?<!\.html)(:\d+)?(/.*)?")
+_HOST_NAME = re.compile(
+    r"(localhost|[\w-]+(\.[\w-]+)+)(?<!\.htm)(?<!\.html)(?<!\.php)(?<!\.aspx)(:\d+)?(/.*)?"
+)
+_OTHER_SCHEME = re.compile(r"(?!file:)\W*([\w:-]{3,}:/|https?//)", re.IGNORECASE)
 
 
 def _is_url(target: str) -> bool:
@@ -77,10 +81,18 @@ def read_targets(
 
 def _read_file(name: str, path: str | None) -> Page:
     try:
-        body = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+        body = sys.stdin.buffer.read() if name == "-" else _file_of(name).read_bytes()
     except OSError as error:
         raise Unavailable(name, f"cannot be read: {error.strerror}{_advice(name)}") from None
     return _standing_for(Page(name, body, PageContext(charset=_saved_charset(body))), path)
+
+
+def _file_of(name: str) -> Path:
+    if name.lower().startswith("file:") and not lexists(name):
+        from urllib.request import url2pathname  # Slow to import.
+
+        return Path(url2pathname(pathname_of(name)))
+    return Path(name)
 
 
 def _saved_charset(body: bytes) -> str | None:
@@ -92,10 +104,17 @@ def _saved_charset(body: bytes) -> str | None:
 def _advice(name: str) -> str:
     if may_be_remote(name):
         return "; a /path of the site needs [origin] in the config"
-    return "; a site's address starts with https://" if _HOST_NAME.fullmatch(name) else ""
+    is_address = _HOST_NAME.fullmatch(name) or _OTHER_SCHEME.match(name)
+    return "; a site's address starts with https://" if is_address else ""
 
 
 def _standing_for(page: Page, path: str | None) -> Page:
     if not path:
         return page
-    return replace(page, context=page.context._replace(target="/" + path.removeprefix("/")))
+    path = path.strip()
+    if "/" in path and _HOST_NAME.fullmatch(path):
+        path = f"//{path}"
+    url = parse_url(path, "http://localhost")
+    if url is None:
+        raise Unavailable(path, "is no path or URL, which --path needs")
+    return replace(page, context=page.context._replace(target=url.pathname + url.search))

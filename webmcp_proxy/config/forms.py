@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from webmcp_proxy.config.globs import Glob, PathSet, path_of, query_matches
+from webmcp_proxy.config.globs import Globs, PathSet, path_of, query_matches
 from webmcp_proxy.config.results import Result
 from webmcp_proxy.config.selectors import (
     Reach,
@@ -71,7 +71,7 @@ class FormRule(Table):
     name: ToolName = Field(description="The tool's name.")
     description: Text = Field(description="What the tool does, for the agent.")
     selector: Selector = Field(description="CSS selector for the form.")
-    paths: tuple[Glob, ...] = Field((), description="Where the rule applies. Default: every page.")
+    paths: Globs = Field((), description="Where the rule applies. Default: every page.")
     query: dict[str, str] = Field(
         {}, description="Where the rule applies: a glob for each named parameter of the address."
     )

@@ -8,6 +8,9 @@ from urllib.parse import parse_qs, unquote
 
 from pydantic import AfterValidator
 
+_BETWEEN_PATHS = re.compile(r"[,;|\s]+(?=/)")
+_FRAGMENT = re.compile(r"(?<=/)#.*|#[\w:-][^/]*$")  # But not in "/c#" or "/c#/*".
+
 
 def _check_glob(glob: str) -> str:
     if not glob.startswith(("/", "*")):
@@ -17,7 +20,15 @@ def _check_glob(glob: str) -> str:
     return glob
 
 
-Glob = Annotated[str, AfterValidator(_check_glob)]
+def _as_meant(globs: tuple[str, ...]) -> tuple[str, ...]:
+    """People type several paths into one string, and paste an address with its #fragment."""
+    each = (part for glob in globs for part in _BETWEEN_PATHS.split(glob))
+    return tuple(_FRAGMENT.sub("", glob) for glob in each)
+
+
+Globs = Annotated[
+    tuple[Annotated[str, AfterValidator(_check_glob)], ...], AfterValidator(_as_meant)
+]
 
 
 def path_of(target: str) -> str:

@@ -11,7 +11,7 @@ from pydantic import Field, PrivateAttr, ValidationInfo, field_validator
 from webmcp_proxy.config import documents
 from webmcp_proxy.config.errors import ConfigError, Problem
 from webmcp_proxy.config.forms import FormRule
-from webmcp_proxy.config.globs import Glob, PathSet
+from webmcp_proxy.config.globs import Globs, PathSet
 from webmcp_proxy.config.hosts import HostPattern, patterns_for
 from webmcp_proxy.config.serving import Origin, Server, origin_of
 from webmcp_proxy.config.site import Cors, Dev, Features, Health, Mcp, Paths, RateLimit, Site
@@ -32,7 +32,7 @@ _NOT_IN_THE_DIGEST: dict[str, Any] = {
 class Injection(Table):
     """Which pages may be rewritten."""
 
-    exclude_paths: tuple[Glob, ...] = Field((), description="Pages that are never rewritten.")
+    exclude_paths: Globs = Field((), description="Pages that are never rewritten.")
     script: Flag = Field(True, description='If false, mode "auto" means "attributes".')
     max_page_bytes: Count = Field(16 << 20, description="A larger page passes through.")
     max_page_seconds: Seconds = Field(30, description="A page that takes longer passes through.")

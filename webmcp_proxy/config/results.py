@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from webmcp_proxy.config.globs import Glob, PathSet
+from webmcp_proxy.config.globs import Globs, PathSet
 from webmcp_proxy.config.selectors import Selector, check_selector
 from webmcp_proxy.config.values import Table, Text
 
@@ -48,7 +48,7 @@ class Result(Table):
     outcome: Literal["success", "error", "pending"] = Field(
         description="pending means accepted, but not done."
     )
-    paths: tuple[Glob, ...] = Field((), description="Condition: the path. Default: every page.")
+    paths: Globs = Field((), description="Condition: the path. Default: every page.")
     query: dict[str, str] = Field({}, description="Condition: a glob for each named parameter.")
     method: Annotated[str, AfterValidator(_check_method)] | None = Field(
         None, description="Condition: the method of the request that the page answers."

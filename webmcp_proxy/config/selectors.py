@@ -16,6 +16,17 @@ from tinycss2.serializer import serialize_string_value
 _BACKWARD_LOOKING = {"first-child", "first-of-type", "nth-child", "nth-of-type", "root"}
 _BACKWARD_LOOKING |= {"checked", "disabled", "enabled", "optional", "required"}
 _LOGICAL = {"is", "not", "where"}
+# What gets pasted in place of a selector. Each is asked only of text that is no valid CSS.
+_NO_CSS = {
+    r"^(xpath[=:]|\(?\.?/)|\[@": 'is XPath; in the browser, choose "Copy selector" instead',
+    r"querySelector|getElement|^(\$\$?|jQuery)\(": "is JavaScript; keep only the selector in it",
+    r"^<|^[\w-]+\s*=": 'is HTML; <form id="a" class="b"> is selected by "#a" or ".b"',
+    r"""^["'`]""": "has a second pair of quotes around it",
+    r":(contains|has-text|text|eq|first|last|visible|hidden|input|submit)(?![\w-])": (
+        "uses an extension of jQuery or Playwright, which is no CSS"
+    ),
+}
+_STRAY = "“”‘’„«»\u200b\ufeff"  # From word processors and web pages.
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,20 +123,25 @@ def _token_pairs(tokens: list[Any]) -> Iterator[tuple[Any, Any]]:
 
 
 def check_selector(selector: str) -> str:
+    # To CSS these are letters, so the selector would be valid and match nothing.
+    if re.search(r"=\s*[“”‘’„]", selector):
+        raise ValueError("has curly quotes; CSS needs straight ones")
+    selector = selector.strip(_STRAY)
+    if "\xa0" in selector:
+        selector = re.sub(r"\xa0(?![^[]*])", " ", selector)  # But not in an attribute's value.
     try:
         # Lexbor closes what the end of the text leaves open, so something must follow.
         LexborHTMLParser("").css(f"{selector}\n, x")
     except SelectolaxError:
-        raise ValueError("is not a valid CSS selector") from None
-    # To CSS these are letters, so the selector would be valid and match nothing.
-    if re.search(r"=\s*[“”‘’„]", selector):
-        raise ValueError("has curly quotes; CSS needs straight ones")
+        causes = (cause for sign, cause in _NO_CSS.items() if re.search(sign, selector.strip()))
+        raise ValueError(next(causes, "is not a valid CSS selector")) from None
     return selector
 
 
 def _check_relative_selector(selector: str) -> str:
-    check_selector(re.sub(r"(^|,)\s*>", r"\1form >", selector))
-    return selector
+    whole = re.sub(r"(^|,)\s*>", r"\1form >", selector)
+    checked = check_selector(whole)
+    return checked if whole == selector else selector
 
 
 Selector = Annotated[str, AfterValidator(check_selector)]

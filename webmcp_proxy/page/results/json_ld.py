@@ -11,6 +11,7 @@ from webmcp_proxy.config.globs import path_of, query_matches
 from webmcp_proxy.config.results import Result
 from webmcp_proxy.page.context import PageContext
 from webmcp_proxy.page.results.reading import Answer, ResultReader, fit
+from webmcp_proxy.page.searches import is_query_name
 
 MAY_RETRY = "No result came from the site. Nothing was changed, so this may be retried."
 UNKNOWN = (
@@ -64,8 +65,9 @@ class Results:
         return query_matches(result.query, self._visit.target or "")
 
     def _was_a_search(self, result: Result) -> bool:
-        is_like_one = bool(result.items or result.query) and result.outcome != "pending"
-        return is_like_one and self._query_matches(result)
+        """The form is not here to be judged, and `?sent=1` is a query too."""
+        is_like_one = bool(result.items) or any(map(is_query_name, result.query))
+        return is_like_one and result.outcome != "pending" and self._query_matches(result)
 
     def _when_nothing_matches(self) -> Iterator[Answer]:
         if self._is_write:
