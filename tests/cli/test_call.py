@@ -6,13 +6,14 @@ import pytest
 
 from tests.support.commands import serve_pages
 from tests.support.page_table import document
-from webmcp_proxy.authoring.browser.calling import Call
+from webmcp_proxy.authoring.browser.call_report import CallReport
 
 RULES = """
 [[forms]]
 name = "search"
 description = "Search."
 selector = "#search"
+mode = "attributes"
 autosubmit = true
 results = [{ outcome = "success", paths = ["/find"], items = "a", fields = { url = "@href" } }]
 
@@ -144,6 +145,6 @@ def test_the_pages_question_is_confirmed_for_the_person(call):
 
 
 def test_a_token_in_the_forms_action_can_be_kept_out_of_sight(call, monkeypatch):
-    monkeypatch.setattr(Call, "as_json", partialmethod(Call.as_json, discreet=True))
+    monkeypatch.setattr(CallReport, "as_json", partialmethod(CallReport.as_json, discreet=True))
     token = "<script>contact.action += '?token=0123456789'</script>"
     assert call("contact", {"text": "Hi"}, extra=token)["requests"][0]["url"].endswith("?token=…")

@@ -28,6 +28,7 @@ token = "health-secret"
 name = "search"
 description = "Search the site."
 selector = 'form[action="SITE/find"]'
+mode = "attributes"
 autosubmit = true
 params = [{ name = "q", description = "Words." }, { name = "csrf", description = "c", allow_hidden = true }]
 """

@@ -1,7 +1,6 @@
 """Each generated value is its own line's number, so the right answer is in the parsed file."""
 
 import tomli
-
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -11,6 +11,7 @@ from webmcp_proxy.cli.common import (
     config_option,
     crawl_option,
     json_option,
+    origin_option,
     path_option,
     print_json,
     read_config,
@@ -33,6 +34,7 @@ _COLOURS = {"error": "red", "warning": "yellow", "info": None}
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @json_option
 @config_option
+@origin_option
 @path_option
 def check(
     targets: tuple[str, ...],
@@ -41,6 +43,7 @@ def check(
     strict: bool,
     as_json: bool,
     config_file: Path | None,
+    origin: str | None,
     path: str | None,
 ) -> None:
     """Validate the config, and report the tools and findings of pages.
@@ -53,7 +56,7 @@ def check(
 
     if (crawl or browser) and not targets:
         raise click.UsageError("--crawl and --browser need a TARGET, such as /")
-    config = read_config(config_file)
+    config = read_config(config_file, origin)
     with browser_errors_reported():
         pages = list(_page_reports(targets, config, path, crawl, browser))
     preflight = []

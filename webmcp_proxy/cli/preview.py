@@ -8,6 +8,7 @@ from webmcp_proxy.cli.common import (
     config_errors_reported,
     config_option,
     fail,
+    origin_option,
     path_option,
     read_config,
 )
@@ -16,15 +17,18 @@ from webmcp_proxy.cli.common import (
 @click.command()
 @click.argument("target")
 @config_option
+@origin_option
 @path_option
 @click.option("--diff", is_flag=True, help="Show only the tags that change.")
-def preview(target: str, config_file: Path | None, path: str | None, diff: bool) -> None:
+def preview(
+    target: str, config_file: Path | None, origin: str | None, path: str | None, diff: bool
+) -> None:
     """Write a page, exactly as stamped, to stdout.
 
     TARGET is a file, a URL, a /path of the origin, or - for stdin. Without --path, a file
     meets every rule. Findings go to stderr.
     """
-    config = read_config(config_file)
+    config = read_config(config_file, origin)
 
     from webmcp_proxy.authoring.changes import changed_tags
     from webmcp_proxy.authoring.pages import Unavailable

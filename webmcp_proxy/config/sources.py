@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
 from os.path import realpath
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import tomli

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from webmcp_proxy.authoring.browser import NoBrowser
 from webmcp_proxy.authoring.browser.gate import Gate
 from webmcp_proxy.authoring.browser.hosting import Hosted
 from webmcp_proxy.authoring.pages import Unavailable
+from webmcp_proxy.urls import site_of
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, Page
@@ -33,9 +35,11 @@ _FLAGS = (
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 )
 # As text, because Playwright's own way of passing values drops a key named __proto__.
-_LIST_TOOLS = """async () => JSON.stringify(
-    (await document.modelContext.getTools()).filter((tool) => tool.window === window).map(
-        ({name, description, inputSchema}) => ({name, description, inputSchema})))"""
+# Chrome 160 renames a tool's `window` to `source`.
+_LIST_TOOLS = """async () => JSON.stringify((await document.modelContext.getTools())
+    .filter((tool) => (tool.source ?? tool.window) === window)
+    .map(({name, description, inputSchema, annotations}) =>
+        ({name, description, inputSchema, isWrite: annotations?.readOnlyHint === false})))"""
 
 
 @contextmanager
@@ -63,6 +67,32 @@ class Tab:
     def __init__(self, page: "Page", gate: Gate) -> None:
         self.page, self.gate = page, gate
         self.cdp = page.context.new_cdp_session(page)
+        self.has_moved_on = False  # A new document came, since the last call began.
+        self._announced: dict[tuple[str, str], dict[str, Any]] = {}
+        self._answers: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        self.cdp.on("WebMCP.toolsAdded", lambda event: self._note_tools(event["tools"]))
+        self.cdp.on("WebMCP.toolResponded", lambda e: self._answers[e["invocationId"]].append(e))
+        page.on("domcontentloaded", lambda _: setattr(self, "has_moved_on", True))
+
+    def _note_tools(self, tools: list[dict[str, Any]]) -> None:
+        self._announced |= {(tool["frameId"], tool["name"]): tool for tool in tools}
+
+    def offers(self, name: str) -> bool:
+        from playwright.sync_api import Error
+
+        with suppress(Error):  # Between two pages, or on one without WebMCP.
+            return name in self.tools()
+        return False
+
+    def invoke(self, name: str, arguments: dict[str, Any]) -> list[dict[str, Any]]:
+        """Begin a call. Its answers join the list as they come."""
+        frame = self.cdp.send("Page.getFrameTree")["frameTree"]["frame"]["id"]
+        # From Chrome 160 on a tool has an id, which takes the place of its name.
+        tool_id = self._announced.get((frame, name), {}).get("toolId")
+        which = {"toolId": tool_id} if tool_id else {"toolName": name}
+        self.has_moved_on = False
+        begun = self.cdp.send("WebMCP.invokeTool", {"frameId": frame, **which, "input": arguments})
+        return self._answers[begun["invocationId"]]
 
     def tools(self, to_site: Callable[[bytes], bytes] = bytes) -> dict[str, dict[str, Any]]:
         listed = json.loads(to_site(self.page.evaluate(_LIST_TOOLS).encode()))
@@ -100,7 +130,8 @@ def tab_at(browser: "Browser", hosted: Hosted, name: str, cookie: str = "") -> I
             tab.page.goto(hosted.url, wait_until="domcontentloaded", timeout=LOAD_SECONDS * 1000)
             with suppress(TimeoutError):  # An advert that never loads is no reason to give up.
                 tab.page.wait_for_load_state("load", timeout=5000)
-            if not tab.page.evaluate("'modelContext' in document"):
+            is_ours = site_of(tab.page.url) == site_of(hosted.url)
+            if is_ours and not tab.page.evaluate("'modelContext' in document"):
                 raise Unavailable(name, "has no WebMCP in the browser, which needs https")
             yield tab
         except Error as error:

@@ -12,11 +12,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from webmcp_proxy.app import WebMCPMiddleware, create_app
 from webmcp_proxy.authoring.dev.addresses import AddressMap, local_name
 from webmcp_proxy.authoring.dev.local_site import LocalSite
-from webmcp_proxy.authoring.pages import Page
+from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.config import Config, FormRule, Origin
 from webmcp_proxy.config.globs import path_of
 from webmcp_proxy.server.running import listen
-from webmcp_proxy.urls import hostname_of, site_of
+from webmcp_proxy.urls import hostname_of, parse_url, site_of
 
 _FILE_HOST = "page.localhost"
 
@@ -37,9 +37,11 @@ class Hosting(ExitStack):
 
     def of(self, page: Page, *, online: bool = False) -> Hosted:
         """A saved page is cut off from the network, unless `online`."""
-        return self._live(page.name) if page.is_fetched else self._from_file(page, online)
+        return self.at(page.name) if page.is_fetched else self._from_file(page, online)
 
-    def _live(self, url: str) -> Hosted:
+    def at(self, url: str) -> Hosted:
+        if (parsed := parse_url(url)) is None:
+            raise Unavailable(url, "is no valid address")
         site, config = site_of(url), self._config
         is_origin = config.origin is not None and config.origin.base_url == site
         is_stamped_already = hostname_of(url).endswith(".localhost") or not (
@@ -53,7 +55,8 @@ class Hosting(ExitStack):
             port = self.enter_context(_serving(LocalSite(create_app(config))))
             self._sites[site] = AddressMap(config.require_origin(), port)
         addresses = self._sites[site]
-        return Hosted(f"http://{addresses.local_host}{url.removeprefix(site)}", addresses.to_site)
+        target = parsed.pathname + parsed.search + parsed.hash
+        return Hosted(f"http://{addresses.local_host}{target}", addresses.to_site)
 
     def _from_file(self, page: Page, online: bool) -> Hosted:
         self._saved, origin = page, self._config.origin

@@ -13,7 +13,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from webmcp_proxy.app import Proxy
 from webmcp_proxy.authoring.browser import NoBrowser
-from webmcp_proxy.authoring.browser.calling import call_tool, parse_input
+from webmcp_proxy.authoring.browser.call_report import CallReport
+from webmcp_proxy.authoring.browser.calling import Person, caller_at, parse_input
 from webmcp_proxy.authoring.dev.local_site import LocalSite, is_local_request
 from webmcp_proxy.authoring.fetching import Fetcher
 from webmcp_proxy.authoring.inspector.view import PageView
@@ -137,12 +138,15 @@ class Inspector:
         except ValueError as error:
             return JSONResponse({"error": f"The input {error}"}, 400)
         config, cookie, send = self._proxy.config, self._cookie(request), order.get("send") is True
+
+        def call_it() -> CallReport:
+            url = config.require_origin().base_url + path
+            with caller_at(url, config, Person(send, cookie=cookie)) as caller:
+                return caller.call(tool, arguments)
+
         try:
             async with self._one_browser:
-                page = await run_in_threadpool(self._fetch, path, request, config)
-                call = await run_in_threadpool(
-                    call_tool, page, config, tool, arguments, send, cookie
-                )
+                call = await run_in_threadpool(call_it)
         except (Unavailable, NoBrowser) as error:
             return JSONResponse({"error": str(error)}, 502)
         return JSONResponse({"call": call.as_json(discreet=True), "notes": call.notes})

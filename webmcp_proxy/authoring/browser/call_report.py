@@ -1,0 +1,93 @@
+"""What came of one call, as JSON and in words."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+_FAILURES = ("error", "unknown", "waiting")
+
+
+@dataclass
+class CallReport:
+    status: str = "Unanswered"  # Or Chromium's Completed, Error or Canceled; or Blocked or Waiting.
+    output: Any = None
+    error: str | None = None
+    requests: list[dict[str, Any]] = field(default_factory=list)
+    clicked: bool = False  # The tool waited for the person, and we stood in.
+    ticked: list[str] = field(default_factory=list)  # The labels of the boxes that we ticked.
+    tokens: list[str] = field(default_factory=list)  # The longer hidden values of its forms.
+
+    @property
+    def answer(self) -> dict[str, Any]:
+        """In mode attributes, it is one of the next page's JSON-LD blocks."""
+        if isinstance(self.output, list):
+            results = (each.get("result") for each in self.output if isinstance(each, dict))
+            return next((each for each in results if isinstance(each, dict)), {})
+        return self.output if isinstance(self.output, dict) else {}
+
+    @property
+    def outcome(self) -> str:
+        """The answer's own, or else the nearest word."""
+        if self.status != "Completed":
+            words = {"Blocked": "blocked", "Waiting": "waiting", "Error": "error"}
+            return words.get(self.status, "unknown")
+        if isinstance(outcome := self.answer.get("outcome"), str):
+            return "unknown" if outcome == "loading" else outcome
+        if self.answer.get("isError"):
+            return "error"
+        return "drafted" if self.answer.get("submitted") is False else "answered"
+
+    @property
+    def has_failed(self) -> bool:
+        return self.outcome in _FAILURES
+
+    @property
+    def notes(self) -> list[str]:
+        """What a person should know, to read the result right."""
+        notes = {
+            "The request was blocked, so nothing reached the site.": self.status == "Blocked",
+            "The agent would get no answer.": self.status == "Unanswered",
+            "The next page gave no form_result.": self.answer.get("outcome") == "loading",
+            'The agent learns nothing from the next page; set mode = "auto".': self.output == [],
+            f"Ticked for you: {'; '.join(self.ticked)}": bool(self.ticked),
+            "The tool waited for the person's click, which was made for you.": self.clicked,
+        }
+        return [note for note, applies in notes.items() if applies]
+
+    def in_words(self) -> Iterator[str]:
+        answer = self.answer
+        is_plain = self.outcome in ("answered", "drafted") and "message" not in answer
+        said = json.dumps(self.output, ensure_ascii=False) if is_plain else answer.get("message")
+        yield f"{self.outcome}: {self.error or said or ''}".removesuffix(": ")
+        if isinstance(reasons := answer.get("fields"), dict):
+            yield from (f"  {name}: {reason}" for name, reason in reasons.items())
+        if isinstance(items := answer.get("items"), list):
+            for item in items:
+                parts = item.values() if isinstance(item, dict) else [item]
+                yield f"  - {'  '.join(map(str, parts))}"
+        for request in self.requests:
+            ending = request.get("status", request.get("body", ""))
+            yield f"{request['method']} {request['url']} {ending}".rstrip()
+        yield from self.notes
+
+    def as_json(self, *, discreet: bool = False) -> dict[str, Any]:
+        """If `discreet`, the requests are shown without the page's tokens."""
+        shown = {key: value for key, value in vars(self).items() if value is not None}
+        del shown["tokens"]
+        if not self.ticked:
+            del shown["ticked"]
+        if discreet and self.tokens:
+            spelt = "|".join("".join(map(_any_spelling, token)) for token in self.tokens)
+            token = re.compile(rf"(?:{spelt})[^&\"\s]*")
+            shown["requests"] = [
+                each | {key: token.sub("…", each[key]) for key in ("url", "body") if key in each}
+                for each in self.requests
+            ]
+        return shown
+
+
+def _any_spelling(character: str) -> str:
+    encoded = "".join(f"%{byte:02X}" for byte in character.encode(errors="replace"))
+    return rf"(?:\\?{re.escape(character)}|{encoded}|\+)"
