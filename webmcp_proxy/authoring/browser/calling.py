@@ -84,6 +84,7 @@ class Caller:
         self._config, self._person = config, person
         self._report = CallReport()
         self._requests: dict[Request, dict[str, Any]] = {}
+        self._is_leaving = False
         tab.page.context.on("request", lambda request: self._note_request(request))
         tab.page.context.on("response", lambda response: self._note_response(response))
         tab.page.on("dialog", lambda dialog: self._confirm(dialog))
@@ -124,17 +125,16 @@ class Caller:
 
     def _wait_for(self, answers: list[dict[str, Any]], seconds: float) -> None:
         tab, report = self._tab, self._report
+        self._is_leaving = False
 
-        def is_over(after: int) -> bool:
-            # With the network cut, the request is all that there is to wait for.
-            is_request = any(each.is_navigation_request() for each in list(self._requests)[after:])
-            return bool(answers) or (is_request and not self._person.sends)
+        def is_over() -> bool:
+            # With the network cut, there may be nothing to wait for but the request.
+            return bool(answers) or (self._is_leaving and not self._person.sends)
 
-        before = len(self._requests)
-        tab.wait_until(lambda: is_over(before) or self._as_person("!!form"), seconds)
-        if not is_over(before) and self._as_person("!!form"):
+        tab.wait_until(lambda: is_over() or self._as_person("true"), seconds)
+        if not is_over() and self._as_person("true"):
             self._do_the_persons_part(answers)
-            tab.wait_until(lambda: is_over(before) or report.status == "Waiting", seconds)
+            tab.wait_until(lambda: is_over() or report.status == "Waiting", seconds)
 
     def _do_the_persons_part(self, answers: list[dict[str, Any]]) -> None:
         report = self._report
@@ -185,9 +185,14 @@ class Caller:
         dialog.accept()
 
     def _note_request(self, request: "Request") -> None:
+        from playwright.sync_api import Error
+
         is_our_count = request.url.endswith(f"{self._config.paths.namespace}/calls")
         if request.resource_type in _NOT_PART_OF_A_FORM or request.redirected_from or is_our_count:
             return
+        with suppress(Error):  # A new window's first request has no frame.
+            is_in_the_tab = request.frame == self._tab.page.main_frame
+            self._is_leaving |= is_in_the_tab and request.is_navigation_request()
         shown = {"method": request.method, "url": self._as_site(request.url.encode())}
         if body := request.post_data_buffer:
             shown["body"] = self._as_site(body)

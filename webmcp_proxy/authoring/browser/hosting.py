@@ -13,7 +13,7 @@ from webmcp_proxy.app import WebMCPMiddleware, create_app
 from webmcp_proxy.authoring.dev.addresses import AddressMap, local_name
 from webmcp_proxy.authoring.dev.local_site import LocalSite
 from webmcp_proxy.authoring.pages import Page, Unavailable
-from webmcp_proxy.config import Config, FormRule, Origin
+from webmcp_proxy.config import Config, Origin
 from webmcp_proxy.config.globs import path_of
 from webmcp_proxy.server.running import listen
 from webmcp_proxy.urls import hostname_of, parse_url, site_of
@@ -74,7 +74,7 @@ class Hosting(ExitStack):
     def _saved_app(self, meets_every_rule: bool, reaches_origin: bool) -> ASGIApp:
         config = self._config
         if meets_every_rule:
-            rules = [FormRule(**rule.model_dump(exclude={"paths"})) for rule in config.forms]
+            rules = [rule.model_copy(update={"paths": (), "query": {}}) for rule in config.forms]
             config = config.model_copy(update={"forms": tuple(rules)})
         stamped = WebMCPMiddleware(self._answer_with_saved, config)
         rest = LocalSite(create_app(config)) if reaches_origin else None
