@@ -6,8 +6,8 @@ from webmcp_proxy.catalogue import mcp_path
 from webmcp_proxy.config import Config
 from webmcp_proxy.discovery.routes import Discovery
 from webmcp_proxy.executors.exec_route import ExecRoute
-from webmcp_proxy.executors.fetching import Fetcher
 from webmcp_proxy.executors.limiting import Limiter
+from webmcp_proxy.executors.site_reader import SiteAccess
 from webmcp_proxy.executors.toolbox import Toolbox
 from webmcp_proxy.fetch.connections import Connections
 
@@ -21,9 +21,9 @@ class OptionalRoutes:
 
     def routes(self, config: Config, site: ASGIApp) -> tuple[dict[str, ASGIApp], ASGIApp]:
         """Those at exact paths, and the exec route. `site` answers what they decline."""
-        fetcher = Fetcher(config, self._connections, self._app)
-        toolbox = Toolbox(config, fetcher, self._limiter)
-        routes = Discovery(config, fetcher, site).routes()
+        access = SiteAccess(config, self._connections, self._app)
+        toolbox = Toolbox(access, self._limiter)
+        routes = Discovery(access, site).routes()
         if path := mcp_path(config):
             from webmcp_proxy.executors.mcp_route import McpRoute  # The SDK is an extra.
 

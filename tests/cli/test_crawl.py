@@ -20,7 +20,8 @@ def text(body):
 
 def sitemap(kind, *urls):
     entries = "".join(f"<{kind}><loc> {url} </loc></{kind}>" for url in urls)
-    return f'<?xml version="1.0"?><set xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</set>'
+    root = "urlset" if kind == "url" else "sitemapindex"
+    return f'<?xml version="1.0"?><{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</{root}>'
 
 
 @pytest.fixture

@@ -209,7 +209,7 @@ def test_a_write_without_an_answers_body_succeeds(rig):
     [
         ({}, True),
         ({"sec-fetch-site": "same-origin", "origin": "https://public.test"}, True),
-        ({"origin": "http://public.test", "host": "public.test"}, True),
+        ({"origin": "http://localhost", "host": "localhost"}, True),
         ({"sec-fetch-site": "cross-site", "origin": "https://app.test"}, True),
         ({"sec-fetch-site": "cross-site"}, False),
         ({"sec-fetch-site": "same-site", "origin": "https://blog.public.test"}, False),

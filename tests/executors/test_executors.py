@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from tests.support.configs import config_of, tool
 from tests.support.rig import failure, json_page, page, redirect, silence
+from webmcp_proxy.executors.feeds import read_feed
 from webmcp_proxy.executors.html_text import text_of_page
-from webmcp_proxy.executors.xml_data import read_feed
 
 MISMATCH = (400, "schema_mismatch", False)
 NAMESPACES = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:image="urn:image"'

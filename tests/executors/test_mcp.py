@@ -4,6 +4,7 @@ import json
 from functools import partial
 
 import pytest
+from mcp.shared.exceptions import MCPError
 
 from tests.support.configs import FORM, SITE, tool
 from tests.support.mcp_client import ask_mcp
@@ -51,19 +52,21 @@ def test_a_call_answers_with_the_envelope_and_shares_the_exec_routes_cache(rig, 
     assert rig.origin.requests[0].get("x-forwarded-for") == "127.0.0.1"
 
 
-@pytest.mark.parametrize(
-    ("name", "arguments", "code"),
-    [
-        ("order", {}, "not_found"),
-        ("unsubscribe", {}, "not_found"),
-        ("contact", {}, "not_found"),
-        ("search", None, "invalid_input"),
-        ("search", {"q": 5}, "invalid_input"),
-    ],
-)
-def test_what_is_refused_reaches_no_origin(rig, ask, name, arguments, code):
+@pytest.mark.parametrize("name", ["order", "unsubscribe", "contact", "nothing"])
+def test_a_tool_that_is_not_listed_is_an_error_of_the_protocol(rig, ask, name):
+    async def call(client):
+        with pytest.raises(MCPError) as raised:
+            await client.call_tool(name)
+        return raised.value.code
+
     start(rig, forms=[FORM])
-    assert code_of(ask(lambda client: client.call_tool(name, arguments))) == code
+    assert (ask(call), rig.targets) == (-32602, [])
+
+
+@pytest.mark.parametrize("arguments", [None, {"q": 5}])
+def test_bad_input_is_an_error_that_the_model_can_read(rig, ask, arguments):
+    start(rig)
+    assert code_of(ask(lambda client: client.call_tool("search", arguments))) == "invalid_input"
     assert not rig.targets
 
 
@@ -100,6 +103,32 @@ def test_a_page_needs_to_be_listed_and_a_body_to_be_small(rig):
     listed = post(rig, origin="https://app.test")
     assert listed.headers["access-control-allow-origin"] == "https://app.test"
     assert post(rig, LIST | {"params": {"cursor": "a" * 65536}}).status_code == 413
+
+
+@pytest.mark.parametrize("path", ["/_webmcp/mcp", "/_webmcp/exec/query", "/_webmcp/exec/order"])
+@pytest.mark.parametrize(
+    ("origin", "more", "status"),
+    [
+        ("http://other.test", {}, 403),
+        ("http://other.test", {"x-forwarded-host": "shop.example"}, 403),
+        ("http://other.test", {"x-forwarded-proto": "https", "sec-fetch-site": "same-origin"}, 403),
+        ("http://localhost.other.test", {}, 403),
+        ("null", {"host": "other.test"}, 403),
+        ("null", {"host": "other.test", "sec-fetch-site": "same-origin"}, 200),
+        ("https://www.shop.example", {"x-forwarded-proto": "https"}, 200),
+        ("http://shop.example", {}, 200),
+        ("http://a.hosted.test:81", {}, 200),
+        ("http://listed.test", {}, 200),
+        ("http://localhost:8080", {}, 200),
+        ("http://192.0.2.7", {}, 200),
+        ("http://[::1]:8080", {}, 200),
+    ],
+)
+def test_an_origin_that_only_equals_the_host_proves_nothing(rig, path, origin, more, status):
+    cors = {"allowed_origins": ["http://listed.test"]}
+    start(rig, site=SITE, hosts=["*.hosted.test"], cors=cors)
+    headers = {"accept": "application/json", "origin": origin, "host": origin.partition("//")[2]}
+    assert rig.client.post(path, json=LIST, headers=headers | more).status_code == status
 
 
 @pytest.mark.parametrize("path", ["/_webmcp/mcp", "/_webmcp/exec/query"])

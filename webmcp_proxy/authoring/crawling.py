@@ -6,11 +6,8 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from urllib.parse import unquote, urlsplit
-from xml.etree.ElementTree import ParseError
+from urllib.parse import unquote
 
-from ada_url import URL
-from defusedxml import ElementTree
 from protego import Protego
 
 from webmcp_proxy.authoring.fetching import Fetcher
@@ -18,10 +15,12 @@ from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.config import Config
+from webmcp_proxy.fetch.errors import FetchError
+from webmcp_proxy.fetch.sitemaps import MAX_SITEMAP_BYTES, Entry, SitemapReader
 from webmcp_proxy.page.parse.document import parse_markup
 from webmcp_proxy.page.parse.limits import Unstampable
 from webmcp_proxy.page.parse.parsing import page_encoding
-from webmcp_proxy.proxy.rewrite import codings
+from webmcp_proxy.urls import hostname_of, name_of, pathname_of, resolved
 
 MOST_PAGES = 100
 MOST_SECONDS = 90
@@ -119,7 +118,8 @@ class Crawler:
     def _fetch(self, url: str, only_html: bool = True) -> Page | None:
         time.sleep(self._delay)
         try:
-            page = self._fetcher.get(url, follow=self._may_visit, only_html=only_html)
+            limit = None if only_html else MAX_SITEMAP_BYTES
+            page = self._fetcher.get(url, follow=self._may_visit, only_html=only_html, limit=limit)
         except Unavailable as error:
             self._progress(f"skipped {error}")
             return None
@@ -143,7 +143,7 @@ class Crawler:
     def _on_site(self, url: str) -> str | None:
         """The URL under the address that is being crawled, if it belongs to that site."""
         name, _, rest = url.partition("://")[2].partition("/")
-        if self._is_at_the_origin and name in self._fetcher.public_names:
+        if self._is_at_the_origin and name_of(name) in self._fetcher.site_names:
             return f"{self._site}/{rest}"
         return url if url.startswith(f"{self._site}/") else None
 
@@ -152,7 +152,7 @@ class Crawler:
         return (
             url is not None
             and not _MAY_ACT.search(url, len(self._site))
-            and unquote(urlsplit(url).path) not in self._config.injection.excluded
+            and unquote(pathname_of(url)) not in self._config.injection.excluded
             and self._sites[self._site].can_fetch(url, _ROBOT)
         )
 
@@ -162,16 +162,16 @@ class Crawler:
                 self._note(path, self._site, is_urgent=True)
 
     def _note(self, address: str, base: str, is_urgent: bool = False) -> None:
-        url = self._on_site(_resolved(address, base) or "")
+        url = self._on_site(resolved(address, base) or "")
         if not url or url in self._known or len(self._known) >= MOST_KNOWN_URLS:
             return
         self._known.add(url)
-        parts = urlsplit(url)
-        if not _NO_PAGE.search(parts.path) and self._may_visit(url):
-            folder, _, rest = parts.path.strip("/").partition("/")
-            name = plain(unquote(parts.path.rstrip("/").rpartition("/")[2]))
+        path = pathname_of(url)
+        if not _NO_PAGE.search(path) and self._may_visit(url):
+            folder, _, rest = path.strip("/").partition("/")
+            name = plain(unquote(path.rstrip("/").rpartition("/")[2]))
             is_promising = name.count(" ") < 3 and any(each.search(name) for each in _PROMISING)
-            section = (is_promising, bool(parts.query), folder if rest else "")
+            section = (is_promising, "?" in url, folder if rest else "")
             section = (True, False, url) if is_urgent else section  # A section of its own.
             self._waiting.setdefault(section, deque()).append(url)
 
@@ -181,22 +181,22 @@ class Crawler:
         except Unstampable:
             return
         canonical = is_start and tree.css_first('link[rel="canonical" i][href]')
-        public = canonical and _resolved(canonical.attrs["href"] or "", page.name)
+        public = canonical and resolved(canonical.attrs["href"] or "", page.name)
         if public and self._is_at_the_origin and not self._on_site(public):
-            self._fetcher.public_names.add(urlsplit(public).netloc)
+            self._fetcher.site_names.add(name_of(public))
         if tree.css_first('meta[name="robots" i][content*="nofollow" i]'):
             return
         declared = tree.css_first("base[href]")
-        base = (declared and _resolved(declared.attrs.get("href") or "", page.name)) or page.name
+        base = (declared and resolved(declared.attrs.get("href") or "", page.name)) or page.name
         for link in tree.css('a[href]:not([rel~="nofollow" i], [data-method], [download])'):
             self._note(link.attrs.get("href") or "", base)
 
     def _read_robots(self) -> Protego:
         """RFC 9309: no file allows all, and one that cannot be reached allows nothing."""
-        host = urlsplit(self._site).hostname
+        host = hostname_of(self._site)
         with suppress(Unavailable):
             page = self._fetcher.get(
-                f"{self._site}/robots.txt", follow=lambda url: urlsplit(url).hostname == host
+                f"{self._site}/robots.txt", follow=lambda url: hostname_of(url) == host
             )
             if page.context.status < 500 and page.context.status != 429:
                 text = page.body.decode("utf-8-sig", "replace") if page.context.status < 300 else ""
@@ -208,7 +208,7 @@ class Crawler:
         return Protego.parse("User-agent: *\nDisallow: /")
 
     def _read_sitemaps(self) -> None:
-        listed = (_resolved(url, self._site) for url in self._sites[self._site].sitemaps)
+        listed = (resolved(url, self._site) for url in self._sites[self._site].sitemaps)
         pending = deque(filter(None, listed)) or deque([f"{self._site}/sitemap.xml"])
         for _ in range(MOST_SITEMAPS):
             while pending and not self._may_visit(pending[0]):
@@ -216,24 +216,16 @@ class Crawler:
             if not pending or not self._has_time():
                 return
             if page := self._fetch(self._on_site(pending.popleft()) or "", only_html=False):
-                for kind, address in self._entries(page.body):
-                    if kind != "sitemap":
+                for address, _, is_sitemap in _entries(page):
+                    if not is_sitemap:
                         self._note(address, page.name)
-                    elif url := _resolved(address, page.name):
+                    elif url := resolved(address, page.name):
                         # An index lists the few standing pages after all the posts.
                         (pending.appendleft if "page" in url else pending.append)(url)
 
-    def _entries(self, sitemap: bytes) -> Iterator[tuple[str, str]]:
-        with suppress(ParseError, ValueError, LookupError, codings.Undecodable):
-            if sitemap.startswith(b"\x1f\x8b"):
-                limit = self._config.injection.max_page_bytes
-                sitemap = codings.decode(sitemap, b"gzip", limit) or b""
-            for entry in ElementTree.fromstring(sitemap.lstrip()):
-                yield entry.tag.rpartition("}")[2], entry.findtext("{*}loc") or ""
 
-
-def _resolved(address: str, base: str) -> str | None:
-    try:
-        return URL(address, base).href.partition("#")[0]
-    except ValueError:
-        return None
+def _entries(sitemap: Page) -> Iterator[Entry]:
+    reader = SitemapReader(sitemap.headers.get(b"content-type", b"").decode("latin-1"))
+    with suppress(FetchError):
+        for entries in reader.feed(sitemap.body, is_last=True):
+            yield from entries

@@ -1,138 +1,138 @@
 """Fetching pages as a first-time visitor would get them from the origin."""
 
-import time
+import asyncio
 from collections.abc import Callable
-from typing import Self
+from contextlib import aclosing
+from typing import Any, Self
 
 import httpx
+from anyio.from_thread import start_blocking_portal
 
 from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.config import Config
-from webmcp_proxy.fetch.connections import USER_AGENT, OriginTransport, describe, site_of
+from webmcp_proxy.fetch.connections import Connections
+from webmcp_proxy.fetch.errors import FetchError
+from webmcp_proxy.fetch.replies import Reply
+from webmcp_proxy.fetch.requests import open_url
 from webmcp_proxy.page import PageContext
-from webmcp_proxy.proxy.headers import charset, index, lowered
+from webmcp_proxy.proxy.headers import charset
 from webmcp_proxy.proxy.rewrite.eligibility import why_not_a_page
 from webmcp_proxy.proxy.rewrite.page_context import policies_of
+from webmcp_proxy.urls import name_of, site_of
 
-_TIMEOUT = 30
+_TIMEOUT = 60
 _MOST_REDIRECTS = 10
 
-
-class NotFollowed(Unavailable):
-    """A redirect led where the caller would not go."""
-
-
-class _Transport(OriginTransport):
-    public_site: str | None = None  # An address under which the origin knows itself.
-
-    def handle_request(self, request: httpx.Request) -> httpx.Response:
-        if self._origin and site_of(request.url) == self.public_site:
-            # Asked as the proxy would ask. Going there would read what a running proxy stamped.
-            headers = {**request.headers, "x-forwarded-proto": request.url.scheme}
-            headers["host"] = self._origin.fixed_host or headers["host"]
-            url = httpx.URL(self._origin.dial_url).copy_with(raw_path=request.url.raw_path)
-            extensions = {
-                **request.extensions,
-                "sni_hostname": httpx.URL(self._origin.base_url).host,
-            }
-            as_visitor = httpx.Request("GET", url, headers=headers, extensions=extensions)
-            return self._to_origin.handle_request(as_visitor)
-        # Browsers know that NAME.localhost is this machine. Most resolvers do not.
-        origin = self._origin
-        has_address = origin and origin.connect_to and site_of(request.url) == origin.base_url
-        if (
-            request.url.scheme == "http"
-            and request.url.host.endswith(".localhost")
-            and not has_address
-        ):
-            url = request.url.copy_with(host="127.0.0.1")
-            request = httpx.Request(request.method, url, headers=request.headers)
-        return super().handle_request(request)
+Follow = Callable[[str], bool]
 
 
 class Fetcher:
-    """Sends only GETs. It may be used from several threads."""
+    """Sends only GETs. Within its `with` block it may be used from several threads."""
 
     def __init__(self, config: Config, cookie: bytes | None = None) -> None:
         """`cookie` is sent with every request, so the caller must not follow to other sites."""
-        self._limit = config.injection.max_page_bytes
-        self._timeout = config.origin.read_timeout if config.origin else _TIMEOUT
-        self._headers = {b"cookie": cookie} if cookie else {}
-        self._origin, self._transport = config.origin, _Transport(config.origin)
-        self._logins: dict[str, tuple[str, str]] = {}
-        # Other names of the origin's site. A redirect to one is followed at the origin.
-        self.public_names = {config.origin.fixed_host} if config.origin else set()
-        self.public_names |= {config.site.base_url.partition("//")[2]} if config.site else set()
-        self.public_names -= {None, config.origin and config.origin.authority}
-        self._client = httpx.Client(
-            transport=self._transport,
-            headers={"user-agent": USER_AGENT, "accept": "text/html,*/*;q=0.8"},
-            timeout=self._timeout,
+        self._origin, self._limit = config.origin, config.injection.max_page_bytes
+        self._headers = {b"accept": b"text/html,*/*;q=0.8"} | (
+            {b"cookie": cookie} if cookie else {}
         )
+        self._connections, self._cookies = Connections(), httpx.Cookies()
+        self._logins: dict[str, httpx.BasicAuth] = {}
+        self._public_site: str | None = None  # An address under which the origin knows itself.
+        self.site_names = set(config.site_names)  # A redirect to one is followed at the origin.
 
     def __enter__(self) -> Self:
+        self._portal = start_blocking_portal()
+        self._loop = self._portal.__enter__()
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._client.close()
+    def __exit__(self, *error: Any) -> None:
+        self._loop.call(self._connections.close)
+        self._portal.__exit__(*error)  # After an error or Ctrl-C, it ends what is under way.
 
     def get(
-        self, url: str, *, follow: Callable[[str], bool] | None = None, only_html: bool = False
+        self,
+        url: str,
+        *,
+        follow: Follow | None = None,
+        only_html: bool = False,
+        limit: int | None = None,
     ) -> Page:
         """`follow` judges each redirect. With `only_html`, any other body is left unread."""
-        location = url
+        return self._loop.call(self._get, url, follow, only_html, limit)
+
+    async def _get(
+        self, url: str, follow: Follow | None, only_html: bool, limit: int | None
+    ) -> Page:
+        seconds = self._origin.read_timeout if self._origin else _TIMEOUT
+        deadline, led_to = asyncio.get_running_loop().time() + seconds, ""
+
+        async def send(request: httpx.Request, redirect: Reply | None) -> httpx.Response:
+            nonlocal led_to
+            if redirect:
+                led_to = f"redirects to {request.url}"
+                if follow and not follow(str(request.url)):
+                    raise Unavailable(url, led_to)
+                self._note_redirect(redirect.url, str(request.url))
+            return await self._send(request, deadline)
+
         try:
-            for _ in range(_MOST_REDIRECTS):
-                login = self._login_for(httpx.URL(location))
-                with self._client.stream(
-                    "GET", location, headers=self._headers, auth=login
-                ) as response:
-                    if response.next_request is None:
-                        return self._read(response, only_html)
-                location = str(response.next_request.url.copy_with(fragment=None))
-                if follow and not follow(location):
-                    raise NotFollowed(url, f"redirects to {location}")
-                self._note_redirect(response.url, httpx.URL(location))
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            hop = "" if location == url else f"redirects to {location}: "
-            raise Unavailable(url, hop + describe(error)) from None
-        raise Unavailable(url, "redirects without end")
-
-    def _login_for(self, url: httpx.URL) -> tuple[str, str] | None:
-        """The user and password in one URL hold for all of its site."""
-        if url.userinfo:
-            self._logins[site_of(url)] = (url.username, url.password)
-        return self._logins.get(site_of(url))
-
-    def _note_redirect(self, source: httpx.URL, target: httpx.URL) -> None:
-        origin = self._origin
-        if source == target:
-            self._transport.public_site = None  # That address is another server's after all.
-        elif origin and site_of(source) == origin.base_url != site_of(target):
-            # An origin that sees visitors' Host sends us to the same page at its public address.
-            is_same_page = source.path.rstrip("/") == target.path.rstrip("/")
-            is_public = is_same_page and source.query == target.query and not origin.fixed_host
-            if is_public or target.netloc.decode() in self.public_names:
-                self._transport.public_site = site_of(target)
-
-    def _read(self, response: httpx.Response, only_html: bool) -> Page:
-        site, target = site_of(response.url), response.url.raw_path.decode()
-        url = site + target
-        headers = index(lowered(response.headers.raw))
-        skipped, body = why_not_a_page(headers), bytearray()
-        deadline = time.monotonic() + 2 * self._timeout
-        for chunk in () if only_html and skipped == "not-html" else response.iter_bytes():
-            body += chunk
-            if len(body) > self._limit:
+            async with open_url(
+                url, send, deadline=deadline, most_redirects=_MOST_REDIRECTS
+            ) as reply:
+                skipped = why_not_a_page(reply.headers)
+                if skipped != "unknown-coding" and not (only_html and skipped == "not-html"):
+                    async with aclosing(reply.pieces(limit or self._limit)) as pieces:
+                        reply.body = b"".join([piece async for piece in pieces])
+                return _as_page(reply, skipped)
+        except FetchError as error:
+            reason = error.detail
+            if error.kind == "too_large" and not limit:
                 reason = f"is larger than injection.max_page_bytes ({self._limit})"
-                raise Unavailable(url, reason)
-            if time.monotonic() > deadline:
-                raise Unavailable(url, "no whole answer in time")
-        visit = PageContext(
-            target=target,
-            charset=charset(headers.get(b"content-type", b"")),
-            status=response.status_code,
-            origin=site,
-            policies=policies_of(headers),
-        )
-        return Page(url, bytes(body), visit, headers, skipped)
+            is_hop_known = led_to and error.kind != "bad_redirect"
+            raise Unavailable(url, f"{led_to}: {reason}" if is_hop_known else reason) from None
+
+    async def _send(self, request: httpx.Request, deadline: float) -> httpx.Response:
+        url, origin = request.url, self._origin
+        site = site_of(str(url))
+        request.headers.update(self._headers)
+        self._cookies.set_cookie_header(request)
+        if url.userinfo:  # The user and password in one URL hold for all of its site.
+            self._logins[site] = httpx.BasicAuth(url.username, url.password)
+        if login := self._logins.get(site):
+            request = next(login.auth_flow(request))
+        if site == self._public_site:
+            # Asked as the proxy would ask. Going there would read what a running proxy stamped.
+            request.headers["x-forwarded-proto"] = url.scheme
+        elif origin and site != origin.base_url:
+            origin = None
+        response = await self._connections.send(request, origin, deadline)
+        response.request = request
+        self._cookies.extract_cookies(response)
+        return response
+
+    def _note_redirect(self, source: str, target: str) -> None:
+        origin, site = self._origin, site_of(target)
+        if source == target:
+            self._public_site = None  # That address is another server's after all.
+        elif origin and site_of(source) == origin.base_url != site:
+            # An origin that sees visitors' Host sends us to the same page at its public address.
+            is_public = _page_in(source) == _page_in(target) and not origin.fixed_host
+            if is_public or name_of(site) in self.site_names:
+                self._public_site = site
+
+
+def _page_in(url: str) -> tuple[str, str]:
+    path, _, query = url.removeprefix(site_of(url)).partition("?")
+    return path.rstrip("/"), query
+
+
+def _as_page(reply: Reply, skipped: str | None) -> Page:
+    site = site_of(reply.url)
+    context = PageContext(
+        target=reply.url.removeprefix(site),
+        charset=charset(reply.headers.get(b"content-type", b"")),
+        status=reply.status,
+        origin=site,
+        policies=policies_of(reply.headers),
+    )
+    return Page(reply.url, reply.body, context, reply.headers, skipped)

@@ -181,6 +181,9 @@ class Freshness(Table):
     swr: Age = Field(1800, description="Sent as stale-while-revalidate.")
     sie: Age = Field(86400, description="Sent as stale-if-error.")
 
+    def at_most(self, seconds: float) -> "Freshness":
+        return self.model_copy(update={key: int(min(age, seconds)) for key, age in self})
+
 
 class Cache(Table):
     """The Cache-Control of each of our routes, in seconds."""

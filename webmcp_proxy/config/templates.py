@@ -15,6 +15,7 @@ _BODY = re.compile(
     re.ASCII,
 )
 _ORIGIN = re.compile(r"https?://[^/?#]*", re.IGNORECASE)
+_NUMBERS = re.compile(r"\?\w+=\d+(&\w+=\d+)*", re.ASCII)
 _UNRESERVED = "!*'()"  # Beside those that quote() always keeps: JavaScript's encodeURIComponent.
 _MAX_ENCODING_LAYERS = 5
 _HOLE = "\0"
@@ -110,6 +111,25 @@ class UrlTemplate:
     def caller_steers_the_path(self) -> bool:
         return any(not p.in_query and p.choices is None for p in self.placeholders)
 
+    @property
+    def path_input(self) -> str | None:
+        """The input that is the whole path, if one is."""
+        is_free = self.is_whole_path and self.caller_steers_the_path
+        return self.placeholders[0].name if is_free else None
+
+    def is_on(self, site: str) -> bool:
+        return self._literals[0].rstrip("/").lower() == site
+
+    def as_path_input(self, path: str, query: str) -> str:
+        """The value of `path_input` that leads to a page. Raises BadValue."""
+        if query and not self._keeps_query(query):
+            raise BadValue("this tool cannot read a URL with such a query")
+        return (path.removeprefix("/") if self._literals[0].endswith("/") else path) + query
+
+    def _keeps_query(self, query: str) -> bool:
+        """Only numbers, as in WordPress's /?p=7. Other values could name an excluded path."""
+        return self._literals[1:] == [""] and bool(_NUMBERS.fullmatch(query))
+
     def resolve(self, values: Mapping[str, Any]) -> str:
         """Raises BadValue."""
         url = self._literals[0]
@@ -125,6 +145,9 @@ class UrlTemplate:
     def _encoded(self, placeholder: Placeholder, text: str) -> str:
         if placeholder.in_query:
             return quote(text, safe=_UNRESERVED)
+        path, mark, query = text.partition("?")
+        if self.is_whole_path and self._keeps_query(mark + query):
+            return self._encoded(placeholder, path) + mark + query
         encoded = quote(text, safe=_UNRESERVED + "/")
         # A whole path is taken from a link or a sitemap, where it is encoded already.
         return re.sub("%25(?=[0-9A-Fa-f]{2})", "%", encoded) if self.is_whole_path else encoded

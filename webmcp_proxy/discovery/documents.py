@@ -19,9 +19,9 @@ from webmcp_proxy.discovery.merging import (
     merge_text,
     spliced,
 )
-from webmcp_proxy.executors.fetching import Answer
+from webmcp_proxy.fetch.replies import Reply
 
-Merge = Callable[[Answer], bytes | None]
+Merge = Callable[[Reply], bytes | None]
 
 _TEXT, _MARKDOWN = "text/plain; charset=utf-8", "text/markdown; charset=utf-8"
 _JSON = "application/json; charset=utf-8"
@@ -117,6 +117,8 @@ def _document(config: Config, name: str, body: str, merge: Merge | None) -> Docu
         **own,
         **_robots_tag(config, path, is_indexable=name in _INDEXABLE),
     }
+    if name == "api_catalog" and config.site:  # RFC 9727, section 2.
+        headers["link"] = f'<{config.site.url(path)}>; rel="api-catalog"'
     if hasattr(config.cache, f"{prefix}redirect_max_age"):
         prefix += "redirect_"
     redirect = {"cache-control": cache_control(config.cache, prefix), **own}

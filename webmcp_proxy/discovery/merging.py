@@ -5,8 +5,8 @@ from typing import Any
 
 from webmcp_proxy.discovery.catalogs import Json
 from webmcp_proxy.executors.errors import ToolError
-from webmcp_proxy.executors.fetching import Answer
 from webmcp_proxy.executors.json_data import read_json
+from webmcp_proxy.fetch.replies import Reply
 
 Markers = tuple[str, str]
 MARKDOWN_MARKERS = ("<!-- cf-webmcp:begin -->", "<!-- cf-webmcp:end -->")
@@ -28,7 +28,7 @@ def spliced(text: str, block: str, markers: Markers) -> str:
 
 
 def merge_text(
-    theirs: Answer, *, block: str, markers: Markers, types: tuple[str, ...]
+    theirs: Reply, *, block: str, markers: Markers, types: tuple[str, ...]
 ) -> bytes | None:
     if theirs.media_type not in ("", *types):
         return None
@@ -41,7 +41,7 @@ def merge_text(
     return spliced(text, block, markers).encode(errors="surrogateescape")
 
 
-def merge_api_catalog(theirs: Answer, *, ours: Json) -> bytes | None:
+def merge_api_catalog(theirs: Reply, *, ours: Json) -> bytes | None:
     if theirs.media_type not in ("", "application/json", "application/linkset+json"):
         return None
     if (catalog := _catalog(theirs, "linkset", "anchor")) is None:
@@ -58,7 +58,7 @@ def merge_api_catalog(theirs: Answer, *, ours: Json) -> bytes | None:
     return _compact(catalog)
 
 
-def merge_ai_catalog(theirs: Answer, *, ours: Json) -> bytes | None:
+def merge_ai_catalog(theirs: Reply, *, ours: Json) -> bytes | None:
     kind = theirs.media_type
     if kind and not (kind.startswith("application/") and kind.endswith(("/json", "+json"))):
         return None
@@ -72,9 +72,9 @@ def merge_ai_catalog(theirs: Answer, *, ours: Json) -> bytes | None:
     return _compact(catalog)
 
 
-def _catalog(answer: Answer, list_key: str, name_key: str) -> Any:
+def _catalog(reply: Reply, list_key: str, name_key: str) -> Any:
     try:
-        catalog = read_json(answer)
+        catalog = read_json(reply.body, reply.content_type)
     except ToolError:
         return None
     entries = catalog.get(list_key) if isinstance(catalog, dict) else None

@@ -10,10 +10,13 @@ from webmcp_proxy.discovery.documents import Document, Merge, documents_of
 from webmcp_proxy.discovery.routes import MAX_MERGE_BYTES, MERGE_SECONDS, origin_file
 from webmcp_proxy.executors.callers import Caller
 from webmcp_proxy.executors.errors import ToolError
-from webmcp_proxy.executors.fetching import Answer, Errand, Fetcher
 from webmcp_proxy.executors.html_text import text_of_fragment
+from webmcp_proxy.executors.site_reader import SiteAccess, SiteReader
 from webmcp_proxy.fetch.connections import Connections
+from webmcp_proxy.fetch.errors import FetchError
+from webmcp_proxy.fetch.replies import Reply
 from webmcp_proxy.findings import Finding, Severity
+from webmcp_proxy.urls import pathname_of
 
 _SEVERITIES: dict[str, Severity] = {"path-collision": "error", "merge-appends": "info"}
 _NOWHERE = "/webmcp-proxy-preflight-no-such-page"
@@ -31,9 +34,9 @@ def preflight(config: Config) -> list[Finding]:
 class _Preflight:
     def __init__(self, config: Config, origin: Origin) -> None:
         self._config, self._connections = config, Connections()
-        self._fetcher = Fetcher(config, self._connections, None)
+        self._access = SiteAccess(config, self._connections, None)
         self._caller = Caller("", origin.base_url, {})
-        self._fallback: Answer | None = None
+        self._fallback: Reply | None = None
 
     async def run(self) -> list[Finding]:
         found = []
@@ -41,7 +44,7 @@ class _Preflight:
             self._fallback = await self._get(_NOWHERE)
             async for code, message in self._check():
                 found.append(Finding(code, _SEVERITIES.get(code, "warning"), None, message))
-        except ToolError as error:
+        except (FetchError, ToolError) as error:
             message = f"the origin could not be checked for path collisions: {error}"
             found.append(Finding("preflight-failed", "warning", None, message))
         finally:
@@ -74,13 +77,13 @@ class _Preflight:
     ) -> AsyncIterator[tuple[str, str]]:
         path, why = document.path, None
         try:
-            theirs, _ = await origin_file(self._fetcher, document.origin_paths, self._caller)
+            theirs, _ = await origin_file(self._access, document.origin_paths, self._caller)
             if theirs.status == 200 and merge(theirs) is not None:
                 yield "merge-appends", f"the origin has its own {path}; our part is added to it"
             elif theirs.status != 404:
                 why = f"it answers HTTP {theirs.status} {theirs.media_type}".rstrip()
-        except ToolError as error:
-            if error.code == "timeout":
+        except FetchError as error:
+            if error.kind == "timeout":
                 raise
             why = str(error)
         if why:
@@ -89,36 +92,39 @@ class _Preflight:
 
     async def _has_mcp_server(self, path: str) -> bool:
         """To a GET for events, one opens a stream or objects in JSON-RPC."""
-        answer = await self._get(path, accept="text/event-stream")
-        objects = answer.status in (400, 405, 406) and answer.media_type == "application/json"
-        return objects or answer.media_type == "text/event-stream"
+        reply = await self._get(path, accept="text/event-stream")
+        objects = reply.status in (400, 405, 406) and reply.media_type == "application/json"
+        return objects or reply.media_type == "text/event-stream"
 
-    def _has_its_own(self, answer: Answer) -> bool:
+    def _has_its_own(self, reply: Reply) -> bool:
         """A site that answers every path with the same page loses nothing by our routes."""
-        if answer.status != 200 or answer.media_type == "text/event-stream":  # MCP clients pass.
+        if reply.status != 200 or reply.media_type == "text/event-stream":  # MCP clients pass.
             return False
         fallback = self._fallback
-        if fallback is None or fallback.status != 200 or not answer.body:
+        if fallback is None or fallback.status != 200 or not reply.body:
             return True
         # That page may name the path that was asked for, and have a new nonce in its markup.
-        texts = (text_of_fragment(each.body.decode("latin-1")) for each in (answer, fallback))
-        return len({text.replace(answer.url.path, "").replace(_NOWHERE, "") for text in texts}) > 1
+        texts = (text_of_fragment(each.body.decode("latin-1")) for each in (reply, fallback))
+        return (
+            len({text.replace(pathname_of(reply.url), "").replace(_NOWHERE, "") for text in texts})
+            > 1
+        )
 
-    async def _get(self, path: str, accept: str = "*/*") -> Answer:
+    async def _get(self, path: str, accept: str = "*/*") -> Reply:
         """Redirects are not followed, and a body that has no end is left out."""
-        heads: list[Answer] = []
+        heads: list[Reply] = []
 
-        def vet(answer: Answer) -> None:
-            heads.append(answer)
-            if answer.media_type == "text/event-stream":
-                raise ToolError("content_type_blocked", "an event stream")
+        def vet(reply: Reply) -> None:
+            heads.append(reply)
+            if reply.media_type == "text/event-stream":
+                raise FetchError("unreadable", "an event stream")
 
-        errand = Errand(self._caller, MERGE_SECONDS, follows_redirects=False)
         try:
-            return await self._fetcher.fetch(
-                url_path(path), errand, limit=MAX_MERGE_BYTES, accept=accept, vet=vet
-            )
-        except ToolError:
+            with SiteReader(self._access, self._caller, MERGE_SECONDS, most_redirects=0) as reader:
+                return await reader.get(
+                    url_path(path), limit=MAX_MERGE_BYTES, accept=accept, vet=vet
+                )
+        except FetchError:
             if heads:
                 return heads[0]
             raise

@@ -1,10 +1,50 @@
-"""Letting the pages that [cors] lists read our answers. Credentials are never allowed."""
+"""Which pages may call the tools, and read the answers. Credentials are never allowed."""
+
+from contextlib import suppress
+from ipaddress import ip_address
 
 from starlette.responses import Response
 
 from webmcp_proxy.config import Config
-from webmcp_proxy.executors.callers import listed_origin
 from webmcp_proxy.proxy.exchange import Exchange
+from webmcp_proxy.urls import hostname_of, is_loopback, name_of
+
+UNKNOWN_PAGE = "this page's address is not in [site], hosts or cors.allowed_origins"
+
+
+def listed_origin(exchange: Exchange, config: Config) -> str | None:
+    """The origin of the calling page, if [cors] lists it."""
+    origin = exchange.headers.get(b"origin", b"").decode("latin-1")
+    return origin if origin in config.cors.allowed_origins else None
+
+
+def is_from_another_site(exchange: Exchange, config: Config) -> bool:
+    """A browser always tells, and a page cannot stop it. Other clients are not led by pages."""
+    if listed_origin(exchange, config):
+        return False
+    if relation := exchange.headers.get(b"sec-fetch-site"):
+        return relation not in (b"same-origin", b"none")
+    origin = exchange.headers.get(b"origin", b"").decode("latin-1").lower()
+    public = config.site.base_url if config.site else None
+    return bool(origin) and origin not in (exchange.visitor.origin.lower(), public)
+
+
+def may_be_rebound(exchange: Exchange, config: Config) -> bool:
+    """Whether the page may be a stranger's, whose name now points at us (DNS rebinding).
+
+    The browser takes such a page for our own, so Host and X-Forwarded-* prove nothing. It cannot
+    be on https, where the certificate would not fit, nor at an IP address or on localhost.
+    """
+    origin = exchange.headers.get(b"origin", b"").decode("latin-1").lower()
+    if origin == "null":  # A page can hide its name. Only secure ones get Sec-Fetch-Site.
+        return b"sec-fetch-site" not in exchange.headers
+    if not origin.startswith("http:") or listed_origin(exchange, config):
+        return False
+    name, host = name_of(origin), hostname_of(origin)
+    with suppress(ValueError):
+        ip_address(host)
+        return False
+    return not (is_loopback(host) or name in config.site_names or config.serves_host(name))
 
 
 def cors_headers(exchange: Exchange, config: Config) -> dict[str, str]:

@@ -1,6 +1,9 @@
 """Why a call failed, in the codes of the exec route's envelope."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:  # Limits use this module where no tool does, and httpx is slow to import.
+    from webmcp_proxy.fetch.errors import FetchError, Kind
 
 Code = Literal[
     "invalid_input",
@@ -23,6 +26,14 @@ _STATUSES: dict[Code, int] = {
     "not_found": 404,
     "rate_limited": 429,
 }
+# Any other kind is internal, and retriable.
+_FETCH_CODES: dict["Kind", tuple[Code, bool]] = {
+    "not_allowed": ("invalid_input", False),
+    "timeout": ("timeout", True),
+    "bad_redirect": ("internal", False),
+    "too_large": ("response_too_large", False),
+    "unreadable": ("schema_mismatch", False),
+}
 
 
 class ToolError(Exception):
@@ -42,9 +53,10 @@ class ToolError(Exception):
         self.status = status or _STATUSES.get(code, 502)
 
 
-class BrokenOff(ToolError):
-    def __init__(self) -> None:
-        super().__init__("internal", "the site's answer broke off", retriable=True)
+def failed_fetch(error: "FetchError") -> ToolError:
+    code, retriable = _FETCH_CODES.get(error.kind, ("internal", True))
+    status = 503 if error.kind == "busy" else None
+    return ToolError(code, str(error), retriable=retriable, status=status)
 
 
 def refusal_by_origin(status: int) -> ToolError:

@@ -9,8 +9,14 @@ from starlette.types import Receive, Scope, Send
 
 from webmcp_proxy.catalogue import exec_prefix
 from webmcp_proxy.config import Config
-from webmcp_proxy.executors.callers import caller_of, is_from_another_site
-from webmcp_proxy.executors.cors import cors_headers, preflight_answer
+from webmcp_proxy.executors.callers import caller_of
+from webmcp_proxy.executors.cors import (
+    UNKNOWN_PAGE,
+    cors_headers,
+    is_from_another_site,
+    may_be_rebound,
+    preflight_answer,
+)
 from webmcp_proxy.executors.errors import ToolError
 from webmcp_proxy.executors.inputs import read_body
 from webmcp_proxy.executors.toolbox import Outcome, Toolbox
@@ -51,17 +57,21 @@ class ExecRoute:
     async def _call(self, scope: Scope, receive: Receive, exchange: Exchange) -> Outcome:
         if exchange.method != "POST":
             raise ToolError("invalid_input", "a tool is called with POST", status=405)
+        if may_be_rebound(exchange, self._config):
+            raise ToolError("forbidden", UNKNOWN_PAGE)
         tool = self._toolbox.find(scope["path"].removeprefix(self._prefix))
         if tool.writes and is_from_another_site(exchange, self._config):
             raise ToolError("forbidden", "another site's page cannot call a tool that writes")
         caller = caller_of(scope, self._config)
         self._toolbox.count(tool, caller)
         body = await read_body(Request(scope, receive), self._config.server.client_timeout)
-        return await self._toolbox.run(tool, _parse(body), caller)
+        outcome = await self._toolbox.run(tool, _parse(body), caller)
+        exchange.call = tool.name, outcome.label
+        return outcome
 
 
 def _parse(body: bytes) -> Any:
     try:
         return json.loads(body) if body.strip() else {}
     except (ValueError, RecursionError):
-        raise ToolError("invalid_input", "the input is not valid JSON") from None
+        return None  # Refused like any input that is no object.

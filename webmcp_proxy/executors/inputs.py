@@ -50,7 +50,7 @@ class InputCheck:
     def __call__(self, arguments: Any) -> tuple[dict[str, Any], bytes]:
         """The declared inputs with their defaults, and the same as JSON. Raises ToolError."""
         if not isinstance(arguments, dict):
-            raise ToolError("invalid_input", "the input must be a JSON object")
+            raise ToolError("invalid_input", "the input must be a valid JSON object")
         values = self._defaults | {k: v for k, v in arguments.items() if k in self._validators}
         for name, value in values.items():
             if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:

@@ -6,15 +6,15 @@ from typing import Any
 
 from webmcp_proxy.config.tools import Projection
 from webmcp_proxy.executors.errors import ToolError
-from webmcp_proxy.executors.fetching import Answer
+from webmcp_proxy.fetch.replies import text_of
 
 _MAX_DEPTH = 64
 
 
-def read_json(answer: Answer) -> Any:
+def read_json(body: bytes, content_type: str) -> Any:
     """Raises ToolError."""
     try:
-        data = json.loads(answer.text, parse_constant=_finite, parse_float=_finite)
+        data = json.loads(text_of(body, content_type), parse_constant=_finite, parse_float=_finite)
     except (ValueError, RecursionError):
         raise ToolError("schema_mismatch", "the site's answer is not JSON") from None
     level = [data]

@@ -1,6 +1,7 @@
 """Rate limits, in fixed windows."""
 
 import math
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from cachetools import LRUCache
 
 from webmcp_proxy.executors.errors import ToolError
 
+_MAX_ADDRESS = 64  # A front server may pass on any text as the address.
 _MAX_WINDOWS = 65_536  # Some 20 MB. Past it, the client that has been quiet longest is forgotten.
 
 
@@ -18,20 +20,24 @@ class _Window:
     calls: int = 0
 
 
+_windows: LRUCache[tuple[object, str, str | None], _Window] = LRUCache(_MAX_WINDOWS)
+_lock = threading.Lock()  # Under the middleware, each thread may have a loop.
+
+
 class Limiter:
-    """It outlives config reloads."""
+    """One site's counts, in memory that all sites share. It outlives config reloads."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
-        self._windows: LRUCache[tuple[str, str | None], _Window] = LRUCache(_MAX_WINDOWS)
 
     def count(self, client: str, tool: str | None, limit: int, seconds: int) -> None:
         """Count a call of one tool, or of any. Raises ToolError if it is one too many."""
-        now = self._clock()
-        window = self._windows.get((client, tool))
-        if window is None or window.ends <= now:
-            window = self._windows[client, tool] = _Window(now + seconds)
-        window.calls += 1
+        now, key = self._clock(), (self, client[:_MAX_ADDRESS], tool)
+        with _lock:
+            window = _windows.get(key)
+            if window is None or window.ends <= now:
+                window = _windows[key] = _Window(now + seconds)
+            window.calls += 1
         if window.calls > limit:
             wait = math.ceil(window.ends - now)
             message = f"more than {limit} calls in {seconds} s; try again in {wait} s"

@@ -1,12 +1,14 @@
 """The MCP endpoint: Streamable HTTP, stateless, with the read-only tools alone."""
 
 import json
+from functools import cached_property
 from typing import Any
 
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.shared.exceptions import MCPError
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse
@@ -14,8 +16,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from webmcp_proxy.catalogue import ExecutorTool, executor_tools, form_summary, form_tools, one_line
 from webmcp_proxy.config import Config
-from webmcp_proxy.executors.callers import caller_of, is_from_another_site
-from webmcp_proxy.executors.cors import cors_headers, preflight_answer
+from webmcp_proxy.executors.callers import caller_of
+from webmcp_proxy.executors.cors import (
+    UNKNOWN_PAGE,
+    cors_headers,
+    is_from_another_site,
+    may_be_rebound,
+    preflight_answer,
+)
 from webmcp_proxy.executors.errors import ToolError
 from webmcp_proxy.executors.inputs import read_body
 from webmcp_proxy.executors.toolbox import Outcome, Toolbox
@@ -31,8 +39,11 @@ _HEADERS = {"cache-control": "no-store", "x-robots-tag": "noindex"}
 class McpRoute:
     def __init__(self, config: Config, toolbox: Toolbox) -> None:
         self._config, self._toolbox = config, toolbox
-        self._listed = [_as_mcp(tool) for tool in executor_tools(config) if tool.is_read_only]
-        self._server: Server[Any] = Server(
+
+    @cached_property
+    def _server(self) -> Server[Any]:
+        config = self._config
+        return Server(
             "webmcp-proxy",
             version=__version__,
             title=config.site.name if config.site else None,
@@ -51,8 +62,8 @@ class McpRoute:
         if exchange.method != "POST":
             text = "This is an MCP endpoint. Give its address to an MCP client.\n"
             app = PlainTextResponse(text, 405, {"allow": "POST, OPTIONS"})
-        elif is_from_another_site(exchange, self._config):  # The protocol requires this.
-            app = PlainTextResponse("This origin is not in cors.allowed_origins.\n", 403)
+        elif is_from_another_site(exchange, self._config) or may_be_rebound(exchange, self._config):
+            app = PlainTextResponse(f"{UNKNOWN_PAGE}\n", 403)  # The protocol requires this.
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -78,7 +89,8 @@ class McpRoute:
             await manager.handle_request(scope, replaying(body, receive), send)
 
     async def _list_tools(self, _context: object, _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=self._listed)
+        tools = [_as_mcp(tool) for tool in executor_tools(self._config) if tool.is_read_only]
+        return types.ListToolsResult(tools=tools)
 
     async def _call_tool(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -87,10 +99,15 @@ class McpRoute:
         caller = caller_of(context.request.scope, self._config)
         try:
             tool = self._toolbox.find(params.name, read_only=True)
+        except ToolError as error:
+            raise MCPError(types.INVALID_PARAMS, str(error)) from None
+        try:
             self._toolbox.count(tool, caller)
-            outcome = await self._toolbox.run(tool, params.arguments or {}, caller)
         except ToolError as error:
             outcome = Outcome.of_error(error)
+        else:
+            outcome = await self._toolbox.run(tool, params.arguments or {}, caller)
+            exchange_of(context.request.scope).call = tool.name, outcome.label
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=outcome.envelope.decode())],
             structured_content=json.loads(outcome.envelope),

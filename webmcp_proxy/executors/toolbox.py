@@ -2,26 +2,27 @@
 
 import json
 import logging
-from contextlib import suppress
+import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
-from cachetools import TLRUCache
-
-from webmcp_proxy.config import Config
 from webmcp_proxy.config.documents import cache_control
 from webmcp_proxy.config.templates import BadValue, path_of_url
 from webmcp_proxy.config.tools import Tool
+from webmcp_proxy.executors.budgets import ANSWERS
 from webmcp_proxy.executors.callers import Caller
-from webmcp_proxy.executors.errors import ToolError
-from webmcp_proxy.executors.executors import Call, execute
-from webmcp_proxy.executors.fetching import Errand, Fetcher
+from webmcp_proxy.executors.errors import ToolError, failed_fetch
+from webmcp_proxy.executors.executors import ToolCall, execute
 from webmcp_proxy.executors.inputs import InputCheck
 from webmcp_proxy.executors.limiting import Limiter
+from webmcp_proxy.executors.site_reader import SiteAccess, SiteReader
+from webmcp_proxy.fetch.errors import FetchError
+from webmcp_proxy.urls import parse_url
 
 log = logging.getLogger("webmcp_proxy")
 
-_CACHE_BYTES = 32 << 20
+_FULL_URL = re.compile(r"\s*https?://", re.IGNORECASE)
 _ENTRY_BYTES = 600  # What an entry costs beside its input and its answer.
 
 
@@ -32,6 +33,12 @@ class Outcome:
     cache: str = "BYPASS"
     cache_control: str = "no-store"
     retry_after: int | None = None
+    is_in_doubt: bool = False
+
+    @property
+    def label(self) -> str:
+        """As calls are counted."""
+        return "success" if self.status == 200 else "unknown" if self.is_in_doubt else "error"
 
     @classmethod
     def of_error(cls, error: ToolError, cache: str = "BYPASS") -> Self:
@@ -40,34 +47,23 @@ class Outcome:
         return cls(envelope, error.status, cache, retry_after=error.retry_after)
 
 
-@dataclass(frozen=True, slots=True)
-class _Remembered:
-    outcome: Outcome
-    seconds: int
-    size: int
-
-
 def _encoded(envelope: dict[str, Any]) -> bytes:
     text = json.dumps(envelope, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
     return text.encode(errors="replace")  # JSON can spell half of a character.
 
 
 class Toolbox:
-    """One config's tools. Its cache goes with it, so that a reload leaves no stale answer."""
+    """One config's tools."""
 
-    def __init__(self, config: Config, fetcher: Fetcher, limiter: Limiter) -> None:
-        self._config, self._fetcher, self._limiter = config, fetcher, limiter
-        self._tools = {tool.name: tool for tool in config.tools}
-        self._checks = {tool.name: InputCheck(tool.input_schema) for tool in config.tools}
-        self._freshness = {
-            t.name: t.freshness(config.cache.executor_defaults) for t in config.tools
-        }
-        self._guarded = {tool.name for tool in config.tools if self._shuns_excluded_paths(tool)}
-        self._cache: TLRUCache[tuple[str, str, bytes], _Remembered] = TLRUCache(
-            _CACHE_BYTES,
-            ttu=lambda _key, entry, now: now + entry.seconds,
-            getsizeof=lambda entry: entry.size,
-        )
+    def __init__(self, access: SiteAccess, limiter: Limiter) -> None:
+        self._config, self._access, self._limiter = access.config, access, limiter
+        self._tools = {tool.name: tool for tool in access.config.tools}
+        # Part of each cache key, so that no other site, and no later config, finds our answers.
+        self._identity = object()
+
+    @cached_property
+    def _checks(self) -> dict[str, InputCheck]:
+        return {name: InputCheck(tool.input_schema) for name, tool in self._tools.items()}
 
     def find(self, name: str, *, read_only: bool = False) -> Tool:
         tool = self._tools.get(name)
@@ -83,31 +79,53 @@ class Toolbox:
             self._limiter.count(network, tool.name, tool.rate_limit.burst, 10)
 
     async def run(self, tool: Tool, arguments: Any, caller: Caller) -> Outcome:
-        """Raises ToolError for bad input."""
-        values, values_as_json = self._checks[tool.name](arguments)
+        try:
+            return await self._run(tool, arguments, caller)
+        except ToolError as error:
+            return Outcome.of_error(error)
+
+    async def _run(self, tool: Tool, arguments: Any, caller: Caller) -> Outcome:
+        values, values_as_json = self._checks[tool.name](self._as_paths(tool, arguments, caller))
         # The origin is told the caller's name for the site, and may answer by it.
-        key = (tool.name, caller.site, values_as_json)
-        if remembered := self._cache.get(key):
-            return remembered.outcome
+        key = (self._identity, tool.name, caller.site, values_as_json)
+        remembered: Outcome | None = ANSWERS.get(key)
+        if remembered:
+            return remembered
         try:
             url = tool.url.resolve(values)
         except BadValue as error:
             raise ToolError("invalid_input", str(error)) from None
-        freshness = self._freshness[tool.name]
+        freshness = tool.freshness(self._config.cache.executor_defaults)
         cache = "MISS" if freshness and freshness.s_maxage else "BYPASS"
-        errand = Errand(caller, tool.executor.timeout, tool.name in self._guarded)
-        try:
-            envelope = await _run(tool, Call(url, values, values_as_json, self._fetcher, errand))
-        except ToolError as error:
-            is_in_doubt = tool.writes and errand.may_have_acted
-            return Outcome.of_error(_in_doubt(error) if is_in_doubt else error, cache)
-        if freshness is None or not errand.is_shareable:
+        is_guarded = self._shuns_excluded_paths(tool)
+        with SiteReader(self._access, caller, tool.executor.timeout, is_guarded) as reader:
+            try:
+                envelope = await _envelope(tool, ToolCall(url, values, values_as_json, reader))
+            except ToolError as error:
+                if tool.writes and reader.may_have_acted:
+                    return replace(Outcome.of_error(_in_doubt(error), cache), is_in_doubt=True)
+                return Outcome.of_error(error, cache)
+        if freshness is None or reader.shareable_seconds < 1:
             return Outcome(envelope)
+        freshness = freshness.at_most(reader.shareable_seconds)
         outcome = Outcome(envelope, cache=cache, cache_control=cache_control(freshness))
         size = len(envelope) + len(values_as_json) + len(caller.site) + _ENTRY_BYTES
-        with suppress(ValueError):  # Larger than the whole cache.
-            self._cache[key] = _Remembered(replace(outcome, cache="HIT"), freshness.s_maxage, size)
+        ANSWERS.put(key, replace(outcome, cache="HIT"), freshness.s_maxage, size)
         return outcome
+
+    def _as_paths(self, tool: Tool, arguments: Any, caller: Caller) -> Any:
+        """A tool that takes a path also takes the site's full URLs, which other tools return."""
+        name = tool.url.path_input
+        given = arguments.get(name) if name and isinstance(arguments, dict) else None
+        if not isinstance(given, str) or not _FULL_URL.match(given):
+            return arguments
+        url = parse_url(given.encode(errors="replace").decode())
+        if not url or not (self._access.is_own(url.href, caller) or tool.url.is_on(url.origin)):
+            raise ToolError("invalid_input", f'"{name}" must be a page of this site')
+        try:
+            return arguments | {name: tool.url.as_path_input(url.pathname, url.search)}
+        except BadValue as error:
+            raise ToolError("invalid_input", str(error)) from None
 
     def _shuns_excluded_paths(self, tool: Tool) -> bool:
         """Unless the publisher's own template points there, as /wp-json/wp/v2/posts/{{id}} does."""
@@ -116,12 +134,14 @@ class Toolbox:
             return False
         own_choice = path_of_url(tool.url.sample({}))
         is_open = tool.url.is_whole_path and tool.url.caller_steers_the_path
-        return is_open or not self._fetcher.is_excluded(own_choice)
+        return is_open or not self._access.is_excluded(own_choice)
 
 
-async def _run(tool: Tool, call: Call) -> bytes:
+async def _envelope(tool: Tool, call: ToolCall) -> bytes:
     try:
         return _encoded({"ok": True, "data": await execute(tool.executor, call)})
+    except FetchError as error:
+        raise failed_fetch(error) from None
     except ToolError:
         raise
     except Exception:

@@ -1,99 +1,90 @@
-"""httpx, for the requests that we originate, set up to reach the origin as the proxy does."""
+"""httpx's connections, set up to reach the origin as the proxy does."""
 
 import asyncio
 import ssl
 from functools import cache
-from urllib.parse import urlsplit
 
 import httpx
 
 from webmcp_proxy.config import Origin
-from webmcp_proxy.version import __version__
+from webmcp_proxy.urls import hostname_of
 
-USER_AGENT = f"webmcp-proxy/{__version__}"
-# Few idle connections, because httpcore polls each of them twice a request; and idle for less
-# than the 5 s after which Apache and Node hang up.
-_POOL = httpx.Limits(max_connections=256, max_keepalive_connections=8, keepalive_expiry=4)
-
-
-def site_of(url: httpx.URL | str) -> str:
-    url = httpx.URL(url)
-    return f"{url.scheme}://{url.netloc.decode()}"
-
-
-def dialled(request: httpx.Request, origin: Origin) -> httpx.Request:
-    """A request for the site, under any of its names, as it must leave for the origin."""
-    headers = request.headers.copy()
-    headers["host"] = origin.fixed_host or request.url.netloc.decode()
-    dial = httpx.URL(origin.dial_url)
-    return httpx.Request(
-        request.method,
-        request.url.copy_with(scheme=dial.scheme, host=dial.host, port=dial.port),
-        headers=headers,
-        stream=request.stream,
-        extensions={**request.extensions, "sni_hostname": urlsplit(origin.base_url).hostname},
-    )
-
-
-@cache
-def system_tls() -> ssl.SSLContext:
-    return ssl.create_default_context()
-
-
-def tls_for(origin: Origin | None) -> ssl.SSLContext:
-    return origin.tls_context() if origin and origin.ca_file else system_tls()
-
-
-class OriginTransport(httpx.BaseTransport):
-    """Applies `connect_to`, `host_header` and `ca_file` to the origin's URLs, and to no others."""
-
-    def __init__(self, origin: Origin | None) -> None:
-        self._origin = origin
-        self._to_others = self._to_origin = httpx.HTTPTransport(verify=system_tls())
-        if origin:
-            self._to_origin = httpx.HTTPTransport(verify=tls_for(origin))
-
-    def handle_request(self, request: httpx.Request) -> httpx.Response:
-        if self._origin and site_of(request.url) == self._origin.base_url:
-            return self._to_origin.handle_request(dialled(request, self._origin))
-        return self._to_others.handle_request(request)
-
-    def close(self) -> None:
-        self._to_origin.close()
-        self._to_others.close()
+_IDLE_SECONDS = 4  # Less than the 5 s after which Apache and Node hang up.
 
 
 class Connections:
-    """The connections of tools and merges. They outlive config reloads."""
+    """One site's connections. They outlive config reloads."""
 
     def __init__(self) -> None:
         self._pools: dict[Origin | None, httpx.AsyncHTTPTransport] = {}
         self._loop: asyncio.AbstractEventLoop | None = None
+        self._idle_timer: asyncio.TimerHandle | None = None
+        self._closing: asyncio.Task[None] | None = None
 
-    async def send(self, request: httpx.Request, origin: Origin | None) -> httpx.Response:
-        """To the origin or, without one, to the URL's own host. Never twice, and no cookies."""
+    async def send(
+        self, request: httpx.Request, origin: Origin | None, deadline: float
+    ) -> httpx.Response:
+        """To the origin or, without one, to the URL's own host. Never twice."""
         if self._loop is not (loop := asyncio.get_running_loop()):
-            self._pools, self._loop = {}, loop
+            self._pools, self._loop, self._idle_timer = {}, loop, None
         if origin not in self._pools:
-            self._pools[origin] = httpx.AsyncHTTPTransport(verify=tls_for(origin), limits=_POOL)
-        leaving = dialled(request, origin) if origin else request
-        return await self._pools[origin].handle_async_request(leaving)
+            self._pools[origin] = _pool_for(origin)
+        self._close_after(loop, deadline + _IDLE_SECONDS)
+        return await self._pools[origin].handle_async_request(_dialled(request, origin))
 
     async def close(self) -> None:
-        pools, self._pools = self._pools, {}
-        for pool in pools.values():
-            await pool.aclose()
+        await _close_all(self._take_pools())
+
+    def _close_after(self, loop: asyncio.AbstractEventLoop, moment: float) -> None:
+        """httpcore closes an idle connection only at the next request, which may never come."""
+
+        def close() -> None:
+            self._closing = loop.create_task(_close_all(self._take_pools()))
+
+        if self._idle_timer:
+            moment = max(moment, self._idle_timer.when())
+            self._idle_timer.cancel()
+        self._idle_timer = loop.call_at(moment, close)
+
+    def _take_pools(self) -> list[httpx.AsyncHTTPTransport]:
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        pools, self._pools, self._idle_timer = self._pools, {}, None
+        return list(pools.values())
 
 
-def describe(error: Exception) -> str:
-    """Why a request failed, in a few words."""
-    cause: BaseException | None = error
-    while cause and not isinstance(cause, OSError):
-        cause = cause.__cause__ or cause.__context__
-    if isinstance(error, httpx.TimeoutException):
-        return "no answer in time"
-    if isinstance(cause, ssl.SSLCertVerificationError):
-        return f"bad certificate: {cause.verify_message}; origin.ca_file names one to trust"
-    if isinstance(error, httpx.ConnectError):
-        return f"cannot connect: {getattr(cause, 'strerror', None) or error}"
-    return str(error) or type(error).__name__
+def _pool_for(origin: Origin | None) -> httpx.AsyncHTTPTransport:
+    # Few idle connections, because httpcore polls each of them twice a request.
+    idle = 8 if origin is None or origin.keep_alive else 0
+    return httpx.AsyncHTTPTransport(
+        verify=origin.tls_context() if origin and origin.ca_file else _system_tls(),
+        uds=origin.socket_path if origin else None,
+        limits=httpx.Limits(
+            max_connections=256, max_keepalive_connections=idle, keepalive_expiry=_IDLE_SECONDS
+        ),
+    )
+
+
+async def _close_all(pools: list[httpx.AsyncHTTPTransport]) -> None:
+    for pool in pools:
+        await pool.aclose()
+
+
+def _dialled(request: httpx.Request, origin: Origin | None) -> httpx.Request:
+    """A request for the site, under any of its names, as it must leave for the origin."""
+    url, headers, extensions = request.url, request.headers.copy(), {}
+    if origin:
+        headers["host"] = origin.fixed_host or headers["host"]
+        url = httpx.URL(origin.dial_url).copy_with(raw_path=url.raw_path)
+        extensions["sni_hostname"] = hostname_of(origin.base_url)
+    # Browsers know that NAME.localhost is this machine. Most resolvers do not.
+    if url.scheme == "http" and url.raw_host.endswith(b".localhost"):
+        url = url.copy_with(host="127.0.0.1")
+    return httpx.Request(
+        request.method, url, headers=headers, stream=request.stream, extensions=extensions
+    )
+
+
+@cache
+def _system_tls() -> ssl.SSLContext:
+    return ssl.create_default_context()

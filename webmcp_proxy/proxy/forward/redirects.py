@@ -19,11 +19,7 @@ def as_origin_knows_it(url: bytes, origin: Origin, exchange: Exchange) -> bytes:
     """An Origin or Referer that names the public address, under the Host that we send."""
     visitor, found = exchange.visitor, _ABSOLUTE.fullmatch(url.decode("latin-1"))
     public = name_of(visitor.host)
-    if (
-        not found
-        or name_of(found[2]) != public
-        or found[1] not in ("https", visitor.scheme)
-    ):
+    if not found or name_of(found[2]) != public or found[1] not in ("https", visitor.scheme):
         return url
     if name_of(origin.fixed_host or public) == public and origin.scheme in (
         "http",

@@ -1,19 +1,28 @@
 """Asking the app inside WebMCPMiddleware, which has no address to dial."""
 
 import logging
+from collections.abc import Callable
 
 import httpx
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from webmcp_proxy.executors.callers import Caller
+from webmcp_proxy.fetch.errors import FetchError
 
 log = logging.getLogger("webmcp_proxy")
 
 
 async def ask_app(
-    app: ASGIApp, request: httpx.Request, caller: Caller, limit: int
+    app: ASGIApp,
+    request: httpx.Request,
+    address: str,
+    inherited: Scope,
+    limit: int,
+    hold: Callable[[bytes], object],
 ) -> httpx.Response:
-    """httpx collects the whole answer, so the app is cut off once that is over the limit."""
+    """httpx collects the whole answer, so the app is cut off once that is over the limit.
+
+    `inherited` joins the app's scope. `hold` is told of each piece, and may raise FetchError.
+    """
     size, is_over = 0, False
 
     async def bounded(scope: Scope, receive: Receive, send: Send) -> None:
@@ -21,14 +30,19 @@ async def ask_app(
             nonlocal size, is_over
             if is_over:
                 raise ConnectionResetError
-            size += len(message.get("body", b""))
+            hold(body := message.get("body", b""))
+            size += len(body)
             if message["type"] == "http.response.body":
                 is_over = size > limit or not message.get("more_body")
                 message = {**message, "more_body": not is_over}
             await send(message)
 
         try:
-            await app({**scope, "state": dict(caller.app_state)}, receive, counted)
+            await app(
+                {**scope, **inherited, "state": dict(inherited.get("state", {}))}, receive, counted
+            )
+        except FetchError:
+            raise
         except Exception:
             if size <= limit:
                 log.exception("the app failed on a request of ours")
@@ -36,5 +50,5 @@ async def ask_app(
             raise httpx.ReadError("the app did not finish its answer")
 
     del request.headers["accept-encoding"]
-    transport = httpx.ASGITransport(bounded, client=(caller.address, 0))
+    transport = httpx.ASGITransport(bounded, client=(address, 0))
     return await transport.handle_async_request(request)

@@ -1,4 +1,4 @@
-"""Reading sitemaps and feeds."""
+"""Reading RSS and Atom feeds."""
 
 import html
 import re
@@ -7,8 +7,6 @@ from contextlib import suppress
 from functools import reduce
 from html.entities import html5
 from itertools import islice
-from typing import NamedTuple
-from urllib.parse import urljoin, urlsplit
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml.ElementTree import fromstring
@@ -16,36 +14,16 @@ from w3lib.encoding import html_to_unicode
 
 from webmcp_proxy.executors.errors import ToolError
 from webmcp_proxy.executors.html_text import text_of_fragment
+from webmcp_proxy.fetch.xml import mended
+from webmcp_proxy.urls import parse_url
 
 _DUBLIN_CORE_DATE = "{http://purl.org/dc/elements/1.1/}date"
 _BASE = "{http://www.w3.org/XML/1998/namespace}base"
 _REFERENCE = re.compile(r"&(?:#\w+;|(\w+;))")
-# What a CMS's template writes though XML forbids it: &nbsp;, a bare &, a control character.
-_NOT_XML = re.compile(
-    r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)(?:\w+;)?",
-    re.DOTALL,
-)
-_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-
-
-class Sitemap(NamedTuple):
-    pages: list[dict[str, str]]
-    children: list[str]  # If it is an index.
-
-
-def read_sitemap(body: bytes, content_type: str) -> Sitemap:
-    root = _parse(body, content_type, "a sitemap", ("urlset", "sitemapindex"))
-    pages = []
-    for page in _children(root, "url"):
-        if url := _text(page, "loc"):
-            changed = _text(page, "lastmod")
-            pages.append({"url": url, "lastmod": changed} if changed else {"url": url})
-    children = (_text(child, "loc") for child in _children(root, "sitemap"))
-    return Sitemap(pages, list(filter(None, children)))
 
 
 def read_feed(body: bytes, content_type: str, url: str, limit: int) -> list[dict[str, str | None]]:
-    root = _parse(body, content_type, "a feed", ("rss", "feed", "RDF"))
+    root = _parse(body, content_type)
     channels = [root, *_children(root, "channel")]
     items = (item for channel in channels for item in channel if _name(item) in ("item", "entry"))
     return [
@@ -60,20 +38,13 @@ def read_feed(body: bytes, content_type: str, url: str, limit: int) -> list[dict
     ]
 
 
-def _parse(body: bytes, content_type: str, kind: str, roots: tuple[str, ...]) -> Element:
-    text = _CONTROL_CHARACTERS.sub(" ", html_to_unicode(content_type, body)[1]).lstrip()
-    try:
-        # It refuses to expand or fetch entities, with a ValueError.
-        root: Element = fromstring(_NOT_XML.sub(_as_xml, text))
-        if _name(root) in roots:
+def _parse(body: bytes, content_type: str) -> Element:
+    # It refuses to expand or fetch entities, with a ValueError.
+    with suppress(ParseError, ValueError):
+        root: Element = fromstring(mended(html_to_unicode(content_type, body)[1]).lstrip())
+        if _name(root) in ("rss", "feed", "RDF"):
             return root
-    except (ParseError, ValueError):
-        pass
-    raise ToolError("schema_mismatch", f"the site's answer is not {kind}")
-
-
-def _as_xml(found: re.Match[str]) -> str:
-    return found[1] or html.escape(html5.get(found[0][1:], found[0]))
+    raise ToolError("schema_mismatch", "the site's answer is not a feed")
 
 
 def _name(element: Element) -> str:
@@ -95,10 +66,12 @@ def _link(item: Element, bases: list[str]) -> str:
     links = (link for link in item if _name(link) == "link" and link.get("href"))
     best = min(links, key=lambda link: link.get("rel", "alternate") != "alternate", default=None)
     link = _text(item, "link") or ("" if best is None else best.attrib["href"])
-    with suppress(ValueError):
-        if link and not urlsplit(link).scheme:
-            return reduce(urljoin, [*bases, link])
-    return link
+    return reduce(_joined, [*bases, link]) if link and not parse_url(link) else link
+
+
+def _joined(base: str, link: str) -> str:
+    url = parse_url(link, base)
+    return url.href if url else link
 
 
 def _prose(item: Element, *names: str) -> str:

@@ -1,0 +1,21 @@
+"""XML as a CMS's template writes it."""
+
+import html
+import re
+from html.entities import html5
+
+# What such templates write though XML forbids it: &nbsp;, a bare &, a control character.
+_NOT_XML = re.compile(
+    r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)(?:\w+;)?",
+    re.DOTALL,
+)
+_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def mended(text: str) -> str:
+    text = _CONTROL_CHARACTERS.sub(" ", text)
+    return _NOT_XML.sub(_as_xml, text) if "&" in text else text
+
+
+def _as_xml(found: re.Match[str]) -> str:
+    return found[1] or html.escape(html5.get(found[0][1:], found[0]))
