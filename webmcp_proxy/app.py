@@ -3,16 +3,16 @@
 import logging
 from typing import TYPE_CHECKING
 
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from webmcp_proxy.browser import script_for
 from webmcp_proxy.browser.route import ScriptRoute
+from webmcp_proxy.call_route import CallRoute
 from webmcp_proxy.catalogue import exec_prefix
 from webmcp_proxy.config import Config
 from webmcp_proxy.config.advice import config_findings
 from webmcp_proxy.discovery.links import link_header
-from webmcp_proxy.health import OWN_HEADERS, health_route, not_found
+from webmcp_proxy.health import health_route, not_found, readiness
 from webmcp_proxy.proxy.added_headers import with_added_headers
 from webmcp_proxy.proxy.exchange import SCOPE_KEY, Exchange
 from webmcp_proxy.proxy.forward.origin_client import OriginPool
@@ -49,6 +49,8 @@ class WebMCPMiddleware:
         routes, exec_route = self._service_routes(config, pages)
         namespace = f"{config.paths.namespace}/"
         routes |= {f"{namespace}health": health_route(config), f"{namespace}ready": self._ready}
+        if config.features.count_calls:
+            routes.setdefault(f"{namespace}calls", CallRoute(config))
         script = ScriptRoute(script_for(config), config.cache.bootstrap_max_age)
         # Nothing above has changed anything, so a config that fails leaves the old one whole.
         self.config, self._site, self._pages, self._namespace = config, site, pages, namespace
@@ -89,8 +91,7 @@ class WebMCPMiddleware:
         return self._script if self._script.owns(path) else not_found
 
     async def _ready(self, scope: Scope, receive: Receive, send: Send) -> None:
-        status, code = ("draining", 503) if self.is_draining else ("ready", 200)
-        await JSONResponse({"status": status}, code, OWN_HEADERS)(scope, receive, send)
+        await readiness(self.is_draining)(scope, receive, send)
 
     async def _lifespan(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def close_first(message: Message) -> None:

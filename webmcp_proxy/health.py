@@ -1,6 +1,7 @@
-"""The health route."""
+"""The routes for probes."""
 
 import hmac
+from collections.abc import Callable
 from typing import Any
 
 from starlette.responses import JSONResponse, PlainTextResponse, Response
@@ -21,14 +22,21 @@ async def not_found(scope: Scope, receive: Receive, send: Send) -> None:
     await PlainTextResponse("Not found\n", 404, OWN_HEADERS)(scope, receive, send)
 
 
-def health_route(config: Config) -> ASGIApp:
+def readiness(is_draining: bool) -> Response:
+    status, code = ("draining", 503) if is_draining else ("ready", 200)
+    return JSONResponse({"status": status}, code, OWN_HEADERS)
+
+
+def health_route(config: Config, report: Callable[[], dict[str, Any]] | None = None) -> ASGIApp:
     token = config.health.required_token().encode()
 
     async def health(scope: Scope, receive: Receive, send: Send) -> None:
         scheme, _, given = exchange_of(scope).headers.get(b"authorization", b"").partition(b" ")
         response: Response
         if not token or (scheme.lower() == b"bearer" and hmac.compare_digest(given.strip(), token)):
-            response = JSONResponse(_report(config), headers=_REPORT_HEADERS)
+            response = JSONResponse(
+                report() if report else _report(config), headers=_REPORT_HEADERS
+            )
         else:
             challenge = OWN_HEADERS | {"www-authenticate": "Bearer"}
             response = PlainTextResponse("Unauthorized\n", 401, challenge)
