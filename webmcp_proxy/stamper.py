@@ -5,6 +5,8 @@ from webmcp_proxy.config import Config
 from webmcp_proxy.discovery.links import link_tags
 from webmcp_proxy.page import PageContext, PageRewriter, splice
 from webmcp_proxy.page.head import HeadTags
+from webmcp_proxy.page.parse.bounded import bounded
+from webmcp_proxy.page.parse.limits import Unstampable
 
 # By identity, since hashing a config costs more than stamping a page. An entry keeps its config
 # alive, so the id cannot be reused.
@@ -41,5 +43,10 @@ def stamp(
     if isinstance(html, str):
         raise TypeError("stamp() takes the page as bytes; pass html.encode()")
     page = bytes(html)
-    visit = PageContext(target=path, charset=charset, method=method.upper(), status=status)
-    return splice(page, page_rewriter(config).rewrite(page, visit).insertions)
+    context = PageContext(target=path, charset=charset, method=method.upper(), status=status)
+    if len(page) > config.injection.max_page_bytes:
+        return page
+    try:
+        return splice(page, bounded(page_rewriter(config).rewrite, page, context).insertions)
+    except Unstampable:
+        return page

@@ -1,8 +1,9 @@
 """The one function that rewrites a page, for the server, the middleware and every command."""
 
-from collections.abc import Sequence
+import pickle
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from operator import itemgetter
 
 from webmcp_proxy.config import Config, FormRule
@@ -55,6 +56,14 @@ class PageRewriter:
         globs = [glob for owner in owners for glob in owner.paths or ["*"]]
         self._globs = ["*"] if tags != _NO_TAGS or "*" in globs else globs
         self._covered = PathSet(self._globs)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "PageRewriter"], tuple[bytes]]:
+        """It goes to the side process with each page, but is packed and unpacked only once."""
+        return _unpickled, (self._pickled,)
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        return pickle.dumps((self.config, self._tags))
 
     def why_not(self, path: str | None) -> str | None:
         """Why a page at this decoded path is left alone, if it is."""
@@ -149,6 +158,11 @@ class PageRewriter:
         blocks = b"".join(map(json_ld, rewrite.answers))
         if not page.endswith(blocks):
             rewrite.insertions.append((len(page), blocks))
+
+
+@lru_cache(maxsize=16)
+def _unpickled(pickled: bytes) -> PageRewriter:
+    return PageRewriter(*pickle.loads(pickled))
 
 
 def page_too_large(config: Config) -> Unstampable:

@@ -4,12 +4,12 @@ import re
 from functools import lru_cache
 
 from webmcp_proxy.page.parse.document import CONTROLS
-from webmcp_proxy.page.parse.limits import ATTRIBUTE, MAX_ATTRIBUTES, TAG_REST
+from webmcp_proxy.page.parse.limits import ATTRIBUTE, TAG_REST
 from webmcp_proxy.page.parse.marking import FORM_END, names_pattern, opening_pattern
 
 # A second <html> or <body> adds its attributes to the first, and <frameset> replaces the body.
 _STRUCTURE = ("form", FORM_END, "html", "body", "frameset")
-_NAMES_A_FORM = rb"(?=(?:%s){0,%d}?[\s/]*+(?:(?i:form)\s*=|\Z))" % (ATTRIBUTE, MAX_ATTRIBUTES)
+_NAMES_A_FORM = rb"(?=(?:%s){0,%d}?[\s/]*+(?:(?i:form)\s*=|\Z))" % (ATTRIBUTE, 2048)
 _LAST_LANDMARK = re.compile(
     rb"(?s:.*)%s(?:%s|%s%s)"
     % (

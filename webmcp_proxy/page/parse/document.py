@@ -8,30 +8,24 @@ from operator import attrgetter, itemgetter
 from typing import NamedTuple
 from weakref import ref
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
-from w3lib.encoding import to_unicode
+from selectolax.lexbor import LexborNode
 
 from webmcp_proxy.config.selectors import sees_only_its_subject
-from webmcp_proxy.page.parse.limits import check_limits
+from webmcp_proxy.page.parse.bounded import parse_markup as parse_markup
+from webmcp_proxy.page.parse.limits import FORMATTING
 from webmcp_proxy.page.parse.marking import FORM_END, MARKER, Candidate, scratch_copy
-from webmcp_proxy.page.parse.nesting import FORMATTING
 
 CONTROLS = ("input", "select", "textarea", "fieldset")
 # These have a form owner too, but nothing is ever stamped on them.
 OTHER_LISTED = ("button", "object", "output")
 
 _LISTED = frozenset(CONTROLS + OTHER_LISTED)
-_FORMATTING = frozenset(name.decode() for name in FORMATTING)
 _HTML_INSIDE = {
     "svg": ("foreignobject", "desc", "title"),
     "math": ("mi", "mo", "mn", "ms", "mtext"),
 }
-_NESTING_TAGS = _FORMATTING | {"form", "fieldset", "table", "svg", "math"}
+_NESTING_TAGS = {*FORMATTING, "form", "fieldset", "table", "svg", "math"}
 _FEW_FORMS = 8
-
-# glibc would hand each tree's memory back to the system and fault it in again for the next page,
-# which doubles the time to parse. Freeing one large block raises its threshold for doing so.
-bytes(8 << 20)
 
 
 class Surroundings(NamedTuple):
@@ -241,13 +235,3 @@ def _captioned_by(node: LexborNode) -> LexborNode | None:
 def _annotates_in_html(node: LexborNode) -> bool:
     encoding = (node.attrs.get("encoding") or "").lower()
     return node.tag == "annotation-xml" and encoding in ("text/html", "application/xhtml+xml")
-
-
-def parse_markup(markup: bytes, encoding: str) -> LexborHTMLParser:
-    check_limits(markup)
-    markup = markup.removeprefix(b"\xef\xbb\xbf")  # Lexbor would take it for text.
-    return LexborHTMLParser(
-        markup if encoding == "utf-8" else to_unicode(markup, encoding),
-        scripting=True,
-        options=LexborDocumentOptions.WO_EVENTS,  # Else a long <select> takes quadratic time.
-    )

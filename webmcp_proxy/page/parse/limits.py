@@ -1,101 +1,89 @@
-"""Markup that would take the parser quadratic time, recognised before it is parsed."""
+"""Whether markup is sure to be cheap to parse, told without imitating the parser.
+
+The answer rests on the most that any markup with so many tags and bytes could cost. So it is no
+for many a harmless page, which then merely goes to the side process.
+"""
 
 import re
+from collections import Counter
 
-from webmcp_proxy.page.parse.nesting import Nesting
+FORMATTING = "a b big code em font i nobr s small strike strong tt u".split()  # noqa: SIM905
 
-# Both are far above real pages, and cost the parser some tens of milliseconds at worst.
-MAX_DEPTH = 4096
-MAX_ATTRIBUTES = 2048
-MAX_REOPENED = 1_000_000  # Copies that the parser makes of unclosed formatting elements.
+MAX_BYTES = 128 << 20
+# Time is quadratic in the depth and in one tag's attributes. These cost some tens of milliseconds.
+_MAX_TAGS = 6000
+_MAX_ATTRIBUTES = 2048
+# Lexbor's bytes, as measured and rounded up: per element or attribute, and in the densest markup.
+_PER_NODE, _PER_BYTE = 200, 110
+_LINK_ATTRIBUTES = 12
+_STEP = 8 << 10
 
 ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
-# What follows a tag's name, up to its `>`. Gives up on a tag that is past the limit.
-TAG_REST = re.compile(rb"(?:%s){0,%d}+[\s/]*+>" % (ATTRIBUTE, MAX_ATTRIBUTES))
+TAG_REST = re.compile(rb"(?:%s)*+[\s/]*+>" % ATTRIBUTE)  # What follows a tag's name.
 
-_NAME = rb"[a-zA-Z][^\s/>]*+"
-_CROWDED_TAG = re.compile(rb"</?%s(?:%s){%d}" % (_NAME, ATTRIBUTE, MAX_ATTRIBUTES + 1))
-_TOKEN = re.compile(
-    rb"<(?:!--(?:-?>|.*?(?:--!?>|\Z))|(/?)(%s)(%s|))" % (_NAME, TAG_REST.pattern), re.DOTALL
+_ATTRIBUTE = re.compile(ATTRIBUTE)
+_CROWDED_TAG = re.compile(rb"</?[a-zA-Z][^\s/>]*+(?:%s){%d}" % (ATTRIBUTE, _MAX_ATTRIBUTES + 1))
+# The parser opens an unclosed <b> or <font> again in each later block, and adds up the attributes
+# of every <html> or <body>. Of links it keeps one open at most, so plain ones are passed over.
+_LINGERING_TAG = re.compile(
+    rb"""<(?=[abcefhinstuABCEFHINSTU][\s/>imotIMOT])(?!a(?: [a-z-]++="[^"]*+"){0,%d}+>)"""
+    rb"(?=(?i:(%s)|html|body)(?=[\s/>])((?:%s){0,64}+[\s/]*+>?)(?![^<]*+</\1>))"
+    % (_LINK_ATTRIBUTES, "|".join(FORMATTING).encode(), ATTRIBUTE)
 )
-
-_PLAIN_REST = (
-    rb"""(?=[\s/>])(?:[^<>"'=]{0,60}+=(?:"[^"]*+"|'[^']*+'|(?!\s*["']))){0,30}+[^<>"'=]{0,60}+>"""
-)
-
-
-def _balanced(levels: int) -> bytes:
-    """A run of text and of elements that plainly end, nested at most so deep."""
-    item = rb"[^<]++|<(?:br|hr|img|input|link|meta)" + _PLAIN_REST
-    if levels:
-        parts = {b"name": b"n%d" % levels, b"rest": _PLAIN_REST, b"inner": _balanced(levels - 1)}
-        item += rb"|<(?P<%(name)s>[a-z][a-z0-9]*+)%(rest)s%(inner)s</(?P=%(name)s)>" % parts
-    return rb"(?>(?:%s){0,500})" % item
-
-
-# Most of a page is such runs. They add no depth, and a regex passes them ten times as fast.
-_BALANCED = re.compile(_balanced(4))
-_RAW_TEXT_END = {
-    name: re.compile(rb"</%s[\s/>]|\Z" % name, re.IGNORECASE)
-    for name in b"script style textarea title xmp iframe noembed noframes noscript".split()
-}
 
 
 class Unstampable(Exception):
     """The page is to be served as it came."""
 
     def __init__(self, code: str, reason: str) -> None:
-        super().__init__(reason)
-        self.code = code
+        super().__init__(code, reason)
+        self.code, self.reason = code, reason
+
+    def __str__(self) -> str:
+        return self.reason
 
 
-def check_limits(markup: bytes) -> None:
-    """Raise Unstampable if the markup nests too deeply, or a tag has too many attributes."""
-    if _has_few_start_tags(markup) and not _may_have_crowded_tag(markup):
-        return
-    nesting = Nesting()
-    position = 0
-    while True:
-        if not nesting.may_reopen and (run := _BALANCED.match(markup, position)):
-            position = run.end()
-        token = _TOKEN.search(markup, position)
-        if token is None:
-            return
-        position = token.end()
-        is_end, name, rest = token.groups()
-        if name is None:
-            continue
-        if not rest:
-            if _CROWDED_TAG.match(markup, token.start()):
-                reason = f"a tag has more than {MAX_ATTRIBUTES} attributes"
-                raise Unstampable("too-many-attributes", reason)
-            return  # The page ends inside this tag.
-        name = name.lower()
-        if is_end:
-            nesting.close(name)
-        elif name in _RAW_TEXT_END and not nesting.in_foreign_content:
-            position = next(_RAW_TEXT_END[name].finditer(markup, position)).start()
+def is_surely_cheap(markup: bytes) -> bool:
+    """`markup` is UTF-8."""
+    cost, tags = len(markup) * _PER_BYTE, 0
+    if cost > MAX_BYTES:
+        return False
+    growth = 3 if b"\0" in markup else 1  # It becomes U+FFFD.
+    for start in range(0, len(markup), _STEP):
+        # A tag can make the parser copy all that came before, as text that grows or as values.
+        found = markup.count(b"<", start, start + _STEP)
+        cost += found * (start + _STEP) * growth
+        tags += found
+    if cost > MAX_BYTES or tags > _MAX_TAGS:
+        return False
+    cost += tags * _lingering_nodes(markup) * _PER_NODE
+    return cost <= MAX_BYTES and not _may_have_crowded_tag(markup)
+
+
+def _lingering_nodes(markup: bytes) -> int:
+    """The most elements and attributes that one tag can make the parser create."""
+    link, others = 1 + _LINK_ATTRIBUTES, 4
+    for (name, rest), count in Counter(_LINGERING_TAG.findall(markup)).items():
+        nodes = 1 + len(_ATTRIBUTE.findall(rest))
+        if nodes > 64:
+            return MAX_BYTES
+        if name in (b"a", b"A"):
+            link = max(link, nodes)
         else:
-            nesting.open(name, rest)
-            if nesting.depth > MAX_DEPTH or nesting.reopened > MAX_REOPENED:
-                raise Unstampable("too-deep", f"elements are nested more than {MAX_DEPTH} deep")
-
-
-def _has_few_start_tags(markup: bytes) -> bool:
-    tags = markup.count(b"<")
-    return tags <= MAX_DEPTH or tags - markup.count(b"</") <= MAX_DEPTH
+            others += nodes * min(count, 3)  # The standard keeps three that are alike.
+    return link + others
 
 
 def _may_have_crowded_tag(markup: bytes) -> bool:
     """Hop from one sure tag end to another. Only a long hop has room for so many attributes."""
-    start = 0
-    for stop in range(MAX_ATTRIBUTES, len(markup), MAX_ATTRIBUTES):
-        end = markup.rfind(b">", stop - MAX_ATTRIBUTES, stop)
+    start, room = 0, 2 * _MAX_ATTRIBUTES
+    for stop in range(room, len(markup), room):
+        end = markup.rfind(b">", stop - room, stop)
         if end > 0 and not _may_be_quoted(markup, start, end):
-            if end - start > 2 * MAX_ATTRIBUTES and _CROWDED_TAG.search(markup, start, end):
+            if end - start > 2 * room and _CROWDED_TAG.search(markup, start, end):
                 return True
             start = end
-    return len(markup) - start > 2 * MAX_ATTRIBUTES and bool(_CROWDED_TAG.search(markup, start))
+    return len(markup) - start > 2 * room and bool(_CROWDED_TAG.search(markup, start))
 
 
 def _may_be_quoted(markup: bytes, start: int, position: int) -> bool:

@@ -1,0 +1,171 @@
+"""A process for work that may take too much memory or time. It is ended when it does.
+
+This module imports little, so that the process starts quickly.
+"""
+
+import atexit
+import gc
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import IO, Any, Generic, TypeVar, cast
+
+T = TypeVar("T")
+
+_IDLE_SECONDS = 120  # Starting it again takes about half a second.
+_TICK = 0.25
+_PIPE_BYTES = 1 << 20  # Most pages then cross in one step.
+
+
+class Stopped(Exception):
+    """The job ran into its cap on memory or CPU time, or its process was killed."""
+
+
+class Stuck(Stopped):
+    """The job's deadline passed."""
+
+
+@dataclass
+class Job(Generic[T]):
+    work: Callable[[], T]  # It is pickled, and so is what it returns or raises.
+    max_bytes: int  # Of the whole process. Only Linux enforces it.
+    max_cpu_seconds: float
+    wants_result: bool = True
+    deadline: float = field(default=float("inf"), init=False)  # On the monotonic clock.
+
+    def end_within(self, seconds: float) -> None:
+        self.deadline = min(self.deadline, time.monotonic() + seconds)
+
+
+class SideProcess:
+    """Takes one job at a time. Starts when needed, and ends when idle or when its parent does."""
+
+    def __init__(self) -> None:
+        self._reset()
+        atexit.register(self.kill)
+        if sys.platform != "win32":
+            os.register_at_fork(after_in_child=self._reset)
+
+    def _reset(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
+        self._job: Job[Any] | None = None
+        self._last_used = 0.0
+
+    def run(self, job: Job[T]) -> T:
+        """Blocks. Raises Stopped, or what the job raises."""
+        with self._lock:
+            job.end_within(5 + 10 * job.max_cpu_seconds)  # A busy machine is no hang.
+            self._job = job
+            try:
+                has_failed, outcome = self._exchange(job)
+            except BaseException as error:
+                self._discard()
+                if isinstance(error, EOFError | BrokenPipeError | pickle.UnpicklingError):
+                    raise (Stuck if time.monotonic() > job.deadline else Stopped) from None
+                raise
+            finally:
+                self._job, self._last_used = None, time.monotonic()
+        if has_failed:
+            raise outcome
+        return cast(T, outcome)
+
+    def kill(self) -> None:
+        if process := self._process:
+            process.kill()
+            process.wait()
+
+    def _exchange(self, job: Job[T]) -> Any:
+        if self._process is None or self._process.poll() is not None:
+            self._discard()
+            self._process = _start()
+            threading.Thread(target=self._watch, args=[self._process], daemon=True).start()
+        _write(job, cast(IO[bytes], self._process.stdin))
+        return pickle.load(cast(IO[bytes], self._process.stdout))
+
+    def _discard(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with suppress(OSError), process:
+                process.kill()
+
+    def _watch(self, process: subprocess.Popen[bytes]) -> None:
+        while self._process is process:
+            time.sleep(_TICK)
+            if (job := self._job) and time.monotonic() > job.deadline:
+                process.kill()
+            elif self._lock.acquire(blocking=False):
+                if time.monotonic() > self._last_used + _IDLE_SECONDS:
+                    self._discard()
+                self._lock.release()
+
+
+def keep_freed_memory() -> None:
+    """For a process of our own that parses many pages.
+
+    glibc would hand each tree's memory back to the system and fault it in again for the next page,
+    which doubles the time to parse. Freeing one large block raises its threshold for doing so.
+    """
+    bytes(8 << 20)
+
+
+def _start() -> subprocess.Popen[bytes]:
+    # Not multiprocessing, which would run the main module of a user's own app again.
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+        process_group=None if sys.platform == "win32" else 0,  # Ctrl-C is for the parent.
+    )
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(PermissionError):  # The system rations large pipes.
+            fcntl.fcntl(cast(IO[bytes], process.stdin), fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    return process
+
+
+def _write(value: object, pipe: IO[bytes]) -> None:
+    pipe.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+    pipe.flush()
+
+
+def _serve() -> None:
+    keep_freed_memory()
+    with suppress(EOFError, BrokenPipeError, MemoryError):
+        while True:
+            _write(_outcome(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+            gc.collect(0)
+
+
+def _outcome(job: Job[Any]) -> tuple[bool, Any]:
+    _set_caps(job.max_bytes, job.max_cpu_seconds)
+    try:
+        result = job.work()
+    except Exception as error:
+        # That is how selectolax reports a lack of memory.
+        if isinstance(error, MemoryError) or type(error).__name__ == "SelectolaxError":
+            sys.exit(1)
+        return True, error
+    finally:
+        _set_caps(None, 0)
+    return False, result if job.wants_result else None
+
+
+def _set_caps(max_bytes: int | None, max_cpu_seconds: float) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        signal.setitimer(signal.ITIMER_PROF, max_cpu_seconds)  # Its signal ends the process.
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        most = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        with suppress(ValueError):  # The operator's own cap is lower.
+            resource.setrlimit(resource.RLIMIT_DATA, (max_bytes or most, most))
