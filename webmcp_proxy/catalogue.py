@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlencode
 
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.config.site import url_path
@@ -48,27 +49,51 @@ def executor_tools(config: Config) -> list[ExecutorTool]:
     ]
 
 
+def mcp_tools(config: Config) -> list[ExecutorTool]:
+    return [tool for tool in executor_tools(config) if tool.is_read_only and config.mcp.enabled]
+
+
 def form_tools(config: Config) -> list[FormRule]:
     """The tools that exist only in a browser, on their pages."""
     return list(config.forms) if config.features.inject_html else []
 
 
-def pages_of(rule: FormRule, config: Config) -> list[str]:
-    """Where a form tool is, as addresses in which * stands for anything. Empty: on any page."""
+@dataclass(frozen=True, slots=True)
+class ListedForm:
+    """A form tool as the documents list it. Rules that differ only in their pages are one."""
+
+    name: str
+    description: str
+    pages: list[str]  # Addresses in which * stands for anything. Empty: any page.
+
+    @property
+    def summary(self) -> str:
+        pages = ", ".join(self.pages) or "any page that shows the form"
+        return f"{one_line(self.description)} (on {pages})"
+
+
+def listed_forms(config: Config) -> list[ListedForm]:
+    pages: dict[tuple[str, str], list[str]] = {}
+    for rule in form_tools(config):
+        if addresses := _addresses(rule, config):
+            pages.setdefault((rule.name, rule.description), []).extend(addresses)
+    return [
+        ListedForm(name, description, [] if "*" in each else list(dict.fromkeys(each)))
+        for (name, description), each in pages.items()
+    ]
+
+
+def _addresses(rule: FormRule, config: Config) -> list[str]:
     base = config.site.base_url if config.site else ""
-    if {"*", "/*"} & set(rule.paths):
-        return []
-    return [base + glob if glob.startswith("/") else glob for glob in rule.paths]
+    query = "?" + urlencode(rule.query, safe="*/") if rule.query else ""
+    globs = ["*" if glob == "/*" else glob for glob in rule.paths or ["*"]]
+    open_globs = (glob for glob in globs if glob not in config.injection.excluded)
+    return [(base if glob.startswith("/") else "") + glob + query for glob in open_globs]
 
 
 def one_line(text: str) -> str:
     """A name or description for a list, which a line break would end."""
     return " ".join(text.split())
-
-
-def form_summary(rule: FormRule, config: Config) -> str:
-    pages = ", ".join(pages_of(rule, config)) or "any page that shows the form"
-    return f"{one_line(rule.description)} (on {pages})"
 
 
 def exec_prefix(config: Config) -> str:

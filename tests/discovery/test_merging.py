@@ -93,7 +93,9 @@ def test_prose_in_an_unknown_charset_is_relayed(rig):
 def test_with_no_file_at_the_origin_ours_is_served(rig, path):
     answer = merged(rig, path, page("Not here", status=404))
     assert answer.status_code == 200
-    assert answer.text.startswith(("---" if path == SKILL else "<!-- cf", "# cf-webmcp", "{\n"))
+    assert answer.text.startswith(
+        ("---" if path == SKILL else "<!-- cf", "# Fern & Co", "# cf-webmcp", "{\n")
+    )
 
 
 @pytest.mark.parametrize("path", ALL)

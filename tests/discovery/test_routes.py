@@ -98,6 +98,22 @@ def test_an_alias_redirects(rig, alias, name, cache):
     assert ("access-control-allow-origin" in answer.headers) == (name == "ai_catalog")
 
 
+@pytest.mark.parametrize("name", ["manifest", "webmcp_landing", "ai_catalog"])
+def test_a_document_that_the_client_has_is_not_sent_again(rig, name):
+    client, path = start(rig), DOCUMENTS[name][0]
+    first = client.get(path).headers
+    tag = first["etag"]
+    for known, status in {tag: 304, f'"a", W/{tag}': 304, "*": 304, '"a"': 200}.items():
+        answer = client.get(path, headers={"if-none-match": known})
+        assert (answer.status_code, bool(answer.content)) == (status, status == 200)
+        assert all(answer.headers[key] == first[key] for key in ("etag", "cache-control"))
+
+
+def test_the_api_catalog_names_itself_in_a_link(rig):
+    path = DOCUMENTS["api_catalog"][0]
+    assert start(rig).head(path).links["api-catalog"]["url"] == BASE + path
+
+
 def test_paths_and_cache_settings_can_be_changed(rig):
     client = start(
         rig,
@@ -185,7 +201,7 @@ def test_the_skill_and_its_index(rig):
         f"- `contact` (form) - Write to us. (on {BASE}/contact)\n"
     )
     assert skill.text.endswith(
-        f"## Delivery\n\nSlow.\n\n## Full machine-readable tool schema\n\n{BASE}/.well-known/webmcp\n"
+        f"## Delivery\n\nSlow.\n\n## Full machine-readable tool schema\n\nFor `search`: {BASE}/.well-known/webmcp\n"
     )
     assert read(client, "agent_skills_index").json() == {
         "$schema": "https://schemas.agentskills.io/discovery/0.2.0/schema.json",
@@ -208,7 +224,9 @@ def test_the_text_documents(rig):
         f"Agentmap: {BASE}/.well-known/ard.json\n# cf-webmcp:end\n"
     )
     llms, agents = read(client, "llms_txt").text, read(client, "agents_md").text
-    assert llms.startswith("<!-- cf-webmcp:begin -->\n## WebMCP\n")
+    assert llms.startswith(
+        "# Fern & Co\n\n> Plants by post.\n\n<!-- cf-webmcp:begin -->\n## WebMCP\n"
+    )
     assert f"- WebMCP page: [{BASE}/mcp]({BASE}/mcp) (~" in llms
     assert "### Tools\n\n- `search` - Two lines.\n" in llms
     assert "- `search`: Two lines.\n- `contact` (form): Write to us." in agents

@@ -274,12 +274,42 @@ def test_what_is_cached(rig, entry, states):
 
 @pytest.mark.parametrize(
     "header",
-    [{"cache_control": "private"}, {"cache_control": "no-store"}, {"vary": "X-Forwarded-For"}],
+    [
+        {"cache_control": "private"},
+        {"cache_control": "no-store"},
+        {"cache_control": "No-Cache"},
+        {"cache_control": "max-age=0, must-revalidate"},
+        {"cache_control": 'max-age=60, s-maxage="0"'},
+        {"cache_control": "max-age=-1"},
+        {"cache_control": "max-age=60", "age": "60"},
+        {"expires": "0"},
+        {"expires": "Wed, 11 Jan 1984 05:00:00 GMT"},
+        {"pragma": "no-cache"},
+        {"set_cookie": "session=new"},
+        {"vary": "X-Forwarded-For"},
+        {"vary": "*"},
+    ],
 )
 def test_an_answer_meant_for_one_caller_goes_to_no_other(rig, header):
     rig.start({"/api": json_page(1, **header)}, tools=[tool()])
     assert [rig.call().headers["cache-control"] for _ in range(2)] == ["no-store"] * 2
     assert len(rig.targets) == 2
+
+
+def test_an_answer_is_kept_no_longer_than_the_origin_allows(rig):
+    headers = {"cache_control": "max-age=0, s-maxage=60", "age": "10", "vary": "X-Forwarded-Proto"}
+    rig.start({"/api": json_page(1, **headers)}, tools=[tool()])
+    assert "s-maxage=50, stale-while-revalidate=50," in rig.call().headers["cache-control"]
+    assert cache_states(rig, {}) == ["HIT"]
+
+
+def test_two_sites_with_the_same_config_share_no_answer_and_no_limit(rig):
+    for number in (1, 2):
+        limit = {"requests_per_minute_per_ip": 1}
+        assert (
+            rig.start({"/api": json_page(number)}, tools=[tool()], rate_limit=limit).data()
+            == number
+        )
 
 
 def test_a_tools_cache_keys_join_the_defaults_and_its_answer_expires(rig):

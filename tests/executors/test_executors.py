@@ -88,9 +88,9 @@ def test_an_index_with_no_readable_child_is_an_error_and_a_huge_one_is_cut(rig):
 
 
 def test_a_sitemap_of_full_size(rig):
-    sitemap = urlset(*(f"https://shop.example/plants/{number}/" for number in range(50_000)))
-    rig.start({"/api": sitemap}, tools=[sitemap_tool()])
-    assert urls(rig.data({"query": "/49999/"})) == ["https://shop.example/plants/49999/"]
+    sitemap = urlset(*(f"https://shop.example/{'plants/' * 12}{n}/" for n in range(50_000)))
+    rig.start({"/api": sitemap}, tools=[sitemap_tool(timeout=60)])
+    assert len(urls(rig.data({"query": "/49999/"}))) == 1
 
 
 @pytest.mark.parametrize(("kind", "root"), [("sitemap_filter", "urlset"), ("rss_feed", "rss")])

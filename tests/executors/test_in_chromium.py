@@ -1,6 +1,6 @@
 import json
 
-from tests.support.configs import SITE, tool
+from tests.support.configs import FORM, SITE, tool
 from tests.support.rig import json_page, page
 
 PAGE = page("<!doctype html><html><head><title>A page</title></head><body><p>Hello</body></html>")
@@ -65,6 +65,18 @@ def test_another_sites_page_cannot_write_by_fetch_or_form(rig, agent):
         agent.page.click("button")
     assert (fetched.value.status, submitted.value.status) == (403, 403)
     assert not api_requests(rig)
+
+
+def test_the_landing_page_fits_a_phone_and_links_back(rig, agent):
+    form = FORM | {"paths": ["/" + "a" * 90]}
+    rig.start(
+        PAGES, site=SITE | {"name": "N" * 60}, forms=[form], tools=TOOLS, mcp={"enabled": True}
+    )
+    agent.page.set_viewport_size({"width": 320, "height": 600})
+    agent.visit(f"{rig.url}/mcp")
+    assert agent.page.evaluate("document.documentElement.scrollWidth") <= 320
+    agent.page.click("nav a")
+    agent.page.wait_for_url(f"{rig.url}/")
 
 
 def test_the_landing_page_says_whether_webmcp_is_on(rig, agent, plain_chromium):

@@ -14,6 +14,8 @@ from tests.support.configs import SITE, config_of, tool
 from tests.support.rig import failure, json_page, page, redirect, serve_pages
 from tests.support.wire import ScriptedOrigin
 from webmcp_proxy import WebMCPMiddleware
+from webmcp_proxy.executors import site_reader
+from webmcp_proxy.executors.budgets import HeldBodies
 
 OK = json_page(1)
 INVALID = (400, "invalid_input", False)
@@ -161,6 +163,37 @@ def test_behind_tls_the_origin_may_redirect_to_its_plain_address(rig, name):
 def test_the_publisher_may_point_a_tool_at_an_excluded_path(rig, url):
     rig.start({"/api/posts/7": OK}, injection=EXCLUDED, tools=[path_tool(url)])
     assert rig.data({"p": "7"}) == 1
+
+
+@pytest.mark.parametrize("template", ["{{p}}", "/{{p}}", "ORIGIN{{p}}"])
+def test_a_tool_that_takes_a_path_takes_the_sites_full_urls(rig, template):
+    inputs = {"p": {"type": "string", "pattern": "^[^:]*$"}}
+    entry = tool(inputs=inputs, url=template.replace("ORIGIN", rig.origin.url))
+    rig.start({"/caf%C3%A9": OK, "/": OK}, site=SITE, injection=EXCLUDED, tools=[entry])
+    for site in (rig.url, rig.origin.url, "HTTPS://shop.example"):
+        assert rig.data({"p": f"{site}/café#menu"}) == rig.data({"p": f"{site}/?p=7"}) == 1
+    for url in (rig.other.url, f"{rig.url}/admin/", f"{rig.url}/?pagename=admin", "http://["):
+        assert failure(rig.call({"p": url})) == INVALID
+    assert set(rig.targets) == {"/caf%C3%A9", "/?p=7"}
+
+
+def test_large_answers_are_refused_while_their_budget_is_spent(rig, monkeypatch):
+    budget = HeldBodies(3 << 20)
+    monkeypatch.setattr(site_reader, "HELD_BODIES", budget)
+    pages = {"/large": json_page("a" * (3 << 19)), "/small": OK}
+    rig.start(pages, tools=[path_tool("{{p}}") | {"cache": {"s_maxage": 0}}])
+    budget.claim("another site", 2 << 20, 0)
+    assert failure(rig.call({"p": "/large"})) == (503, "internal", True)
+    assert rig.data({"p": "/small"}) == 1
+    budget.release("another site", 2 << 20)
+    assert [len(rig.data({"p": "/large"})) for _ in range(3)] == [3 << 19] * 3
+
+
+def test_the_app_is_asked_under_its_root_path():
+    inner = Starlette(routes=[Route("/api", JSONResponse(1))])
+    config = config_of(paths={"namespace": "/shop/_webmcp"}, tools=[tool(url="/shop/api")])
+    client = TestClient(WebMCPMiddleware(inner, config), root_path="/shop")
+    assert client.post("/shop/_webmcp/exec/t").json()["data"] == 1
 
 
 @pytest.fixture

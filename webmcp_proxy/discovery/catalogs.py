@@ -1,11 +1,12 @@
 """The JSON documents."""
 
 import hashlib
+from dataclasses import asdict
 from typing import Any
 from urllib.parse import unquote
 
 from webmcp_proxy.browser import script_for
-from webmcp_proxy.catalogue import executor_tools, form_tools, mcp_path, pages_of
+from webmcp_proxy.catalogue import executor_tools, listed_forms, mcp_path
 from webmcp_proxy.config import Config
 from webmcp_proxy.config.site import Site, url_path
 from webmcp_proxy.config.values import timestamp
@@ -17,11 +18,12 @@ Json = dict[str, Any]
 
 def manifest(config: Config, site: Site) -> Json:
     served, script = config.served, script_for(config)
+    has_health = config.health.public or config.health.required_token()
     paths = {
         "self": served.get("manifest"),
         "landing": served.get("webmcp_landing"),
         "bootstrap": unquote(script.path) if script.body else None,
-        "health": f"{config.paths.namespace}/health",
+        "health": f"{config.paths.namespace}/health" if has_health else None,
         **{
             name: served.get(name) for name in ("api_catalog", "agent_skills", "agent_skills_index")
         },
@@ -38,10 +40,7 @@ def manifest(config: Config, site: Site) -> Json:
         }
         for tool in executor_tools(config)
     ]
-    forms = [
-        {"name": rule.name, "description": rule.description, "pages": pages_of(rule, config)}
-        for rule in form_tools(config)
-    ]
+    forms = list(map(asdict, listed_forms(config)))
     return {
         "schema_version": 1,
         "site": {"domain": site.domain, "name": site.name, "description": site.description},
@@ -60,14 +59,14 @@ def api_catalog(config: Config, site: Site) -> Json:
 
 def ai_catalog(config: Config, site: Site) -> Json:
     table = config.ai_catalog
-    names = [tool.name for tool in config.tools] + [rule.name for rule in form_tools(config)]
+    names = [tool.name for tool in config.tools] + [form.name for form in listed_forms(config)]
     optional = {
         "description": config.agent_skills.description or site.description,
         "representativeQueries": list(table.representative_queries),
         "tags": list(table.tags),
     }
     entry = {
-        "capabilities": names,
+        "capabilities": list(dict.fromkeys(names)),
         "displayName": site.name,
         "identifier": f"urn:air:{hostname_of(f'//{site.domain}')}:skill:{config.skill_name}",
         "type": table.skill_type,

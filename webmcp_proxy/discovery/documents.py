@@ -79,9 +79,11 @@ def documents_of(config: Config) -> list[Document]:
 
 
 def _contents(config: Config, site: Site) -> dict[str, tuple[str, Merge | None]]:
-    def marked(block: str, markers: tuple[str, str], types: tuple[str, ...]) -> tuple[str, Merge]:
-        merge = partial(merge_text, block=block, markers=markers, types=types)
-        return spliced("", block, markers), merge
+    def marked(
+        block: str, markers: tuple[str, str], types: tuple[str, ...], title: str = ""
+    ) -> tuple[str, Merge]:
+        merge = partial(merge_text, block=block, markers=markers, types=types, title=title)
+        return spliced(title, block, markers), merge
 
     manifest = json.dumps(catalogs.manifest(config, site), indent=2, ensure_ascii=False)
     landing = landing_page(config, site)
@@ -93,7 +95,7 @@ def _contents(config: Config, site: Site) -> dict[str, tuple[str, Merge | None]]
     return {
         "manifest": (manifest, None),
         "webmcp_landing": (landing, None),
-        "llms_txt": marked(llms, MARKDOWN_MARKERS, _MARKDOWN_TYPES),
+        "llms_txt": marked(llms, MARKDOWN_MARKERS, _MARKDOWN_TYPES, texts.llms_title(site)),
         "robots_txt": marked(texts.robots_txt(config, site), ROBOTS_MARKERS, ("text/plain",)),
         "agents_md": marked(texts.agents_md(config, site), MARKDOWN_MARKERS, _MARKDOWN_TYPES),
         "api_catalog": (_pretty(api, sort_keys=True), partial(merge_api_catalog, ours=api)),

@@ -6,7 +6,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup, escape
 
 from webmcp_proxy.browser import script_for
-from webmcp_proxy.catalogue import executor_tools, form_summary, form_tools, mcp_path
+from webmcp_proxy.catalogue import executor_tools, listed_forms, mcp_path, mcp_tools
 from webmcp_proxy.config import Config
 from webmcp_proxy.config.documents import LANDING_PLACEHOLDER
 from webmcp_proxy.config.site import Site, url_path
@@ -23,7 +23,7 @@ _LINKED = {
 def landing_page(config: Config, site: Site) -> str:
     script, mcp = script_for(config), mcp_path(config)
     tools = [(tool.name, tool.description) for tool in executor_tools(config)]
-    tools += [(rule.name, form_summary(rule, config)) for rule in form_tools(config)]
+    tools += [(form.name, form.summary) for form in listed_forms(config)]
     fields = {
         "lang": site.locale,
         "site_name": site.name,
@@ -42,4 +42,4 @@ def landing_page(config: Config, site: Site) -> str:
     links = {label: url_path(served[name]) for name, label in _LINKED.items() if name in served}
     source = Path(__file__).with_name("landing.html").read_text(encoding="utf-8")
     template = Environment(autoescape=True, undefined=StrictUndefined).from_string(source)
-    return template.render(fields, links=links)
+    return template.render(fields, links=links, is_read_over_mcp=bool(mcp_tools(config)))

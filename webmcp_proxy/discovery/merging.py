@@ -28,8 +28,9 @@ def spliced(text: str, block: str, markers: Markers) -> str:
 
 
 def merge_text(
-    theirs: Reply, *, block: str, markers: Markers, types: tuple[str, ...]
+    theirs: Reply, *, block: str, markers: Markers, types: tuple[str, ...], title: str
 ) -> bytes | None:
+    """`title` opens a file that has no words of the publisher's."""
     if theirs.media_type not in ("", *types):
         return None
     try:
@@ -38,6 +39,8 @@ def merge_text(
         if markers != ROBOTS_MARKERS:
             return None
         text = theirs.body.decode(errors="surrogateescape")  # Crawlers heed no charset.
+    if title and spliced(text, "", markers).strip() == region("", markers):
+        text = title
     return spliced(text, block, markers).encode(errors="surrogateescape")
 
 
