@@ -3,9 +3,9 @@ import pytest
 from tests.support.commands import serve_pages
 from tests.support.page_table import document
 
-RULE = '[[forms]]\nname = "tool"\ndescription = "Does it."\nselector = "form"\n'
+AUTO = '[[forms]]\nname = "tool"\ndescription = "Does it."\nselector = "form"\n'
+RULE, SCRIPT, DRAFT = (f'{AUTO}mode = "{mode}"\n' for mode in ("attributes", "script", "draft"))
 FIELD, BUTTON = '<label>A <input name="a"></label>', "<button>Send</button>"
-SCRIPT = 'mode = "script"\n'
 
 
 def form(extra="", tag="", button=BUTTON):
@@ -45,6 +45,7 @@ def test_the_json_of_a_clean_page(folder):
     }
 
 
+A = param('name = "a"')
 NAMED = 'toolname="x" tooldescription="d"'
 RADIOS = '<input type="radio" name="r" value="1"><input type="radio" name="r" value="2">'
 
@@ -63,7 +64,7 @@ RADIOS = '<input type="radio" name="r" value="1"><input type="radio" name="r" va
         ),
         (
             "warning param-dropped",
-            RULE + SCRIPT + param('name = "b"'),
+            SCRIPT + param('name = "b"'),
             form("<input type=file name=b>"),
         ),
         ("warning param-undescribed", RULE, form('<input name="b" placeholder="Unread">')),
@@ -87,18 +88,20 @@ RADIOS = '<input type="radio" name="r" value="1"><input type="radio" name="r" va
         ),
         (
             "warning required-not-listed",
-            RULE + SCRIPT + "autosubmit = true",
+            SCRIPT + "autosubmit = true\n" + A,
             form("<input name=b required>"),
         ),
+        ("warning no-params", SCRIPT, form()),
+        ("warning no-params", DRAFT, form()),
         ("error no-submit-button", RULE, form(button="")),
         ("error misleading-button", RULE, form("<button>Delete all</button>")),
-        ("warning misleading-button", RULE + SCRIPT, form("<button>Preview</button>")),
-        ("error submit-no-match", RULE + SCRIPT + 'submit = "#no"', form()),
-        ("warning submit-matches-many", RULE + SCRIPT + 'submit = "button"', form(BUTTON)),
+        ("warning misleading-button", SCRIPT + A, form("<button>Preview</button>")),
+        ("error submit-no-match", SCRIPT + 'submit = "#no"\n' + A, form()),
+        ("warning submit-matches-many", SCRIPT + 'submit = "button"\n' + A, form(BUTTON)),
         ("warning exposed-password", RULE, form("<input type=password name=b>")),
         (
             "warning exposed-password",
-            RULE + SCRIPT + param('name = "b"'),
+            SCRIPT + param('name = "b"'),
             form("<input type=password name=b>"),
         ),
         ("warning exposed-card", RULE, form("<input name=cvv>")),
@@ -174,9 +177,9 @@ def test_a_fault_gives_its_finding_and_no_other(folder, expected, config, body):
     [
         (RULE + "autosubmit = true", form(button="")),
         (RULE + param('name = "r"'), form(f"<fieldset>{RADIOS}</fieldset>")),
-        (RULE + SCRIPT + param('name = "a"'), form("<input type=password name=b><input required>")),
-        (RULE + SCRIPT + 'submit = "#go"', form("<button>Clear</button><a id=go>Go</a>")),
-        (RULE + 'mode = "draft"', form(button="")),
+        (SCRIPT + param('name = "a"'), form("<input type=password name=b><input required>")),
+        (SCRIPT + 'submit = "#go"\n' + A, form("<button>Clear</button><a id=go>Go</a>")),
+        (DRAFT + A, form(button="")),
         (RULE + result('selector = ".done"'), form() + "<p class=done hidden>"),
         (RULE + result('paths = ["/thanks"]'), form()),
         (RULE.replace("tool", "n" * 30).replace("Does it.", "d" * 500), form()),
@@ -195,7 +198,7 @@ def test_a_second_match_is_reported(folder):
 
 
 def test_a_fragment_has_no_script_tool(folder):
-    folder.write("webmcp.toml", RULE + SCRIPT)
+    folder.write("webmcp.toml", SCRIPT + A)
     report = folder.json("check", folder.write("part.html", form()))
     assert (findings(report), report["pages"][0]["tools"]) == (["warning no-script"], [])
 
@@ -245,7 +248,7 @@ def test_headers(folder, origin, expected, has_tool, headers):
 def test_a_policy_that_blocks_the_script_leaves_no_tool(folder, origin):
     policy = {"Content-Security-Policy": "script-src 'none'"}
     serve_pages(origin, {"/": {"body": document(form()), "headers": policy}})
-    folder.write("webmcp.toml", RULE + SCRIPT)
+    folder.write("webmcp.toml", SCRIPT + A)
     report = folder.json("check", origin.url)
     assert (findings(report), report["pages"][0]["tools"]) == (["error csp-blocks-script"], [])
 

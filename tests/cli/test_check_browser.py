@@ -6,13 +6,14 @@ from tests.support.page_table import document
 FIELD = "<label>A <input name=a></label><button>Go</button>"
 
 
-def rule(name, more=""):
-    return f'[[forms]]\nname = "{name}"\ndescription = "d"\nselector = "#{name}"\n{more}\n'
+def rule(name, more="", mode="attributes"):
+    keys = f'name = "{name}"\ndescription = "d"\nselector = "#{name}"\nmode = "{mode}"'
+    return f"[[forms]]\n{keys}\n{more}\n"
 
 
 def test_it_confirms_a_right_prediction_for_a_file(folder, in_browser):
-    listed = 'mode = "script"\npaths = ["/a"]\nparams = [{ name = "a", description = "A" }]'
-    folder.write("webmcp.toml", rule("one") + rule("two", listed))
+    listed = 'paths = ["/a"]\nparams = [{ name = "a", description = "A" }]'
+    folder.write("webmcp.toml", rule("one") + rule("two", listed, "script"))
     folder.write("page.html", document(f"<form id=one>{FIELD}</form><form id=two>{FIELD}</form>"))
     result = in_browser("check", "page.html", "--browser", "--strict")
     assert result.exit_code == 0

@@ -7,7 +7,8 @@ from webmcp_proxy.authoring.checking.tools import FormReport, Tool
 from webmcp_proxy.authoring.forms.hazards import destroys
 from webmcp_proxy.authoring.forms.reading import caption
 from webmcp_proxy.authoring.forms.schema import is_fixed, name_of, type_of
-from webmcp_proxy.config import FormRule
+from webmcp_proxy.authoring.stamped import StampedPage
+from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.findings import Severity
 from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.stamping import matching_controls
@@ -22,37 +23,36 @@ _EXPOSED = {
     "captcha": ("exposed-captcha", "the agent is asked to answer a captcha"),
     "consent": ("exposed-consent", "the agent can give consent in the person's name"),
 }
-_USE_SCRIPT = 'set mode = "script"'
 
 
-def examine(report: FormReport, tool: Tool, site: str | None) -> None:
-    """`site` is the host that the page came from."""
-    examiner = _Examiner(report, tool, site)
+def examine(report: FormReport, tool: Tool, page: StampedPage) -> None:
+    examiner = _Examiner(report, tool, page)
     for remark in examiner.remarks():
         report.report(*remark)
 
 
 class _Examiner:
-    def __init__(self, report: FormReport, tool: Tool, site: str | None) -> None:
-        self._report, self._tool, self._site = report, tool, site
+    def __init__(self, report: FormReport, tool: Tool, page: StampedPage) -> None:
+        self._report, self._tool = report, tool
+        self._site = hostname_of(page.source.context.origin or "")
         self._form, self._hazards, self._rule = report.form, report.hazards, report.rule
         self._is_native = tool.mode == "attributes"
+        self._use_auto = _way_to_auto(report, page.config)
 
     def remarks(self) -> Iterator[Remark]:
         yield from self._exposure()
         yield from self._texts()
         if self._rule:
             yield from self._params(self._rule)
-        yield from self._native_parameters() if self._is_native else self._unlisted()
+        if self._is_native:
+            yield from self._native_parameters()
+        elif self._tool.mode != "auto":
+            yield from self._unlisted()
         if self._tool.mode != "draft":
             yield from self._sending()
 
     def _exposure(self) -> Iterator[Remark]:
-        fix = (
-            f"{_USE_SCRIPT} and list only the other fields"
-            if self._is_native
-            else "remove its param"
-        )
+        fix = self._use_auto if self._is_native else "remove its param, or name it in exclude"
         for role, (code, danger) in _EXPOSED.items():
             if names := [
                 parameter.name
@@ -119,7 +119,7 @@ class _Examiner:
         if shared:
             message = (
                 f"Chromium leaves out {_quoted(shared)}, as several controls share the name; "
-                f"{_USE_SCRIPT} and list it"
+                f"{self._use_auto}"
             )
             yield "param-dropped", "warning", message
         if singles := [each.name for each in undescribed if len(each.controls) == 1]:
@@ -128,12 +128,12 @@ class _Examiner:
         if groups := [each.name for each in undescribed if len(each.controls) > 1]:
             message = (
                 f"nothing describes the choice {_quoted(groups)}; add a param, and if the group "
-                f"has no fieldset of its own, {_USE_SCRIPT}"
+                f"has no fieldset of its own, {self._use_auto}"
             )
             yield "param-undescribed", "warning", message
 
     def _unnamed(self, controls: list[Element]) -> Iterator[Remark]:
-        fix = f"give it a name in the page, or {_USE_SCRIPT} and list it by its id"
+        fix = f"give it a name in the page, or {self._use_auto}"
         if any("required" in control.attributes for control in controls):
             yield "unnamed-control", "error", f"a required control has no name; {fix}"
         elif controls:
@@ -156,15 +156,22 @@ class _Examiner:
     def _sending(self) -> Iterator[Remark]:
         form, hazards, autosubmit = self._form, self._hazards, self._tool.autosubmit
         chosen = self._chosen_buttons()
-        yield from self._button() if chosen is None else self._choice(chosen)
+        is_auto = self._tool.mode == "auto"
+        if chosen is not None:
+            yield from self._choice(chosen)
+        elif not is_auto:
+            yield from self._button()
         button = chosen[0] if chosen else None
-        if autosubmit and (form.is_write(button) or hazards.takes_a_message):
+        is_write = form.is_write(button) or hazards.takes_a_message
+        if autosubmit and is_write and not (self._rule and self._rule.read_only):
             message = (
                 "the agent can send this form with nobody's click, and it is no plain search; "
-                "remove autosubmit unless sending it changes nothing"
+                "remove autosubmit"
+                + ", or set read_only = true if it changes nothing"
+                * (not self._is_native)
             )
             yield "autosubmit-on-write", "warning", message
-        if files := list(map(name_of, form.required_files)):
+        if not is_auto and (files := list(map(name_of, form.required_files))):
             fix = (
                 "every call fails; remove autosubmit"
                 if autosubmit
@@ -175,12 +182,12 @@ class _Examiner:
         if self._is_native and hazards.submits_by_script:
             message = (
                 "the page seems to send this form by script, so unless it calls respondWith the "
-                f"agent gets an error although the form was sent; {_USE_SCRIPT}"
+                f"agent gets an error although the form was sent; {self._use_auto}"
             )
             yield "submits-by-script", "warning", message
         if self._is_native and not autosubmit and hazards.sending_on_change:
             names = _quoted(map(name_of, hazards.sending_on_change))
-            message = f"filling {names} sends the form without the person's click; {_USE_SCRIPT}"
+            message = f"filling {names} sends the form without the person's click; {self._use_auto}"
             yield "submits-on-change", "warning", message
         if not hazards.submits_by_script and (elsewhere := self._answers_elsewhere(button)):
             message = (
@@ -198,14 +205,19 @@ class _Examiner:
 
     def _choice(self, chosen: list[Element | None]) -> Iterator[Remark]:
         if not chosen:
-            message = "submit matches nothing in the form, so every call fails; correct it"
+            message = (
+                "submit matches nothing in the form, so every call fails; it takes a CSS selector, "
+                'as in submit = "#send", not the words on the button'
+            )
             yield "submit-no-match", "error", message
         elif len(chosen) > 1:
             message = f"submit matches {len(chosen)} elements, and the first is used; narrow it"
             yield "submit-matches-many", "warning", message
 
     def _button(self) -> Iterator[Remark]:
-        name_one = f"{_USE_SCRIPT}, and " * self._is_native + "name the right one in submit"
+        name_one = self._use_auto + (
+            ', or set submit to a CSS selector for the right one, as in submit = "#send"'
+        ) * (not self._is_native)
         has_disabled = any(c.is_disabled and type_of(c) == "button" for c in self._form.controls)
         if button := self._hazards.misleading_button:
             said = caption(button) or button.get("name")
@@ -221,6 +233,17 @@ class _Examiner:
             return "opens a new window"
         host = hostname_of(self._form.sent_with("action", button))
         return f"is sent to {host}" if host and self._site and host != self._site else None
+
+
+def _way_to_auto(report: FormReport, config: Config) -> str:
+    """What it takes for our script to stand behind the form, and to choose its fields."""
+    if "toolname" in report.form.element.attributes:
+        return "take toolname off the form in the page, and give it a rule"
+    if not config.injection.script:
+        return 'set script = true under [injection], and mode = "auto"'
+    if report.rule and report.rule.mode == "auto":
+        return "let our script run on the page"
+    return 'set mode = "auto"'
 
 
 def _quoted(names: Iterable[str]) -> str:

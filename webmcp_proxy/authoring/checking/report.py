@@ -15,7 +15,6 @@ from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.catalogue import executor_tools
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.findings import Finding
-from webmcp_proxy.urls import hostname_of
 
 
 @dataclass(eq=False)
@@ -53,10 +52,9 @@ class Inspection:
             for tool in (executor_tools(config) if has_script else ())
         ]
         self.forms = form_reports(page, has_script, self.executors)
-        site = hostname_of(source.context.origin or "")
         for form in self.forms:
             if form.tool:
-                examine(form, form.tool, site)
+                examine(form, form.tool, page)
         self.findings = self._page_findings(has_script)  # Those that are no form's.
 
     @property

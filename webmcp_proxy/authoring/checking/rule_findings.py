@@ -63,6 +63,10 @@ def _about_rule(rule: FormRule, config: Config) -> Iterator[Finding]:
     texts = [(param.name or param.css, param.description or "") for param in rule.params]
     for code, message in over_budget(rule.name, rule.description, texts):
         yield Finding(code, "warning", rule.name, message)
+    if rule.mode in ("script", "draft") and not rule.params:
+        fix = "add [[forms.params]]" + ', or set mode = "auto"' * (rule.mode == "script")
+        message = f'mode "{rule.mode}" offers only the listed fields, and it lists none; {fix}'
+        yield Finding("no-params", "warning", rule.name, message)
     excluded = config.injection.excluded
     fix = "is in injection.exclude_paths, so it is never rewritten; take it out there"
     for glob in rule.paths:

@@ -23,7 +23,13 @@ from webmcp_proxy.page.stamping import matching_controls
 _FORMATS = {"email": "email", "url": "uri", "date": "date"}
 
 
-def listed_parameters(form: Form, rule: FormRule, hazards: Hazards) -> list[Parameter]:
+def auto_parameters(form: Form, hazards: Hazards) -> list[Parameter]:
+    return [p for p in form.parameters if p.schema and p.controls[0] not in hazards.roles]
+
+
+def script_parameters(form: Form, hazards: Hazards, rule: FormRule) -> list[Parameter]:
+    if rule.mode == "auto":
+        return auto_parameters(form, hazards)
     listed: dict[str, Parameter] = {}
     is_draft = rule.mode == "draft"
     for param, controls in matching_controls(form.schemas.document, form.element, rule.params):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from webmcp_proxy.authoring.checking.script_schema import listed_parameters
+from webmcp_proxy.authoring.checking.script_schema import script_parameters
 from webmcp_proxy.authoring.forms.hazards import Hazards
 from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.authoring.forms.schema import Parameter, Schema, input_schema
@@ -48,10 +48,10 @@ def form_reports(page: StampedPage, has_script: bool, executors: list[Tool]) -> 
     ]
     names = {tool.name for tool in executors}
     for report in reports:
-        if report.rule and report.rule.mode != "attributes":
-            if has_script:
-                _predict_script_tool(report, report.rule)
-        else:
+        rule, is_named_by_hand = report.rule, "toolname" in report.form.element.attributes
+        if rule and rule.mode != "attributes" and has_script and not is_named_by_hand:
+            _predict_script_tool(report, rule)
+        elif rule is None or rule.stamps_attributes:
             _predict_form_tool(report)
         if report.tool and report.tool.name in names:
             message = (
@@ -66,7 +66,7 @@ def form_reports(page: StampedPage, has_script: bool, executors: list[Tool]) -> 
 
 
 def _predict_script_tool(report: FormReport, rule: FormRule) -> None:
-    report.parameters = listed_parameters(report.form, rule, report.hazards)
+    report.parameters = script_parameters(report.form, report.hazards, rule)
     schema = input_schema(report.parameters) | {"additionalProperties": False}
     report.tool = Tool(rule.name, rule.description, rule.mode, rule.autosubmit, schema)
 
