@@ -53,7 +53,7 @@ def preview(
         sys.stdout.buffer.flush()
     for finding in rewrite.findings:
         click.echo(finding, err=True)
-    if rewrite.skipped and not rewrite.findings:
-        click.echo(f"The page is served as it came: {rewrite.skipped}", err=True)
+    if not (rewrite.insertions or rewrite.findings):
+        click.echo(f"The page is served as it came: {rewrite.skipped or 'no-rule'}", err=True)
     if any(finding.severity == "error" for finding in rewrite.findings):
         raise SystemExit(FAILED)
