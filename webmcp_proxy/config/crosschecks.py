@@ -6,6 +6,7 @@ from typing import Any
 
 from webmcp_proxy.config.documents import NAMES
 from webmcp_proxy.config.errors import Complaint
+from webmcp_proxy.config.forms import with_preset
 from webmcp_proxy.config.lines import Key
 from webmcp_proxy.config.model import Config
 from webmcp_proxy.config.serving import origin_of
@@ -16,7 +17,9 @@ def repeated_names(settings: dict[str, Any]) -> Iterator[Complaint]:
     uses: dict[str, list[tuple[str, object]]] = {}
     for table in ("forms", "tools"):
         entries = settings.get(table)
-        for index, entry in enumerate(entries if isinstance(entries, list) else []):
+        for index, entry in enumerate(
+            map(with_preset, entries) if isinstance(entries, list) else []
+        ):
             if isinstance(entry, dict) and isinstance(name := entry.get("name"), str):
                 # Rules for different pages may share a name, as one for each language does.
                 pages = table == "forms" and (entry.get("paths") or [], entry.get("query") or {})

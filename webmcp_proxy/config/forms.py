@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from webmcp_proxy.config.globs import Globs, PathSet, path_of, query_matches
+from webmcp_proxy.config.presets import PRESET_NAMES, load_preset
 from webmcp_proxy.config.results import Result
 from webmcp_proxy.config.selectors import (
     Reach,
@@ -65,9 +66,40 @@ class Param(Table):
         return any(part.startswith(">") for part in list_parts(self.css))
 
 
+def with_preset(own: Any) -> Any:
+    """A rule's table, completed from its preset. Whatever is wrong with it is left to be found."""
+    if not isinstance(own, dict) or own.get("preset") not in PRESET_NAMES:
+        return own
+    mode = own.get("mode", "auto")
+    given = load_preset(own["preset"]).rule
+    rule = {key: given[key] for key in given if mode in _MODES_OF_KEY.get(key, [mode])}
+    merged = rule | own
+    # In the other modes, a rule's params are all that an agent may fill.
+    for key in ("exclude", "results", *(["params"] if mode in ("auto", "attributes") else [])):
+        if own.get(key) and isinstance(own[key], list):
+            taken = list(map(_subject, own[key]))
+            merged[key] = own[key] + [e for e in rule.get(key, []) if _subject(e) not in taken]
+    return merged
+
+
+def _subject(entry: object) -> object:
+    """What makes two entries of a list the same one. For params, their controls."""
+    if isinstance(entry, dict) and "outcome" not in entry:
+        return entry.get("name"), entry.get("selector")
+    return entry
+
+
+def _requires_less_with_a_preset(schema: dict[str, Any]) -> None:
+    schema["if"], schema["else"] = {"required": ["preset"]}, {"required": schema.pop("required")}
+    schema["properties"]["preset"]["enum"] = list(PRESET_NAMES)
+
+
 class FormRule(Table):
     """Turns one form per page into a tool."""
 
+    model_config = ConfigDict(json_schema_extra=_requires_less_with_a_preset)
+
+    preset: str | None = Field(None, description="Known software, which supplies the other keys.")
     name: ToolName = Field(description="The tool's name.")
     description: Text = Field(description="What the tool does, for the agent.")
     selector: Selector = Field(description="CSS selector for the form.")
@@ -91,6 +123,19 @@ class FormRule(Table):
     )
     params: tuple[Param, ...] = ()
     results: tuple[Result, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_preset(cls, table: Any) -> Any:
+        if isinstance(table, dict) and table.get("preset") not in (None, *PRESET_NAMES):
+            # The preset is the mistake, not the keys that it would have given.
+            return {"name": "-", "description": "-", "selector": "form"} | table
+        return with_preset(table)
+
+    @field_validator("preset")
+    @classmethod
+    def _is_known(cls, name: str | None) -> str | None:
+        return name if name is None else load_preset(name).name
 
     @field_validator(*_MODES_OF_KEY)
     @classmethod
