@@ -232,9 +232,45 @@ def test_a_page_is_read_in_its_charset_and_cut(rig):
     assert rig.data(name="t9") == {"url": url, "text": "Café crèm", "truncated": True}
 
 
-@pytest.mark.parametrize("script", [page("<main>a", "text/plain"), page("<div>" * 10_000)])
+@pytest.mark.parametrize("script", [page("<main>a", "text/plain"), page("<div>" * 100_000)])
 def test_what_is_no_readable_page(rig, script):
     assert failure(rig.start({"/api": script}, tools=[tool(type="dom_extract")]).call()) == MISMATCH
+
+
+@pytest.mark.parametrize(
+    ("kind", "body", "content_type"),
+    [
+        ("dom_extract", "<main>Fern" + "<p>some <a href=/x>text</a>" * 30_000, "text/html"),
+        (
+            "rss_feed",
+            "<rss><item><title>Fern</title></item>" + "<a/>" * 50_000 + "</rss>",
+            "text/xml",
+        ),
+        ("http_json", '["Fern"' + ", []" * 50_000 + "]", "application/json"),
+    ],
+    ids=["page", "feed", "json"],
+)
+def test_a_large_answer_is_parsed_in_a_side_process(rig, monkeypatch, kind, body, content_type):
+    def not_here(*arguments, **options):
+        raise AssertionError
+
+    for name in ("html_text._parse", "feeds._parse", "json_data.read_json"):
+        monkeypatch.setattr(f"webmcp_proxy.executors.{name}", not_here)
+    rig.start({"/api": page(body, content_type)}, tools=[tool(type=kind, timeout=60)])
+    assert "Fern" in str(rig.data())
+
+
+def test_a_refusal_comes_back_from_the_side_process(rig):
+    rig.start({"/api": page("a" * 200_000)}, tools=[tool(timeout=60)])
+    assert failure(rig.call()) == MISMATCH
+
+
+def test_a_pattern_that_backtracks_cannot_freeze_the_proxy(rig):
+    words = {"type": "string", "pattern": r"^(\w+\s?)*$"}
+    rig.start({"/api": json_page(1)}, tools=[tool(inputs={"q": words})])
+    assert "too long to check" in rig.call({"q": "a" * 60 + "!"}).text
+    assert "must match" in rig.call({"q": "a!"}).text
+    assert rig.data({"q": "two words"}) == 1
 
 
 POSTS = [{"title": {"rendered": "A"}, "tags": ["x", "y"]}, 5]

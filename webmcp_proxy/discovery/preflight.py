@@ -9,13 +9,13 @@ from webmcp_proxy.config.site import url_path
 from webmcp_proxy.discovery.documents import Document, Merge, documents_of
 from webmcp_proxy.discovery.routes import MAX_MERGE_BYTES, MERGE_SECONDS, origin_file
 from webmcp_proxy.executors.callers import Caller
-from webmcp_proxy.executors.errors import ToolError
 from webmcp_proxy.executors.html_text import text_of_fragment
 from webmcp_proxy.executors.site_reader import SiteAccess, SiteReader
 from webmcp_proxy.fetch.connections import Connections
 from webmcp_proxy.fetch.errors import FetchError
 from webmcp_proxy.fetch.replies import Reply
 from webmcp_proxy.findings import Finding, Severity
+from webmcp_proxy.page.parse.limits import Unstampable
 from webmcp_proxy.urls import pathname_of
 
 _SEVERITIES: dict[str, Severity] = {"path-collision": "error", "merge-appends": "info"}
@@ -44,7 +44,7 @@ class _Preflight:
             self._fallback = await self._get(_NOWHERE)
             async for code, message in self._check():
                 found.append(Finding(code, _SEVERITIES.get(code, "warning"), None, message))
-        except (FetchError, ToolError) as error:
+        except (FetchError, Unstampable) as error:
             message = f"the origin could not be checked for path collisions: {error}"
             found.append(Finding("preflight-failed", "warning", None, message))
         finally:

@@ -1,6 +1,6 @@
 """Why a call failed, in the codes of the exec route's envelope."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:  # Limits use this module where no tool does, and httpx is slow to import.
     from webmcp_proxy.fetch.errors import FetchError, Kind
@@ -51,6 +51,10 @@ class ToolError(Exception):
         super().__init__(message)
         self.code, self.retriable, self.retry_after = code, retriable, retry_after
         self.status = status or _STATUSES.get(code, 502)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It may be raised in a side process."""
+        return ToolError, (self.code, str(self)), vars(self)
 
 
 def failed_fetch(error: "FetchError") -> ToolError:

@@ -23,17 +23,18 @@ from webmcp_proxy.config.tools import (
 from webmcp_proxy.executors.errors import ToolError, failed_fetch, refusal_by_origin
 from webmcp_proxy.executors.feeds import read_feed
 from webmcp_proxy.executors.html_text import text_of_page
-from webmcp_proxy.executors.json_data import projected, read_json
+from webmcp_proxy.executors.json_data import projected_json
 from webmcp_proxy.executors.site_reader import SiteReader
 from webmcp_proxy.fetch.errors import FetchError
 from webmcp_proxy.fetch.replies import Reply
 from webmcp_proxy.fetch.sitemaps import MAX_SITEMAP_BYTES, Entry, SitemapReader
+from webmcp_proxy.page.parse.bounded import bounded_async, in_side_process
 
 MAX_SITEMAPS = 50  # Of an index, in one call.
 MAX_FEED_BYTES = MAX_JSON_BYTES = 2 << 20
 MAX_PAGE_BYTES = 16 << 20
 _SITEMAP_TYPES = "application/xml, text/xml, */*"
-_SMALL = 256 << 10  # Parsed in less time than visitors would notice.
+_SMALL = 128 << 10  # So much XML or JSON is parsed in less time than visitors would notice.
 
 _T = TypeVar("_T")
 
@@ -66,8 +67,16 @@ async def execute(executor: Executor, call: ToolCall) -> Any:
             return await _http_get(executor, call)
 
 
-async def _parsed(body: bytes, parse: Callable[[], _T]) -> _T:
-    return parse() if len(body) <= _SMALL else await asyncio.to_thread(parse)
+async def _parsed(call: ToolCall, reply: Reply, parse: Callable[..., _T], *arguments: Any) -> _T:
+    """`parse(body, content_type, *arguments)`, within caps on memory and time."""
+    body, arguments = reply.body, (reply.content_type, *arguments)
+    try:
+        async with asyncio.timeout_at(call.reader.deadline):
+            if len(body) > _SMALL and parse is not text_of_page:
+                return await in_side_process(partial(parse, body, *arguments), len(body))
+            return await bounded_async(parse, body, *arguments)
+    except TimeoutError:
+        raise ToolError("timeout", "the answer could not be read in time", retriable=True) from None
 
 
 async def _sitemap_filter(executor: SitemapFilter, call: ToolCall) -> dict[str, Any]:
@@ -131,8 +140,7 @@ async def _entries_in(reply: Reply) -> AsyncGenerator[Entry, None]:
 async def _rss_feed(executor: RssFeed, call: ToolCall) -> dict[str, Any]:
     accept = "application/rss+xml, application/atom+xml, application/xml, */*"
     reply = await call.fetch(accept=accept, limit=MAX_FEED_BYTES)
-    read = partial(read_feed, reply.body, reply.content_type, reply.url, executor.max_items)
-    return {"items": await _parsed(reply.body, read)}
+    return {"items": await _parsed(call, reply, read_feed, reply.url, executor.max_items)}
 
 
 async def _dom_extract(executor: DomExtract, call: ToolCall) -> dict[str, Any]:
@@ -141,8 +149,7 @@ async def _dom_extract(executor: DomExtract, call: ToolCall) -> dict[str, Any]:
             raise ToolError("schema_mismatch", "the site's answer is not an HTML page")
 
     reply = await call.fetch(accept="text/html, */*", limit=MAX_PAGE_BYTES, vet=vet)
-    body = reply.body
-    text = await _parsed(body, lambda: text_of_page(body, reply.content_type, executor))
+    text = await _parsed(call, reply, text_of_page, executor)
     cut = executor.max_chars
     return {"url": reply.url, "text": text[:cut].rstrip(), "truncated": len(text) > cut}
 
@@ -152,10 +159,7 @@ async def _http_json(executor: HttpJson, call: ToolCall) -> Any:
     reply = await call.fetch(accept="application/json, */*", limit=MAX_JSON_BYTES, json_body=body)
     if not reply.body and (body is not None or reply.status == 204):
         return None
-    return projected(
-        await _parsed(reply.body, lambda: read_json(reply.body, reply.content_type)),
-        executor.project,
-    )
+    return await _parsed(call, reply, projected_json, executor.project)
 
 
 async def _http_get(executor: HttpGet, call: ToolCall) -> dict[str, Any]:

@@ -6,9 +6,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 
 from webmcp_proxy.config.tools import MAIN_CONTENT, DomExtract
-from webmcp_proxy.executors.errors import ToolError
-from webmcp_proxy.page.parse.document import parse_markup
-from webmcp_proxy.page.parse.limits import Unstampable
+from webmcp_proxy.page.parse.bounded import parse_markup
 from webmcp_proxy.page.text import text_of
 from webmcp_proxy.page.visibility import is_hidden
 
@@ -17,7 +15,7 @@ _MAY_HIDE = 'body :is([hidden], [style]):not([id^="S:"])'
 
 
 def text_of_page(body: bytes, content_type: str, executor: DomExtract) -> str:
-    """More than `max_chars` of it only if there is more."""
+    """More than `max_chars` of it only if there is more. Raises Unstampable."""
     tree = _parse(html_to_unicode(content_type, body)[1])
     left_out = [node for selector in executor.strip for node in tree.css(selector)]
     left_out += filter(is_hidden, tree.css(_MAY_HIDE))
@@ -36,10 +34,7 @@ def text_of_fragment(markup: str) -> str:
 
 
 def _parse(markup: str) -> LexborHTMLParser:
-    try:
-        return parse_markup(markup.encode(), "utf-8")
-    except Unstampable as refusal:
-        raise ToolError("schema_mismatch", f"the page cannot be read: {refusal}") from None
+    return parse_markup(markup.encode(), "utf-8")
 
 
 def _outermost(nodes: list[LexborNode], left_out: set[int]) -> Iterator[LexborNode]:

@@ -2,8 +2,9 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
@@ -12,8 +13,11 @@ from starlette.requests import Request
 
 from webmcp_proxy.config.schemas import InputSchema
 from webmcp_proxy.executors.errors import ToolError
+from webmcp_proxy.page.parse.bounded import in_side_process
+from webmcp_proxy.page.parse.limits import Unstampable
 
 MAX_INPUT_BYTES = 64 << 10
+_QUICK_BYTES = 256  # Patterns and arrays of a larger input are checked in a side process.
 _MAX_ARRAY_DEPTH = 8
 _SCALARS = ["string", "number", "boolean", "null"]
 _WORDING = {
@@ -42,29 +46,53 @@ class InputCheck:
     def __init__(self, schema: InputSchema) -> None:
         self._schema = schema
         properties = schema.as_json()["properties"]
-        self._validators = {name: _Validator(_bounded(table)) for name, table in properties.items()}
+        self._tables = {name: _bounded(table) for name, table in properties.items()}
+        self._has_slow_pattern = any(map(_may_be_slow, self._tables.values()))
         self._defaults = {
             k: p.default for k, p in schema.properties.items() if p.default is not None
         }
 
-    def __call__(self, arguments: Any) -> tuple[dict[str, Any], bytes]:
+    async def __call__(self, arguments: Any) -> tuple[dict[str, Any], bytes]:
         """The declared inputs with their defaults, and the same as JSON. Raises ToolError."""
         if not isinstance(arguments, dict):
             raise ToolError("invalid_input", "the input must be a valid JSON object")
-        values = self._defaults | {k: v for k, v in arguments.items() if k in self._validators}
+        values = self._defaults | {k: v for k, v in arguments.items() if k in self._tables}
         for name, value in values.items():
             if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
                 values[name] = int(value)  # JSON has one kind of number, but origins have two.
         encoded = _as_json(values)
         problems = [f'"{name}" is required' for name in self._schema.required if name not in values]
-        for name, value in values.items():
-            # A default is the publisher's word, and no fault of the caller's.
-            errors = self._validators[name].iter_errors(value)
-            if name in arguments and (error := next(errors, None)):
-                problems.append(_explained(name, error))
+        # A default is the publisher's word, and no fault of the caller's.
+        given = {name: value for name, value in values.items() if name in arguments}
+        check = partial(_problems_in, given, self._tables)
+        is_simple = all(
+            table["type"] != "array" and "pattern" not in table for table in self._tables.values()
+        )
+        if is_simple or (len(encoded) <= _QUICK_BYTES and not self._has_slow_pattern):
+            problems += check()
+        else:
+            try:
+                problems += await in_side_process(check, len(encoded))
+            except Unstampable:
+                problems.append("the input takes too long to check")
         if problems:
             raise ToolError("invalid_input", "; ".join(problems))
         return values, encoded
+
+
+def _problems_in(values: dict[str, Any], tables: dict[str, Any]) -> list[str]:
+    errors = (
+        (name, next(_Validator(tables[name]).iter_errors(value), None))
+        for name, value in values.items()
+    )
+    return [_explained(name, error) for name, error in errors if error]
+
+
+def _may_be_slow(table: dict[str, Any]) -> bool:
+    """Whether a pattern could hold up the event loop even on a short text, as (a+)+ does."""
+    pattern = table.get("pattern", "")
+    is_slow = re.search(r"\)[*+{]", pattern) or len(re.findall("[*+{]", pattern)) > 2
+    return bool(is_slow) or ("items" in table and _may_be_slow(table["items"]))
 
 
 async def read_body(request: Request, seconds: float) -> bytes:

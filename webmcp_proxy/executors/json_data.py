@@ -38,7 +38,8 @@ def _members(value: Any) -> Any:
     return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
 
 
-def projected(data: Any, projection: Projection) -> Any:
+def projected_json(body: bytes, content_type: str, projection: Projection) -> Any:
+    data = read_json(body, content_type)
     if projection.type == "raw":
         return data
     if not isinstance(data, list):

@@ -18,6 +18,7 @@ from webmcp_proxy.executors.inputs import InputCheck
 from webmcp_proxy.executors.limiting import Limiter
 from webmcp_proxy.executors.site_reader import SiteAccess, SiteReader
 from webmcp_proxy.fetch.errors import FetchError
+from webmcp_proxy.page.parse.limits import Unstampable
 from webmcp_proxy.urls import parse_url
 
 log = logging.getLogger("webmcp_proxy")
@@ -85,7 +86,8 @@ class Toolbox:
             return Outcome.of_error(error)
 
     async def _run(self, tool: Tool, arguments: Any, caller: Caller) -> Outcome:
-        values, values_as_json = self._checks[tool.name](self._as_paths(tool, arguments, caller))
+        arguments = self._as_paths(tool, arguments, caller)
+        values, values_as_json = await self._checks[tool.name](arguments)
         # The origin is told the caller's name for the site, and may answer by it.
         key = (self._identity, tool.name, caller.site, values_as_json)
         remembered: Outcome | None = ANSWERS.get(key)
@@ -140,6 +142,8 @@ class Toolbox:
 async def _envelope(tool: Tool, call: ToolCall) -> bytes:
     try:
         return _encoded({"ok": True, "data": await execute(tool.executor, call)})
+    except Unstampable as refusal:
+        raise ToolError("schema_mismatch", f"the site's answer cannot be read: {refusal}") from None
     except FetchError as error:
         raise failed_fetch(error) from None
     except ToolError:
