@@ -1,6 +1,7 @@
 """Wires the layers into one ASGI app."""
 
 import logging
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -14,11 +15,13 @@ from webmcp_proxy.config.advice import config_findings
 from webmcp_proxy.discovery.links import link_header
 from webmcp_proxy.health import health_route, not_found, readiness
 from webmcp_proxy.proxy.added_headers import with_added_headers
-from webmcp_proxy.proxy.exchange import SCOPE_KEY, Exchange
-from webmcp_proxy.proxy.forward.origin_client import OriginPool
-from webmcp_proxy.proxy.forward.relay import Forwarder
-from webmcp_proxy.proxy.rewrite.middleware import Rewriting
-from webmcp_proxy.proxy.rewrite.page_cache import Budget, Workshop
+from webmcp_proxy.proxy.budgets import Budgets, Shares
+from webmcp_proxy.proxy.exchange import SCOPE_KEY, Exchange, headers_set_by_server
+from webmcp_proxy.proxy.forward.connection import Dialer
+from webmcp_proxy.proxy.forward.pool import OriginPool
+from webmcp_proxy.proxy.forward.relay import relay
+from webmcp_proxy.proxy.rewrite.middleware import rewrite_pages
+from webmcp_proxy.proxy.rewrite.site_pages import SitePages
 from webmcp_proxy.stamper import page_rewriter
 
 if TYPE_CHECKING:
@@ -32,10 +35,10 @@ class WebMCPMiddleware:
 
     _app_is_the_origin = True
 
-    def __init__(self, app: ASGIApp, config: Config) -> None:
+    def __init__(self, app: ASGIApp, config: Config, budgets: Budgets | None = None) -> None:
         self.app = app
         self.is_draining = False
-        self._budget = Budget()
+        self.shares = Shares(budgets or Budgets())
         self._optional: OptionalRoutes | None = None
         self.reconfigure(config)
 
@@ -44,7 +47,7 @@ class WebMCPMiddleware:
         if not isinstance(config, Config):
             raise TypeError('this takes a Config: pass load_config("webmcp.toml")')
         site = self._site_app(config)
-        rewriting = Rewriting(site, Workshop(page_rewriter(config), self._budget))
+        rewriting = partial(rewrite_pages, site, SitePages(page_rewriter(config), self.shares))
         pages = with_added_headers(rewriting, link_header(config), config.origin_trial)
         routes, exec_route = self._service_routes(config, pages)
         namespace = f"{config.paths.namespace}/"
@@ -62,15 +65,19 @@ class WebMCPMiddleware:
         if scope["type"] == "lifespan":
             return await self._lifespan(scope, receive, send)
         exchange = scope[SCOPE_KEY] = Exchange(scope, self.config)
-        # Unless told not to, uvicorn adds a Date and a Server beside the origin's.
-        if added := getattr(getattr(send, "__self__", None), "default_headers", None):
-            exchange.set_by_server = frozenset(name for name, _ in added)
+        exchange.set_by_server = headers_set_by_server(scope, send)
         if scope["type"] != "http":
             return await self._site(scope, receive, send)
         route = self._own_routes.get(scope["path"])
         if route is None and scope["path"].startswith(self._namespace):
             route = self._route_by_prefix(scope["path"])
         await (route or self._pages)(scope, receive, send)
+
+    async def close(self) -> None:
+        """Give back what the site holds. Lifespan's shutdown calls this."""
+        self.shares.close()
+        if self._optional:
+            await self._optional.close()
 
     def _site_app(self, config: Config) -> ASGIApp:
         return self.app
@@ -95,8 +102,8 @@ class WebMCPMiddleware:
 
     async def _lifespan(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def close_first(message: Message) -> None:
-            if message["type"].startswith("lifespan.shutdown") and self._optional:
-                await self._optional.close()
+            if message["type"].startswith("lifespan.shutdown"):
+                await self.close()
             await send(message)
 
         await self.app(scope, receive, close_first)
@@ -107,21 +114,27 @@ class Proxy(WebMCPMiddleware):
 
     _app_is_the_origin = False
 
-    def __init__(self, config: Config) -> None:
-        self._pool = OriginPool()
-        super().__init__(self._wait_for_shutdown, config)
+    def __init__(self, config: Config, budgets: Budgets | None = None) -> None:
+        super().__init__(self._wait_for_shutdown, config, budgets)
+
+    @cached_property
+    def _pool(self) -> OriginPool:
+        return OriginPool(self.shares)
+
+    async def close(self) -> None:
+        self._pool.close()
+        await super().close()
 
     def _site_app(self, config: Config) -> ASGIApp:
-        return Forwarder(config, config.require_origin(), self._pool)
+        return partial(relay, config, Dialer(config.require_origin()), self._pool)
 
     async def _wait_for_shutdown(self, scope: Scope, receive: Receive, send: Send) -> None:
         await receive()
         await send({"type": "lifespan.startup.complete"})
         await receive()
-        await self._pool.close()
         await send({"type": "lifespan.shutdown.complete"})
 
 
-def create_app(config: Config) -> Proxy:
-    """The whole proxy, for any ASGI server."""
-    return Proxy(config)
+def create_app(config: Config, budgets: Budgets | None = None) -> Proxy:
+    """The whole proxy, for any ASGI server. Several can share one process's `budgets`."""
+    return Proxy(config, budgets)

@@ -4,9 +4,9 @@ import re
 from functools import cached_property
 from ipaddress import ip_network
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from webmcp_proxy.config.files import NearbyFile
 from webmcp_proxy.config.values import Count, Flag, Seconds, Table
@@ -96,7 +96,7 @@ class Origin(Table):
     base_url: OriginUrl = Field(description="The origin's scheme, host and port.")
     connect_to: Annotated[str, AfterValidator(_check_dial_address)] | None = Field(
         None,
-        description='Dial this "host:port" or "unix:/path". Host and TLS keep the name in base_url.',
+        description='Dial this "host:port" or "unix:/path", but keep base_url for Host and TLS.',
     )
     host_header: Authority | None = Field(
         None, description='The Host that the origin sees: "visitor", "origin" or a name.'
@@ -114,6 +114,12 @@ class Origin(Table):
         (), description="Other sites that [[tools]] may fetch from."
     )
     forward_cookies: Flag = Field(False, description="Has no effect: tools carry no cookies.")
+
+    @model_validator(mode="after")
+    def _check_socket(self) -> Self:
+        if self.base_url.startswith("https:") and (self.connect_to or "").startswith("unix:/"):
+            raise ValueError('a Unix socket carries no TLS: write base_url with "http://"')
+        return self
 
     @cached_property
     def scheme(self) -> str:

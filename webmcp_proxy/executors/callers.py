@@ -32,7 +32,7 @@ def caller_of(scope: Scope, config: Config) -> Caller:
     exchange = exchange_of(scope)
     site = min(config.own_origins, default="http://localhost")
     with suppress(ValueError):
-        site = normal_origin(exchange.visitor.origin)
+        site = normal_origin(exchange.public_origin)
     inherited = {key: scope[key] for key in ("state", "root_path") if scope.get(key)}
     return Caller(_without_port(exchange.client_address), site, inherited)
 

@@ -26,7 +26,7 @@ def is_from_another_site(exchange: Exchange, config: Config) -> bool:
         return relation not in (b"same-origin", b"none")
     origin = exchange.headers.get(b"origin", b"").decode("latin-1").lower()
     public = config.site.base_url if config.site else None
-    return bool(origin) and origin not in (exchange.visitor.origin.lower(), public)
+    return bool(origin) and origin not in (exchange.public_origin.lower(), public)
 
 
 def may_be_rebound(exchange: Exchange, config: Config) -> bool:

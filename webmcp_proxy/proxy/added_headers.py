@@ -17,7 +17,9 @@ def with_added_headers(app: ASGIApp, link: bytes, origin_trial: OriginTrial) -> 
 
     def extended(headers: Headers, status: int, exchange: Exchange) -> Headers:
         response = index(headers)
-        if link and link not in (theirs := response.get(b"link", b"")):
+        theirs = response.get(b"link", b"")
+        # A header on a 304 replaces the one that a cache has, the origin's part of it included.
+        if link and link not in theirs and (theirs or status != 304):
             joined = theirs + b", " + link if theirs else link
             headers = [*without(headers, (b"link",)), (b"link", joined)]
         if trials and _is_page(status, response.get(b"content-type"), exchange):
@@ -42,6 +44,8 @@ def with_added_headers(app: ASGIApp, link: bytes, origin_trial: OriginTrial) -> 
 def _is_page(status: int, content_type: bytes | None, exchange: Exchange) -> bool:
     """A 304 need not say what it is about, yet it is how a cached page gets a renewed token."""
     if status == 304 and content_type is None:
+        if exchange.skipped == "not-modified":
+            return False  # It confirms a tag of ours, and the tokens are part of that.
         request = exchange.headers
         wants_html = b"text/html" in request.get(b"accept", b"")
         return wants_html or request.get(b"sec-fetch-dest") in _PAGE_DESTINATIONS

@@ -2,15 +2,17 @@
 
 from urllib.parse import quote
 
-from starlette.types import Scope
+from starlette.types import Scope, Send
 
 from webmcp_proxy.config import Config
 from webmcp_proxy.page import Rewrite
-from webmcp_proxy.proxy.client_address import Visitor, client_address, visitor_of
+from webmcp_proxy.proxy.client_address import client_address, is_trusted
 from webmcp_proxy.proxy.failures import Failure
-from webmcp_proxy.proxy.headers import index
+from webmcp_proxy.proxy.headers import HOST, index, last_value
 
 SCOPE_KEY = "webmcp.exchange"
+OWN_SERVER_KEY = "webmcp.own_server"  # In a scope's state under `serve`, which adds no header.
+_SERVER_HEADERS = frozenset((b"date", b"server"))
 
 
 class Exchange:
@@ -21,14 +23,25 @@ class Exchange:
     cache_hit: bool | None = None
     failure: Failure | None = None
     call: tuple[str, str] | None = None  # A tool of the config, and the outcome of its call.
+    origin_seconds: float | None = None  # Until the head of the origin's answer came.
     unwanted = False  # The response in progress will be thrown away, so need not be read on.
     set_by_server: frozenset[bytes] = frozenset()  # Headers that the ASGI server will add.
 
     def __init__(self, scope: Scope, config: Config) -> None:
         self._trusted_proxies = config.server.trusted_proxies
         self.method: str = scope.get("method", "GET")
-        self.headers = index(scope["headers"])
-        self.visitor: Visitor = visitor_of(scope, self.headers, self._trusted_proxies)
+        self.headers = headers = index(scope["headers"])
+        # Who is asking, and under which public address, as far as we trust what we are told.
+        self.forwarded_for: str = scope["client"][0] if scope.get("client") else ""
+        self.scheme = "https" if scope.get("scheme") in ("https", "wss") else "http"
+        self.host = headers.get(b"host", b"").decode("latin-1")
+        self.is_peer_trusted = (
+            is_trusted(self.forwarded_for, self._trusted_proxies)
+            if self.forwarded_for
+            else _is_unix_socket(scope)
+        )
+        if self.is_peer_trusted:
+            self._believe_forwarding_headers()
         # Some servers leave the query on raw_path.
         raw_path = scope.get("raw_path") or quote(scope["path"]).encode()
         query = scope.get("query_string")
@@ -37,7 +50,12 @@ class Exchange:
 
     @property
     def client_address(self) -> str:
-        return client_address(self.visitor, self._trusted_proxies)
+        return client_address(self.forwarded_for, self._trusted_proxies)
+
+    @property
+    def public_origin(self) -> str:
+        """The site's address, as the client sees it."""
+        return f"{self.scheme}://{self.host}"
 
     @property
     def skip_reason(self) -> str | None:
@@ -49,6 +67,30 @@ class Exchange:
     @property
     def cache_outcome(self) -> str | None:
         return None if self.cache_hit is None else "hit" if self.cache_hit else "miss"
+
+    def _believe_forwarding_headers(self) -> None:
+        if earlier := self.headers.get(b"x-forwarded-for"):
+            hops = (earlier.decode("latin-1"), self.forwarded_for)
+            self.forwarded_for = ", ".join(filter(None, hops))
+        if told := self.headers.get(b"x-forwarded-proto"):
+            self.scheme = "https" if last_value(told).lower() in (b"https", b"wss") else "http"
+        if (told := self.headers.get(b"x-forwarded-host")) and HOST.fullmatch(last_value(told)):
+            self.host = last_value(told).decode("latin-1")
+
+
+def _is_unix_socket(scope: Scope) -> bool:
+    """Only a process on this machine can reach one, so it counts as a front server."""
+    return bool(scope.get("server")) and scope["server"][1] is None
+
+
+def headers_set_by_server(scope: Scope, send: Send) -> frozenset[bytes]:
+    """Unless told not to, ASGI servers add a Date and a Server beside the origin's."""
+    if OWN_SERVER_KEY in scope.get("state", ()):
+        return frozenset()
+    if (added := getattr(getattr(send, "__self__", None), "default_headers", None)) is not None:
+        return frozenset(name for name, _ in added)
+    # A middleware hides the server's `send`. Test clients name no version, and add nothing.
+    return _SERVER_HEADERS if "spec_version" in scope.get("asgi", ()) else frozenset()
 
 
 def loggable_path(target: str) -> str:

@@ -1,8 +1,14 @@
 """Why a request got no whole answer from the origin, and what the visitor is told."""
 
+import logging
+from functools import lru_cache
 from http import HTTPStatus
 
 from starlette.types import Send
+
+from webmcp_proxy.config import Origin
+
+log = logging.getLogger("webmcp_proxy")
 
 CLIENT_LEFT = 499  # nginx's number for it. It is logged, never sent.
 ORIGIN_FAILURES = frozenset(
@@ -44,6 +50,12 @@ def client_left() -> Failure:
 
 def origin_silent() -> Failure:
     return Failure(504, "read-timeout", "the origin stayed silent for too long")
+
+
+@lru_cache(maxsize=4096)
+def warn_once(origin: Origin, message: str) -> None:
+    """Once for each site."""
+    log.warning(message)
 
 
 async def send_error_page(send: Send, status: int, kind: str = "http") -> None:

@@ -12,6 +12,7 @@ HOP_BY_HOP = frozenset(
     b" proxy-authenticate proxy-authorization".split()
 )
 
+HOST = re.compile(rb"(?:[\w.~-]+|\[[0-9a-fA-F:.]+\])(?::\d{0,5})?")
 _CHARSET = re.compile(rb';\s*charset\s*=\s*["\']?([\w.:-]+)', re.IGNORECASE)
 
 
@@ -45,17 +46,14 @@ def tokens(value: bytes) -> list[bytes]:
     return [token for part in value.lower().split(b",") if (token := part.strip())]
 
 
-def hop_by_hop(connection: bytes | None) -> frozenset[bytes]:
-    """The names that end at this hop, given the message's Connection header."""
-    if connection is None or connection == b"keep-alive":
-        return HOP_BY_HOP
-    return HOP_BY_HOP.union(tokens(connection))
+def last_value(values: bytes) -> bytes:
+    return values.rpartition(b",")[2].strip()
 
 
 @lru_cache(maxsize=64)
 def media_type(content_type: bytes) -> bytes:
     """Of repeated Content-Type lines, a browser takes the last."""
-    return content_type.rpartition(b",")[2].partition(b";")[0].strip().lower()
+    return last_value(content_type).partition(b";")[0].strip().lower()
 
 
 @lru_cache(maxsize=64)

@@ -7,10 +7,12 @@ from typing import Any
 from urllib.parse import quote_from_bytes
 
 import httptools
+import websockets.http11
 from uvicorn.protocols.http import httptools_impl
 from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
+from webmcp_proxy.proxy.exchange import OWN_SERVER_KEY
 from webmcp_proxy.server.recording import Service
 from webmcp_proxy.server.sockets import reset_on_close
 
@@ -22,6 +24,8 @@ _DISCARD: Any = deque(maxlen=0)
 
 # An origin may answer with any three digits, and uvicorn knows those up to 599.
 httptools_impl.STATUS_LINE.update({code: b"HTTP/1.1 %d \r\n" % code for code in range(600, 1000)})
+# A handshake's head, which has met our limit already, is parsed again by `websockets`.
+websockets.http11.MAX_LINE_LENGTH = websockets.http11.MAX_NUM_HEADERS = MAX_HEAD_BYTES
 
 
 class _NeedsH11(Exception):
@@ -43,6 +47,7 @@ class GuardedProtocol(HttpToolsProtocol):
 
     def __init__(self, *, service: Service, **arguments: Any) -> None:
         super().__init__(**arguments)
+        self.app_state[OWN_SERVER_KEY] = True
         self._service = service
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]

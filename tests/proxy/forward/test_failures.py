@@ -169,7 +169,7 @@ def hanging_up_on_reuse(request, wire):
     return wire.reply(b"<form>") if wire.requests_read == 1 else False
 
 
-@pytest.mark.parametrize(("method", "body"), [("GET", None), ("PUT", b"x"), ("DELETE", None)])
+@pytest.mark.parametrize(("method", "body"), [("GET", None), ("OPTIONS", b"x")])
 def test_a_stale_connection_is_replaced_by_a_new_one(site_with, method, body):
     site = site_with()
     everyone_is_here = threading.Barrier(3)
@@ -186,8 +186,14 @@ def test_a_stale_connection_is_replaced_by_a_new_one(site_with, method, body):
 
 @pytest.mark.parametrize(
     ("method", "body"),
-    [("POST", b"x"), ("POST", None), ("PATCH", b"x"), ("PUT", bytes(1 << 20))],
-    ids=["post", "empty-post", "patch", "streamed-put"],
+    [
+        ("POST", b"x"),
+        ("POST", None),
+        ("PATCH", b"x"),
+        ("PUT", b"x"),
+        ("DELETE", None),
+        ("MOVE", None),
+    ],
 )
 def test_a_write_is_never_sent_again(site_with, method, body):
     site = site_with()

@@ -44,7 +44,7 @@ def test_a_page_revalidates_until_a_rule_changes(site_with, origin, origin_tag):
     assert first.get("last-modified") is first.get("accept-ranges") is None
 
     again = site.request(headers={"If-None-Match": tag})
-    assert (again.status, again.get("etag"), again.get("vary")) == (304, tag, "Accept-Encoding")
+    assert (again.status, again.get("etag"), again.get("vary")) == (304, tag, None)
     assert len(origin.requests) == 2
 
     site.app.reconfigure(parse_config(config_for(origin.url).replace('"d"', '"new"')))

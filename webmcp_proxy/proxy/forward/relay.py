@@ -1,98 +1,97 @@
-"""An ASGI app that relays each request to the origin, and streams its answer back."""
+"""The request path: from the client to the origin, and its answer back."""
 
-import re
+import time
 
 from starlette.types import Receive, Scope, Send
 
-from webmcp_proxy.config import Config, Origin
+from webmcp_proxy.config import Config
+from webmcp_proxy.proxy.budgets import Share
 from webmcp_proxy.proxy.exchange import Exchange, exchange_of
 from webmcp_proxy.proxy.failures import CLIENT_LEFT, Failure, send_error_page
-from webmcp_proxy.proxy.forward.header_policy import HeaderPolicy
-from webmcp_proxy.proxy.forward.origin_client import (
-    ORIGIN_ERRORS,
-    OriginClient,
-    OriginPool,
-    Response,
-    as_failure,
+from webmcp_proxy.proxy.forward.connection import ORIGIN_ERRORS, Dialer, as_failure
+from webmcp_proxy.proxy.forward.header_policy import (
+    check_request,
+    framing,
+    headers_for_client,
+    headers_for_origin,
 )
-from webmcp_proxy.proxy.forward.request_body import Watch
-from webmcp_proxy.proxy.forward.websocket import relay_websocket
-from webmcp_proxy.proxy.headers import may_have_body
+from webmcp_proxy.proxy.forward.pool import OriginPool
+from webmcp_proxy.proxy.forward.request_body import Body, read_body
+from webmcp_proxy.proxy.forward.timeouts import Timeouts
+from webmcp_proxy.proxy.forward.websocket import handshake, relay_websocket
+from webmcp_proxy.proxy.headers import Headers, index, may_have_body, media_type
 
-_TRANSFER_CODING = re.compile("gzip|deflate|compress", re.IGNORECASE)
 
-
-class Forwarder:
-    def __init__(self, config: Config, origin: Origin, pool: OriginPool) -> None:
-        self._config, self._origin, self._pool = config, origin, pool
-        self._client = OriginClient(origin, pool)
-        self._policy = HeaderPolicy(origin)
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        exchange, pool = exchange_of(scope), self._pool
-        response = None
-        pool.in_flight += 1
-        try:
-            self._policy.check(exchange, scope.get("http_version"))
-            if pool.in_flight > self._origin.max_connections:
-                raise Failure(503, "pool-full", "origin.max_connections requests are in flight")
-            if scope["type"] == "websocket":
-                return await relay_websocket(scope, receive, send, self._client, self._policy)
-            with Watch(receive, pool.patrol, self._origin.read_timeout) as watch:
-                response = await self._ask(scope, exchange, watch)
-                await self._relay(response, exchange, send, watch)
-        except (Failure, *ORIGIN_ERRORS) as error:
-            failure = exchange.failure = error if isinstance(error, Failure) else as_failure(error)
-            # The exchange outlives the request's frames, and must not form a cycle with them.
-            failure.__traceback__ = failure.__context__ = None
-            # Once the head has left, returning without the body's end aborts the connection.
-            if response is None and failure.status != CLIENT_LEFT:
-                kind = "websocket.http" if scope["type"] == "websocket" else "http"
-                await send_error_page(send, failure.status, kind)
-        finally:
-            pool.in_flight -= 1
-            if response is not None and not response.closed:
-                response.close()  # A connection whose answer was read is back in the pool by now.
-
-    async def _ask(self, scope: Scope, exchange: Exchange, watch: Watch) -> Response:
-        body = None
-        if may_have_body(scope.get("http_version"), exchange.headers):
-            body = await watch.body(self._config.server.client_timeout)
-        else:
-            watch.await_answer()
-        headers = self._policy.to_origin(scope["headers"], exchange)
-        response = await self._client.request(exchange.method, exchange.target, headers, body)
-        if failure := _why_unusable(response):
-            response.close()
-            raise failure
-        return response
-
-    async def _relay(
-        self, response: Response, exchange: Exchange, send: Send, watch: Watch
-    ) -> None:
-        content = response.content
-        headers = self._policy.to_client(response.status, response.raw_headers, exchange)
-        silence = self._origin.read_timeout
-        if not content.is_eof() and response.content_type == "text/event-stream":
-            silence = self._origin.stream_timeout
-        watch.allow_any_wait()  # For the client, whose stalls are the server's to notice.
-        await send({"type": "http.response.start", "status": response.status, "headers": headers})
-        more = True
-        while more and not exchange.unwanted:
-            watch.allow(silence)
-            chunk = await content.readany()
-            more = not content.at_eof()
-            if more:
-                watch.allow_any_wait()
+async def relay(
+    config: Config, dialer: Dialer, pool: OriginPool, scope: Scope, receive: Receive, send: Send
+) -> None:
+    exchange, origin, is_websocket = exchange_of(scope), dialer.origin, scope["type"] != "http"
+    connection, has_started = None, False
+    pool.shares.requests.add(1)
+    try:
+        check_request(exchange, scope.get("http_version"))
+        _check_room(pool.shares.requests, origin.max_connections, config.server.max_connections)
+        with Timeouts(receive, pool.ticker, origin.read_timeout) as timeouts:
+            headers = headers_for_origin(scope["headers"], exchange, origin)
+            body: Body = b""
+            if is_websocket:
+                headers = handshake(headers, scope)
+                timeouts.allow(origin.read_timeout)
+            elif may_have_body(scope.get("http_version"), exchange.headers):
+                body = await read_body(receive, timeouts, config.server.client_timeout)
             else:
-                watch.stop()
-            await send({"type": "http.response.body", "body": chunk, "more_body": more})
+                timeouts.await_answer()
+            headers += framing(exchange, body)
+
+            asked_at = time.perf_counter()
+            connection = await pool.ask(dialer, scope, exchange, headers, body)
+            exchange.origin_seconds = time.perf_counter() - asked_at
+
+            status, content = connection.status, connection.body
+            answered = headers_for_client(status, connection.headers, exchange, origin)
+            if is_websocket:
+                return await relay_websocket(connection, headers, answered, timeouts, receive, send)
+            if status < 200:
+                raise Failure(502, "bad-response", f"the origin answered {status} unasked")
+            is_events = not content.is_eof() and _is_event_stream(answered)
+            has_started = True
+            timeouts.allow_any_wait()  # For the client, whose stalls are the server's to notice.
+            await send({"type": "http.response.start", "status": status, "headers": answered})
+            while connection is not None and not exchange.unwanted:
+                timeouts.allow(origin.stream_timeout if is_events else origin.read_timeout)
+                chunk = await content.readany()
+                if more := not content.at_eof():
+                    timeouts.allow_any_wait()
+                else:
+                    timeouts.stop()
+                    pool.release(connection)
+                    connection = None
+                await send({"type": "http.response.body", "body": chunk, "more_body": more})
+    except (Failure, *ORIGIN_ERRORS) as error:
+        await _report(as_failure(error), exchange, send, is_websocket, has_started)
+    finally:
+        pool.shares.requests.add(-1)
+        if connection is not None:
+            pool.release(connection)
 
 
-def _why_unusable(response: Response) -> Failure | None:
-    if response.status < 200:
-        return Failure(502, "bad-response", f"the origin answered {response.status} unasked")
-    if _TRANSFER_CODING.search(response.headers.get("transfer-encoding", "")):
-        return Failure(502, "bad-response", "the origin used a transfer coding unasked")
-    error = response.content.exception()
-    return as_failure(error) if error else None
+def _check_room(requests: Share, site_limit: int, process_limit: int) -> None:
+    if requests.used > site_limit:
+        raise Failure(503, "pool-full", "origin.max_connections requests are in flight")
+    if not requests.has_room(-1, process_limit):
+        raise Failure(503, "pool-full", "this site has its share of server.max_connections")
+
+
+def _is_event_stream(headers: Headers) -> bool:
+    return media_type(index(headers).get(b"content-type", b"")) == b"text/event-stream"
+
+
+async def _report(
+    failure: Failure, exchange: Exchange, send: Send, is_websocket: bool, has_started: bool
+) -> None:
+    exchange.failure = failure
+    # The exchange outlives the request's frames, and must not form a cycle with them.
+    failure.__traceback__ = failure.__context__ = None
+    # Once the head has left, returning without the body's end aborts the connection.
+    if not has_started and failure.status != CLIENT_LEFT:
+        await send_error_page(send, failure.status, "websocket.http" if is_websocket else "http")

@@ -3,19 +3,22 @@
 import asyncio
 from contextlib import suppress
 
-import aiohttp
 from starlette.types import Receive, Scope, Send
+from websockets.asyncio.connection import Connection
+from websockets.exceptions import ConnectionClosed
+from websockets.protocol import CLIENT, Protocol
+from websockets.utils import accept_key, generate_key
 
-from webmcp_proxy.proxy.exchange import exchange_of
 from webmcp_proxy.proxy.failures import Failure
-from webmcp_proxy.proxy.forward.header_policy import HeaderPolicy
-from webmcp_proxy.proxy.forward.origin_client import OriginClient
-from webmcp_proxy.proxy.headers import Headers, without
+from webmcp_proxy.proxy.forward.connection import OriginConnection
+from webmcp_proxy.proxy.forward.timeouts import Timeouts
+from webmcp_proxy.proxy.headers import HeaderIndex, Headers, index, without
 
 MAX_MESSAGE_BYTES = 16 << 20
 _MAX_REFUSAL_BYTES = 1 << 20
 _CLOSING_SECONDS = 10
-_GOING_AWAY, _INTERNAL_ERROR = 1001, 1011
+_NORMAL, _GOING_AWAY, _NO_CODE, _INTERNAL_ERROR = 1000, 1001, 1005, 1011
+_SUBPROTOCOL = b"sec-websocket-protocol"
 # Each hop negotiates these for itself.
 _HANDSHAKE = frozenset(
     b"sec-websocket-key sec-websocket-version sec-websocket-extensions sec-websocket-protocol"
@@ -23,66 +26,39 @@ _HANDSHAKE = frozenset(
 )
 
 
-class _Refused(Exception):
-    def __init__(self, body: bytes) -> None:
-        self.body = body
-
-
-class _Handshake:
-    """A client middleware that keeps the origin's answer, and stops a redirect being followed."""
-
-    response: aiohttp.ClientResponse
-
-    async def __call__(
-        self, request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
-    ) -> aiohttp.ClientResponse:
-        self.response = await handler(request)
-        if self.response.status == 101:
-            return self.response
-        try:
-            body = await self.response.content.readexactly(_MAX_REFUSAL_BYTES)
-        except asyncio.IncompleteReadError as whole:
-            raise _Refused(whole.partial) from None
-        finally:
-            self.response.close()
-        raise Failure(502, "bad-response", f"a refused handshake has over {len(body)} bytes")
+def handshake(headers: Headers, scope: Scope) -> Headers:
+    """The request's headers, with a handshake of our own."""
+    ours = {
+        b"connection": "Upgrade",
+        b"upgrade": "websocket",
+        b"sec-websocket-version": "13",
+        b"sec-websocket-key": generate_key(),
+        _SUBPROTOCOL: ", ".join(scope.get("subprotocols", ())),
+    }
+    return without(headers, _HANDSHAKE) + [(n, v.encode()) for n, v in ours.items() if v]
 
 
 async def relay_websocket(
-    scope: Scope, receive: Receive, send: Send, client: OriginClient, policy: HeaderPolicy
+    connection: OriginConnection,
+    asked: Headers,
+    answered: Headers,
+    timeouts: Timeouts,
+    receive: Receive,
+    send: Send,
 ) -> None:
-    exchange = exchange_of(scope)
-    handshake = _Handshake()
-
-    def answered_headers() -> Headers:
-        answer = handshake.response
-        return without(policy.to_client(answer.status, answer.raw_headers, exchange), _HANDSHAKE)
-
+    headers = without(answered, _HANDSHAKE)
+    if connection.status != 101:
+        body = await _refusal(connection)
+        headers.append((b"content-length", b"%d" % len(body)))
+        start = {"status": connection.status, "headers": headers}
+        await send({"type": "websocket.http.response.start", **start})
+        return await send({"type": "websocket.http.response.body", "body": body})
+    timeouts.stop()
+    subprotocol = _agreed_subprotocol(index(asked), index(answered))
+    origin = Connection(Protocol(CLIENT, max_size=MAX_MESSAGE_BYTES), max_queue=1)
+    connection.hand_over_to(origin)
     await receive()  # websocket.connect
-    async with client.handshake_session(handshake) as session:
-        try:
-            origin = await session.ws_connect(
-                client.url(exchange.target),
-                headers=policy.to_origin(without(scope["headers"], _HANDSHAKE), exchange),
-                protocols=scope.get("subprotocols", ()),
-                max_msg_size=MAX_MESSAGE_BYTES,
-                **client.tls,
-            )
-        except _Refused as refusal:
-            headers = [*answered_headers(), (b"content-length", b"%d" % len(refusal.body))]
-            start = {"status": handshake.response.status, "headers": headers}
-            await send({"type": "websocket.http.response.start", **start})
-            await send({"type": "websocket.http.response.body", "body": refusal.body})
-            return
-        async with origin:
-            if origin.protocol != handshake.response.headers.get("sec-websocket-protocol"):
-                raise Failure(502, "bad-response", "the origin chose a subprotocol not on offer")
-            accept = {"subprotocol": origin.protocol, "headers": answered_headers()}
-            await send({"type": "websocket.accept", **accept})
-            await _pump(origin, receive, send)
-
-
-async def _pump(origin: aiohttp.ClientWebSocketResponse, receive: Receive, send: Send) -> None:
+    await send({"type": "websocket.accept", "subprotocol": subprotocol, "headers": headers})
     upward = asyncio.create_task(_to_origin(origin, receive))
     try:
         with suppress(OSError, RuntimeError):  # How servers say that the client has gone.
@@ -92,32 +68,47 @@ async def _pump(origin: aiohttp.ClientWebSocketResponse, receive: Receive, send:
         upward.cancel()
 
 
-async def _to_origin(origin: aiohttp.ClientWebSocketResponse, receive: Receive) -> None:
-    with suppress(aiohttp.ClientError, OSError):  # The other direction sees the same end.
+async def _refusal(connection: OriginConnection) -> bytes:
+    try:
+        await connection.body.readexactly(_MAX_REFUSAL_BYTES)
+    except asyncio.IncompleteReadError as whole:
+        return whole.partial
+    raise Failure(502, "bad-response", "the origin's refusal of a WebSocket is too large")
+
+
+def _agreed_subprotocol(asked: HeaderIndex, answered: HeaderIndex) -> str | None:
+    expected = accept_key(asked[b"sec-websocket-key"].decode()).encode()
+    if answered.get(b"sec-websocket-accept") != expected or b"sec-websocket-extensions" in answered:
+        raise Failure(502, "bad-response", "the origin's WebSocket handshake is not valid")
+    chosen = answered.get(_SUBPROTOCOL)
+    if chosen and chosen not in asked.get(_SUBPROTOCOL, b"").split(b", "):
+        raise Failure(502, "bad-response", "the origin chose a subprotocol not on offer")
+    return chosen.decode() if chosen else None
+
+
+async def _to_origin(origin: Connection, receive: Receive) -> None:
+    with suppress(ConnectionClosed):  # The other direction sees the same end.
         while (message := await receive())["type"] == "websocket.receive":
-            if message.get("text") is not None:
-                await origin.send_str(message["text"])
-            else:
-                await origin.send_bytes(message["bytes"])
-        reason = (message.get("reason") or "").encode()
-        await origin.close(code=_sendable(message.get("code"), _GOING_AWAY), message=reason)
+            text = message.get("text")
+            await origin.send(message["bytes"] if text is None else text)
+        await origin.close(_sendable(message.get("code"), _GOING_AWAY), message.get("reason") or "")
 
 
-async def _to_client(origin: aiohttp.ClientWebSocketResponse, send: Send) -> None:
-    while True:
-        message = await origin.receive()
-        if message.type is aiohttp.WSMsgType.TEXT:
-            await send({"type": "websocket.send", "text": message.data})
-        elif message.type is aiohttp.WSMsgType.BINARY:
-            await send({"type": "websocket.send", "bytes": message.data})
-        else:
-            code = _sendable(origin.close_code, _INTERNAL_ERROR)
-            await send({"type": "websocket.close", "code": code, "reason": message.extra or ""})
-            return
+async def _to_client(origin: Connection, send: Send) -> None:
+    try:
+        while True:
+            data = await origin.recv()
+            await send(
+                {"type": "websocket.send", "text" if isinstance(data, str) else "bytes": data}
+            )
+    except ConnectionClosed as end:
+        code, reason = (end.rcvd.code, end.rcvd.reason) if end.rcvd else (None, "")
+    code = _sendable(code, _INTERNAL_ERROR)
+    await send({"type": "websocket.close", "code": code, "reason": reason})
 
 
 def _sendable(code: int | None, otherwise: int) -> int:
     """1005 and 1006 report a missing code and a lost connection, and may not go on the wire."""
-    if code in (0, 1005):
-        return 1000
-    return otherwise if code in (None, 1006, 1015) else code or otherwise
+    if code == _NO_CODE:
+        return _NORMAL
+    return otherwise if code in (1006, 1015) else code or otherwise

@@ -21,7 +21,13 @@ KNOWN = (b"gzip", b"br", b"zstd", IDENTITY)
 
 _STEP = 256 << 10  # Decoded bytes per step, so that a bomb is met one piece at a time.
 # Each is near the fastest level whose output stays close to the size that origins send.
-_GZIP_LEVEL, _BROTLI_QUALITY, _ZSTD_LEVEL = 2, 2, 3
+_GZIP_LEVEL, _BROTLI = 2, {"quality": 2}
+SMALL_ENCODER_BYTES = 256 << 10
+_SMALL_BROTLI = {"quality": 1, "lgwin": 14}
+_SMALL_ZSTD: dict[int, int] = {
+    zstd.CompressionParameter.compression_level: 1,
+    zstd.CompressionParameter.window_log: 15,
+}
 _LIBRARY_ERRORS: tuple[Any, ...] = (brotli.error, igzip_lib.IsalError, zstd.ZstdError)
 _REFUSED = re.compile(rb";\s*q\s*=\s*0(\.0*)?$")
 
@@ -30,7 +36,7 @@ class Undecodable(Exception):
     pass
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=32)  # Few, as a client may send 128 KiB of it.
 def narrow_offer(accept_encoding: bytes) -> bytes:
     """Keep, of the client's Accept-Encoding, the codings that we handle too."""
     offers = {offer.partition(b";")[0].strip(): offer for offer in tokens(accept_encoding)}
@@ -103,14 +109,15 @@ def decode(data: bytes, coding: bytes, limit: int, *, whole: bool = True) -> byt
 class Encoder:
     """What each call returns can be decoded at once, without waiting for the next."""
 
-    def __init__(self, coding: bytes) -> None:
+    def __init__(self, coding: bytes, *, small: bool = False) -> None:
+        """A small one keeps about SMALL_ENCODER_BYTES between calls, and others up to 2 MB."""
         self._gzip = self._brotli = self._zstd = None
         if coding == b"gzip":
             self._gzip = isal_zlib.compressobj(_GZIP_LEVEL, wbits=31)
         elif coding == b"br":
-            self._brotli = brotli.Compressor(quality=_BROTLI_QUALITY)
+            self._brotli = brotli.Compressor(**(_SMALL_BROTLI if small else _BROTLI))
         elif coding == b"zstd":
-            self._zstd = zstd.ZstdCompressor(_ZSTD_LEVEL)
+            self._zstd = zstd.ZstdCompressor(options=_SMALL_ZSTD if small else None)
 
     def encode(self, data: bytes, *, last: bool) -> bytes:
         if gzip := self._gzip:

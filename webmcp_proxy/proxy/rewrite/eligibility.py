@@ -3,7 +3,9 @@
 import mimetypes
 import posixpath
 
-from webmcp_proxy.proxy.headers import HeaderIndex, Headers, media_type, tokens, without
+from starlette.types import Message
+
+from webmcp_proxy.proxy.headers import HeaderIndex, media_type, tokens, without
 from webmcp_proxy.proxy.rewrite import codings
 from webmcp_proxy.proxy.rewrite.validators import our_tag
 
@@ -13,7 +15,7 @@ _ASSET_EXTENSIONS = {".woff", ".woff2", ".ttf", ".otf", ".webp", ".map"} | {
 } - {".pl"}
 # These describe the origin's bytes, or a date that knows nothing of our rules.
 _UNTRUE_OF_A_PAGE = frozenset((b"content-length", b"last-modified", b"accept-ranges", b"etag"))
-_DIGESTS = frozenset(
+_UNTRUE_IF_CHANGED = _UNTRUE_OF_A_PAGE.union(
     b"content-digest repr-digest digest content-md5 signature signature-input".split()
 )
 
@@ -43,18 +45,20 @@ def may_be_a_page(path: str, request: HeaderIndex) -> bool:
     return accept.startswith((b"*/*", b"text/*")) and not is_asset
 
 
-def page_headers(
-    headers: Headers, response: HeaderIndex, digest: bytes, *, length: int | None, changed: bool
-) -> Headers:
-    headers = without(headers, _UNTRUE_OF_A_PAGE | _DIGESTS if changed else _UNTRUE_OF_A_PAGE)
+def page_start(
+    start: Message, response: HeaderIndex, digest: bytes, *, length: int | None, changed: bool
+) -> Message:
+    """The head that a page leaves with."""
+    headers = without(start["headers"], _UNTRUE_IF_CHANGED if changed else _UNTRUE_OF_A_PAGE)
     if tag := our_tag(response, digest):
         headers.append((b"etag", tag))
     if length is not None:
         headers.append((b"content-length", b"%d" % length))
-    varies = tokens(response.get(b"vary", b""))
     if b"vary" not in response:
-        headers.append((b"vary", b"Accept-Encoding"))
-    elif b"accept-encoding" not in varies and b"*" not in varies:
-        merged = b", ".join(filter(None, (response.get(b"vary"), b"Accept-Encoding")))
+        # On a 304, ours would replace the Vary that a cache has, which may name Cookie.
+        if start["status"] != 304:
+            headers.append((b"vary", b"Accept-Encoding"))
+    elif {b"accept-encoding", b"*"}.isdisjoint(tokens(response[b"vary"])):
+        merged = b", ".join(filter(None, (response[b"vary"], b"Accept-Encoding")))
         headers = [*without(headers, (b"vary",)), (b"vary", merged)]
-    return headers
+    return {**start, "headers": headers}

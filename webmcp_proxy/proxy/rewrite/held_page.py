@@ -1,7 +1,10 @@
 """A page on its way through: held until it ends or pauses, then stamped and sent."""
 
 import asyncio
+import time
+from collections.abc import Awaitable
 from dataclasses import replace
+from io import BytesIO
 
 from starlette.types import Message, Send
 
@@ -12,15 +15,25 @@ from webmcp_proxy.page.rewriter import page_too_large
 from webmcp_proxy.proxy.exchange import Exchange
 from webmcp_proxy.proxy.failures import Failure
 from webmcp_proxy.proxy.headers import HeaderIndex
-from webmcp_proxy.proxy.rewrite.codings import Decoder, Encoder, Undecodable
-from webmcp_proxy.proxy.rewrite.eligibility import coding_of, page_headers
-from webmcp_proxy.proxy.rewrite.page_cache import Workshop, parse_with
+from webmcp_proxy.proxy.rewrite.codings import (
+    IDENTITY,
+    SMALL_ENCODER_BYTES,
+    Decoder,
+    Encoder,
+    Undecodable,
+)
+from webmcp_proxy.proxy.rewrite.eligibility import coding_of, page_start
+from webmcp_proxy.proxy.rewrite.offloading import on_decoded, parse_with
+from webmcp_proxy.proxy.rewrite.outgoing import PIECE, send_in_pieces
+from webmcp_proxy.proxy.rewrite.site_pages import SitePages
 
 PAUSE = 0.025  # Longer than the gaps within a transfer, and too short for a person to notice.
-# Each pause parses the page so far. This bounds the total: 128 pauses of a small page.
-_REPARSE_BYTES, _LEAST_PER_REPARSE = 8 << 20, 64 << 10
-# Sending in pieces keeps a slow client's page within the budget, not in the socket's buffer.
-_PIECE = 256 << 10
+# Seconds that bytes wait when the origin never pauses. A few bytes in that time are lines being
+# written one by one. Many are a transfer, which is cheaper to stamp whole.
+_HOLD_FEW, _HOLD_MANY, _FEW_BYTES = 0.05, 0.5, 32 << 10
+# Each early part costs a parse of the page so far. Past the first bytes, that is paced.
+_REPARSE_BYTES, _REPARSE_BYTES_PER_SECOND, _LEAST_PER_REPARSE = 4 << 20, 1 << 20, 8 << 10
+_LARGEST_WINDOW = 16 << 20  # What a decoder keeps of its output.
 
 _LATE_DUPLICATE = Finding(
     "late-duplicate",
@@ -34,33 +47,34 @@ _LATE_DUPLICATE = Finding(
 class HeldPage:
     """Takes a response's body chunk by chunk. `close` must follow."""
 
+    has_started = False
+    _size = _arrivals = _reparsed = 0
+    _charged = 0  # To the budget for held bytes.
+    _began_at: float | None = None
+    _unparsed_since: tuple[float, int] | None = None  # The time, and the page's size before.
+    _timer: asyncio.TimerHandle | None = None
+    _interlude: asyncio.Task[None] | None = None
+    # Once a part has left early, the rest must follow in the same stream of ours.
+    _encoder: Encoder | None = None
+    _released = 0
+    _passing: Decoder | None = None  # Set once we have given up on stamping.
+
     def __init__(
         self,
         start: Message,
         response: HeaderIndex,
-        visit: PageContext,
+        context: PageContext,
         exchange: Exchange,
-        workshop: Workshop,
+        pages: SitePages,
         send: Send,
     ) -> None:
-        self._start, self._response, self._visit = start, response, visit
-        self._exchange, self._workshop, self._send = exchange, workshop, send
+        self._start, self._response, self._context = start, response, context
+        self._exchange, self._pages, self._config, self._send = exchange, pages, pages.config, send
         self._coding = coding_of(response)
         self._chunks: list[bytes] = []
-        self._size = 0
         stated = response.get(b"content-length", b"")
         self._stated_size = int(stated) if stated.isdigit() else 0
-        self._arrivals = 0
-        self._deadline: float | None = None
-        self._timer: asyncio.TimerHandle | None = None
-        self._interlude: asyncio.Task[None] | None = None
-        self._allowance = _REPARSE_BYTES
-        # Once a part has left early, the rest must follow in the same stream of ours.
-        self._encoder: Encoder | None = None
-        self._released = 0
         self._released_insertions: list[Insertion] = []
-        self._passing: Decoder | None = None  # Set once we have given up on stamping.
-        self.has_started = False
 
     async def feed(self, chunk: bytes, more: bool) -> None:
         self._arrivals += 1
@@ -73,69 +87,99 @@ class HeldPage:
             return await self._pass_on(self._passing, chunk, more)
         self._chunks.append(chunk)
         self._size += len(chunk)
-        self._workshop.budget.used += len(chunk)
         try:
-            self._check_limits(more)
+            self._hold(len(chunk), more)
             if more:
+                if self._has_waited_long(len(chunk)):
+                    await self._send_decided()
                 self._wake_after(PAUSE)
-            elif self._encoder:
-                await self._send_rest(self._encoder)
             else:
-                await self._send_whole()
+                encoder = self._encoder
+                sending = await (self._finish_rest(encoder) if encoder else self._finish_whole())
+                await sending
         except Unstampable as refusal:
             await self._give_up(refusal, more)
-        if not more:
-            self._free_budget()  # An app may go on with background work long after this.
 
     def close(self) -> None:
         for pending in (self._timer, self._interlude):
             if pending:
                 pending.cancel()
-        self._free_budget()
+        self._charge(-self._charged)
 
-    def _check_limits(self, more: bool) -> None:
-        config = self._workshop.config
-        if max(self._size, self._stated_size) > config.injection.max_page_bytes:
-            raise page_too_large(config)
-        if self._workshop.budget.used > config.server.max_buffered_bytes:
+    def _hold(self, added: int, more: bool) -> None:
+        """Count some more bytes, and raise Unstampable if the page is past a limit."""
+        size, held = max(self._size, self._stated_size), self._pages.shares.held
+        if size > self._config.injection.max_page_bytes:
+            raise page_too_large(self._config)
+        # Beside other pages, one must leave room for its like, so smaller ones always fit.
+        reserve = size if held.budget.used > self._charged else 0
+        has_room = held.has_room(added + reserve, self._config.server.max_buffered_bytes)
+        self._charge(added)
+        if not has_room:
             raise Unstampable("over-budget", "other pages fill server.max_buffered_bytes")
         if more and self._seconds_left() <= 0:
             raise Unstampable("too-slow", "it took longer than injection.max_page_seconds")
 
-    async def _send_whole(self) -> None:
+    def _charge(self, amount: int) -> None:
+        self._charged += amount
+        self._pages.shares.held.add(amount)
+
+    # These two give the sending back to be awaited, so that their own copies of the page are gone
+    # while a slow client reads.
+
+    async def _finish_whole(self) -> Awaitable[None]:
         received = self._received()
-        body, rewrite, is_hit = await self._workshop.whole_page(received, self._coding, self._visit)
+        body, rewrite, is_hit = await self._pages.cache.stamped(
+            received, self._coding, self._context
+        )
         self._exchange.cache_hit = is_hit
         self._note(rewrite)
         if rewrite.skipped:
             await self._send_start(self._start)
         else:
             await self._send_head(length=len(body), changed=body is not received)
-        await self._send_body(body, more=False)
+        self._let_go()
+        return self._send_body(body, more=False)
 
-    async def _send_rest(self, encoder: Encoder) -> None:
+    async def _finish_rest(self, encoder: Encoder) -> Awaitable[None]:
         def finish(page: bytes) -> tuple[Rewrite, bytes]:
-            rewrite = parse_with(self._workshop.pages.rewrite, page, self._visit)
+            rewrite = parse_with(self._pages.rewriter.rewrite, page, self._context)
             rest = splice(page, rewrite.insertions, self._released)
             return rewrite, encoder.encode(rest, last=True)
 
-        rewrite, rest = await self._workshop.on_decoded(self._received(), self._coding, finish)
+        rewrite, rest = await on_decoded(self._received(), self._coding, self._config, finish)
         early = [insertion for insertion in rewrite.insertions if insertion[0] < self._released]
         if early != self._released_insertions and not rewrite.skipped:
             rewrite = replace(rewrite, findings=[*rewrite.findings, _LATE_DUPLICATE])
         self._note(rewrite)
-        await self._send_body(rest, more=False)
+        self._let_go()
+        return self._send_body(rest, more=False)
+
+    def _age(self) -> float:
+        self._began_at = self._began_at or time.monotonic()
+        return time.monotonic() - self._began_at
 
     def _seconds_left(self) -> float:
-        now = asyncio.get_running_loop().time()
-        if self._deadline is None:
-            self._deadline = now + self._workshop.config.injection.max_page_seconds
-        return self._deadline - now
+        return self._config.injection.max_page_seconds - self._age()
+
+    def _seconds_to_next_parse(self) -> float:
+        return (self._reparsed - _REPARSE_BYTES) / _REPARSE_BYTES_PER_SECOND - self._age()
+
+    def _has_waited_long(self, added: int) -> bool:
+        if self._stated_size:
+            return False  # The origin has the whole page, and is only sending it.
+        since, size = self._unparsed_since = self._unparsed_since or (
+            self._age(),
+            self._size - added,
+        )
+        hold = _HOLD_FEW if self._size - size < _FEW_BYTES else _HOLD_MANY
+        return self._age() - since >= hold and self._seconds_to_next_parse() <= 0
 
     def _wake_after(self, delay: float) -> None:
         def wake() -> None:
             self._interlude = asyncio.create_task(self._during_pause(self._arrivals))
 
+        delay = min(max(delay, self._seconds_to_next_parse()), self._seconds_left())
         self._timer = asyncio.get_running_loop().call_later(delay, wake)
 
     async def _during_pause(self, arrivals: int) -> None:
@@ -143,9 +187,8 @@ class HeldPage:
         if arrivals != self._arrivals:
             return
         try:
-            self._check_limits(more=True)
-            if self._allowance > 0:
-                await self._send_decided()
+            self._hold(0, more=True)
+            await self._send_decided()
         except Unstampable as refusal:
             return await self._give_up(refusal, more=True)
         if arrivals == self._arrivals:
@@ -154,17 +197,20 @@ class HeldPage:
     async def _send_decided(self) -> None:
         # All in one step, so that no decoded page, which the budget does not count, waits.
         def release(beginning: bytes) -> bytes | None:
-            self._allowance -= max(len(beginning), _LEAST_PER_REPARSE)
-            length, insertions = parse_with(self._workshop.pages.decided, beginning, self._visit)
+            self._reparsed += max(len(beginning), _LEAST_PER_REPARSE)
+            length, insertions = parse_with(self._pages.rewriter.decided, beginning, self._context)
             if length <= self._released:
                 return None
             part = splice(beginning, insertions, self._released, length)
             self._released_insertions += [i for i in insertions if i[0] >= self._released]
             self._released = length
-            self._encoder = self._encoder or Encoder(self._coding)
+            self._encoder = self._encoder or Encoder(self._coding, small=True)
             return self._encoder.encode(part, last=False)
 
-        part = await self._workshop.on_decoded(self._received(), self._coding, release, whole=False)
+        if not self._reparsed and self._coding != IDENTITY:
+            self._hold(SMALL_ENCODER_BYTES, more=True)
+        self._unparsed_since = None
+        part = await on_decoded(self._received(), self._coding, self._config, release, whole=False)
         if part is not None:
             if not self.has_started:
                 await self._send_head(length=None, changed=True)
@@ -176,21 +222,27 @@ class HeldPage:
         if not self.has_started:
             self._encoder = None
             await self._send_start(self._start)
-        chunks, self._chunks = self._chunks[::-1], []
-        while chunks:
-            await self._pass_on(self._passing, chunks.pop(), more or bool(chunks))
-        self._free_budget()
+        sending = self._pass_on(self._passing, self._received(), more)
+        self._let_go()
+        if self._encoder and self._coding != IDENTITY:
+            self._charge(SMALL_ENCODER_BYTES)
+        await sending
 
-    async def _pass_on(self, decoder: Decoder, chunk: bytes, more: bool) -> None:
+    def _pass_on(self, decoder: Decoder, chunk: bytes, more: bool) -> Awaitable[None]:
         if self._encoder is None:
-            return await self._send_body(chunk, more)
+            return self._send_body(chunk, more)
+        return self._recode(decoder, self._encoder, chunk, more)
+
+    async def _recode(self, decoder: Decoder, encoder: Encoder, chunk: bytes, more: bool) -> None:
         if self._exchange.unwanted:
             return
         try:
             for piece in decoder.feed(chunk):
+                if self._coding in (b"br", b"zstd") and self._charged < _LARGEST_WINDOW:
+                    self._charge(len(piece))
                 unsent = piece[self._released :]
                 self._released -= len(piece) - len(unsent)
-                await self._send_body(self._encoder.encode(unsent, last=False), more=True)
+                await self._send_body(encoder.encode(unsent, last=False), more=True)
                 await asyncio.sleep(0)  # A few coded bytes can hold a great many pieces.
             if not more and not decoder.is_complete:
                 raise Undecodable("its coding stops short")
@@ -200,40 +252,37 @@ class HeldPage:
             self._exchange.unwanted = True
             return
         if not more:
-            await self._send_body(self._encoder.encode(b"", last=True), more=False)
+            await self._send_body(encoder.encode(b"", last=True), more=False)
 
     def _received(self) -> bytes:
         self._chunks = [b"".join(self._chunks)]
         return self._chunks[0]
 
-    def _free_budget(self) -> None:
-        self._workshop.budget.used -= self._size
-        self._size = 0
+    def _let_go(self) -> None:
+        self._chunks = []
+        self._charge(-self._charged)
 
     def _note(self, rewrite: Rewrite) -> None:
-        if 300 <= self._visit.status < 400 and not rewrite.insertions:
+        status = self._context.status
+        if 300 <= status < 400 and not rewrite.insertions:
             self._exchange.skipped = "redirect"  # No rule is expected to find its form here.
             return
         self._exchange.rewrite = rewrite
         # Each is logged once, and an error page that lacks the form must not use that up.
-        if rewrite.findings and (self._visit.status < 400 or rewrite.stamped or rewrite.skipped):
-            self._workshop.log_once(rewrite.findings, self._visit)
+        if rewrite.findings and (status < 400 or rewrite.stamped or rewrite.skipped):
+            self._pages.log_once(rewrite.findings, self._exchange.target)
 
-    async def _send_head(self, *, length: int | None, changed: bool) -> None:
-        headers = page_headers(
-            self._start["headers"],
-            self._response,
-            self._workshop.digest,
-            length=length,
-            changed=changed,
-        )
-        await self._send_start({**self._start, "headers": headers})
+    def _send_head(self, *, length: int | None, changed: bool) -> Awaitable[None]:
+        digest = self._pages.digest
+        start = page_start(self._start, self._response, digest, length=length, changed=changed)
+        return self._send_start(start)
 
-    async def _send_start(self, message: Message) -> None:
+    def _send_start(self, message: Message) -> Awaitable[None]:
         self.has_started = True
-        await self._send(message)
+        return self._send(message)
 
-    async def _send_body(self, body: bytes, more: bool) -> None:
-        for start in range(0, len(body) or 1, _PIECE):
-            piece, goes_on = body[start : start + _PIECE], more or start + _PIECE < len(body)
-            await self._send({"type": "http.response.body", "body": piece, "more_body": goes_on})
+    def _send_body(self, body: bytes, more: bool) -> Awaitable[None]:
+        if len(body) <= PIECE:
+            return self._send({"type": "http.response.body", "body": body, "more_body": more})
+        limit = self._config.server.max_buffered_bytes
+        return send_in_pieces(BytesIO(body), more, self._send, self._pages.shares, limit)

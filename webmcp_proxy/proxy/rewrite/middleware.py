@@ -18,10 +18,10 @@ from webmcp_proxy.proxy.headers import (
 from webmcp_proxy.proxy.replaying import replaying
 from webmcp_proxy.proxy.rewrite import validators
 from webmcp_proxy.proxy.rewrite.codings import narrow_offer
-from webmcp_proxy.proxy.rewrite.eligibility import may_be_a_page, page_headers, why_not_a_page
+from webmcp_proxy.proxy.rewrite.eligibility import may_be_a_page, page_start, why_not_a_page
 from webmcp_proxy.proxy.rewrite.held_page import HeldPage
-from webmcp_proxy.proxy.rewrite.page_cache import Workshop
-from webmcp_proxy.proxy.rewrite.page_context import visit_of
+from webmcp_proxy.proxy.rewrite.page_context import context_of
+from webmcp_proxy.proxy.rewrite.site_pages import SitePages
 
 _VALIDATORS = frozenset((b"if-match", b"if-none-match", b"if-range"))
 # With these, an app hands the server a file and we would never see its bytes.
@@ -30,34 +30,32 @@ _MAX_SET_ASIDE = 64 << 10  # Far above any error page.
 _HTML_PART = re.compile(rb"^content-type:\s*text/html", re.IGNORECASE | re.MULTILINE)
 
 
-class Rewriting:
-    def __init__(self, app: ASGIApp, workshop: Workshop) -> None:
-        self._app, self._workshop = app, workshop
+async def rewrite_pages(
+    app: ASGIApp, pages: SitePages, scope: Scope, receive: Receive, send: Send
+) -> None:
+    exchange = exchange_of(scope)
+    exchange.skipped = pages.rewriter.why_not(scope["path"])
+    confirmed = None
+    if not _VALIDATORS.isdisjoint(exchange.headers):
+        # Off our paths no tag of ours is current: its page had stamps that must now go.
+        digest = b"" if exchange.skipped else pages.digest
+        headers, confirmed = validators.for_origin(
+            scope["headers"], exchange.headers, exchange.method, digest
+        )
+        scope = {**scope, "headers": headers}
+    if exchange.skipped:
+        return await app(scope, receive, send)
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        exchange = exchange_of(scope)
-        exchange.skipped = self._workshop.pages.why_not(scope["path"])
-        confirmed = None
-        if not _VALIDATORS.isdisjoint(exchange.headers):
-            # Off our paths no tag of ours is current: its page had stamps that must now go.
-            digest = b"" if exchange.skipped else self._workshop.digest
-            headers, confirmed = validators.for_origin(
-                scope["headers"], exchange.headers, exchange.method, digest
-            )
-            scope = {**scope, "headers": headers}
-        if exchange.skipped:
-            return await self._app(scope, receive, send)
-
-        scope = _stampable(scope, exchange)
-        as_it_came = dict(scope)  # A router writes its progress into the scope.
-        first = _Responder(scope, exchange, self._workshop, send, confirmed)
-        await first.run(self._app, receive)
-        if first.set_aside is not None:
-            exchange.unwanted, exchange.failure = False, None
-            whole = without(as_it_came["headers"], validators.CONDITIONS | validators.RANGE)
-            second = _Responder({**as_it_came, "headers": whole}, exchange, self._workshop, send)
-            second.first_answer = first.set_aside
-            await second.run(self._app, replaying(b"", receive))
+    scope = _stampable(scope, exchange)
+    as_it_came = dict(scope)  # A router writes its progress into the scope.
+    first = _Responder(scope, exchange, pages, send, confirmed)
+    await first.run(app, receive)
+    if first.set_aside is not None:
+        exchange.unwanted, exchange.failure = False, None
+        whole = without(as_it_came["headers"], validators.CONDITIONS | validators.RANGE)
+        second = _Responder({**as_it_came, "headers": whole}, exchange, pages, send)
+        second.first_answer = first.set_aside
+        await second.run(app, replaying(b"", receive))
 
 
 def _stampable(scope: Scope, exchange: Exchange) -> Scope:
@@ -86,11 +84,11 @@ class _Responder:
         self,
         scope: Scope,
         exchange: Exchange,
-        workshop: Workshop,
+        pages: SitePages,
         send: Send,
         confirmed: HeaderIndex | None = None,
     ) -> None:
-        self._scope, self._exchange, self._workshop = scope, exchange, workshop
+        self._scope, self._exchange, self._pages = scope, exchange, pages
         self._send = send
         self._confirmed = confirmed
 
@@ -152,8 +150,8 @@ class _Responder:
             exchange.skipped = "head"
             await self._send_as_page(start, response)
         else:
-            visit = visit_of(exchange, status, response)
-            self._page = HeldPage(start, response, visit, exchange, self._workshop, self._send)
+            context = context_of(exchange, status, response)
+            self._page = HeldPage(start, response, context, exchange, self._pages, self._send)
 
     async def _take_not_modified(self, start: Message, response: HeaderIndex) -> None:
         request = self._exchange.headers
@@ -200,6 +198,4 @@ class _Responder:
         self._exchange.unwanted = True
 
     async def _send_as_page(self, start: Message, response: HeaderIndex) -> None:
-        digest = self._workshop.digest
-        headers = page_headers(start["headers"], response, digest, length=None, changed=True)
-        await self._send({**start, "headers": headers})
+        await self._send(page_start(start, response, self._pages.digest, length=None, changed=True))

@@ -5,13 +5,13 @@ from webmcp_proxy.proxy.exchange import Exchange
 from webmcp_proxy.proxy.headers import HeaderIndex, charset
 
 
-def visit_of(exchange: Exchange, status: int, response: HeaderIndex) -> PageContext:
+def context_of(exchange: Exchange, status: int, response: HeaderIndex) -> PageContext:
     return PageContext(
         target=exchange.target,
         charset=charset(response[b"content-type"]),
         method=exchange.method,
         status=status,
-        origin=exchange.visitor.origin if exchange.visitor.host else None,
+        origin=exchange.public_origin if exchange.host else None,
         policies=policies_of(response),
         is_navigation=exchange.headers.get(b"sec-fetch-mode") == b"navigate",
     )

@@ -1,0 +1,60 @@
+"""Sending a body that is at hand, to a client that may read it slowly."""
+
+import asyncio
+import tempfile
+from contextlib import ExitStack, suppress
+from io import BytesIO
+from typing import IO
+
+from starlette.types import Send
+
+from webmcp_proxy.proxy.budgets import Shares
+
+# The server's buffer, which no budget counts, gets this much at a time.
+PIECE = 256 << 10
+_FILE_BYTES_PER_BUFFERED_BYTE = 8
+
+
+async def send_in_pieces(body: BytesIO, more: bool, send: Send, shares: Shares, limit: int) -> None:
+    """Once half of `limit` is held, the body waits in a file, so that pages are still stamped.
+
+    The caller keeps no other reference to the bytes.
+    """
+    source: IO[bytes] = body
+    size, share = body.seek(0, 2), shares.held
+    share.add(size)
+    try:
+        is_crowded = not share.has_room(0, limit // 2)
+        if is_crowded and shares.spooled.has_room(size, limit * _FILE_BYTES_PER_BUFFERED_BYTE):
+            shares.spooled.add(size)
+            try:
+                file = await asyncio.to_thread(_to_file, body)
+            finally:
+                shares.spooled.add(-size)
+            if file:
+                share.add(-size)
+                source, share = file, shares.spooled
+                share.add(size)
+        source.seek(0)
+        while (rest := size - source.tell()) > 0:
+            piece = (
+                body.read(PIECE) if source is body else await asyncio.to_thread(source.read, PIECE)
+            )
+            await send(
+                {"type": "http.response.body", "body": piece, "more_body": more or rest > PIECE}
+            )
+    finally:
+        share.add(-size)
+        source.close()
+
+
+def _to_file(body: BytesIO) -> IO[bytes] | None:
+    """None if there is no room for it, or no folder to write in."""
+    with suppress(OSError), ExitStack() as unless_written:
+        file = unless_written.enter_context(tempfile.TemporaryFile())
+        file.write(body.getvalue())
+        file.flush()
+        unless_written.pop_all()
+        body.close()
+        return file
+    return None
