@@ -34,6 +34,7 @@ def in_browser(folder, browser_thread, monkeypatch):
     thread, browser = browser_thread
     for module in (calling, comparing):
         monkeypatch.setattr(module, "chromium", lambda: nullcontext(browser))
+    monkeypatch.setattr(f"{chromium.__module__}.chromium", lambda: nullcontext(browser))
     monkeypatch.setattr(calling, "PAUSE_SECONDS", 0)
     outside, connect = [], Gate.connect
 

@@ -27,10 +27,6 @@ def rules(folder, *pages):
     return tomllib.loads(folder.run("scan", *names).stdout).get("forms", [])
 
 
-def listed(rule):
-    return [param["name"] for param in rule["params"]]
-
-
 def test_a_site_gets_a_config_that_works_as_it_stands(folder, origin):
     home = SEARCH + '<a href="/contact">Write</a>'
     page = SEARCH + "<h2>Ask the nursery</h2>" + contact()
@@ -44,18 +40,13 @@ def test_a_site_gets_a_config_that_works_as_it_stands(folder, origin):
                 "description": "Search this site.",
                 "selector": "form.search-form",
                 "autosubmit": True,
-                "params": [{"name": "q", "description": "Words to search for."}],
             },
             {
                 "name": "contact",
-                "description": 'Prepare a message to this site. The form says "Ask the nursery". '
+                "description": 'Prepare a message in the form "Ask the nursery". '
                 'The visitor reviews it and presses "Send".',
                 "selector": "form#contact",
                 "paths": ["/contact"],
-                "params": [
-                    {"name": "email", "description": "Your e-mail"},
-                    {"name": "message", "description": "Message"},
-                ],
             },
         ],
     }
@@ -69,7 +60,7 @@ def test_a_site_gets_a_config_that_works_as_it_stands(folder, origin):
     [
         ("<h1>404</h1>", "Search this site."),
         ("<h1>Search results for: ferns</h1>", "Search this site."),
-        ("<h1>Shop</h1><h2>Find a plant</h2>", 'Search this site. The form says "Find a plant".'),
+        ("<h1>Shop</h1><h2>Find a plant</h2>", 'Search with the form "Find a plant".'),
     ],
 )
 def test_a_search_is_not_described_by_the_title_of_its_page(folder, heading, description):
@@ -81,8 +72,8 @@ def test_json_lists_every_form_in_order(folder):
     result = folder.run("scan", "-", "--json", stdin=f"{login}</form>{SEARCH}")
     keys = ("index", "kind", "name", "selector", "mode", "autosubmit", "proposed")
     forms = [
-        (0, "login", "log_in", "form#login", "script", False, False),
-        (1, "search", "search", "form.search-form", "attributes", True, True),
+        (0, "login", "login", "form#login", "auto", False, False),
+        (1, "search", "search", "form.search-form", "auto", True, True),
     ]
     assert json.loads(result.stdout) == {
         "pages": [{"page": "-", "forms": [dict(zip(keys, form, strict=True)) for form in forms]}]
@@ -107,28 +98,6 @@ def test_no_rule_for_passwords_and_cards(folder, field, reason):
 
 
 @pytest.mark.parametrize(
-    "field",
-    [
-        '<label><input type="checkbox" name="x"> I agree to the terms</label>',
-        '<input type="checkbox" name="x"> Ich akzeptiere die Datenschutzerklärung',
-        '<input type="checkbox" name="x" required>',
-        '<input type="hidden" name="gdpr" value="0"><input type="checkbox" name="gdpr">',
-        '<div class="g-recaptcha" data-sitekey="k"></div>',
-        '<input name="captcha_answer">',
-        '<input name="website" style="display: none">',
-        '<div style="position:absolute;left:-5000px"><input name="b_1"></div>',
-        '<p aria-hidden="true"><input name="fax"></p>',
-        '<input name="url" tabindex="-1" autocomplete="off">',
-        '<label>Leave this field empty <input name="x"></label>',
-        '<div class="wpforms-field-hp"><input name="x"></div>',
-    ],
-)
-def test_consent_captchas_and_honeypots_mean_script_mode_and_are_not_listed(folder, field):
-    [rule] = rules(folder, contact(field))
-    assert (rule["mode"], listed(rule)) == ("script", ["email", "message"])
-
-
-@pytest.mark.parametrize(
     "form",
     [
         contact().replace("<textarea", '<textarea autocomplete="new-password"'),
@@ -143,28 +112,6 @@ def test_a_mention_of_passwords_is_no_password(folder, form):
 def test_a_page_reads_the_same_as_served_and_as_an_editor_saves_it(folder, codec):
     page = f'<meta charset="windows-1251"><h2>Пишите</h2>{contact()}'
     assert "Пишите" in folder.run("scan", "-", stdin=page.encode(codec)).stdout
-
-
-def test_an_ordinary_checkbox_is_a_parameter(folder):
-    [rule] = rules(folder, contact('<label><input type="checkbox" name="urgent">Urgent</label>'))
-    assert ("mode" in rule, listed(rule)[-1]) == (False, "urgent")
-
-
-@pytest.mark.parametrize(
-    ("tag", "buttons", "submit"),
-    [
-        ("", '<button name="clear">Clear</button><button name="go">Send</button>', '[name="go"]'),
-        ("", '<input type=submit value="Vorschau"><input type=submit id="ok" value="Los">', "#ok"),
-        ("", '<button type="button" class="send">Send</button>', "button.send"),
-        ("", '<a class="send" onclick="forms[0].submit()">Send</a>', "a.send"),
-        ('onsubmit="send(); return false"', "<button>Send</button>", None),
-        ('hx-post="/send"', "<button>Send</button>", None),
-        ('class="wpcf7-form"', "<button>Send</button>", None),
-    ],
-)
-def test_misleading_buttons_and_scripts_mean_script_mode(folder, tag, buttons, submit):
-    [rule] = rules(folder, contact(tag=tag, buttons=buttons))
-    assert (rule["mode"], rule.get("submit")) == ("script", submit)
 
 
 @pytest.mark.parametrize(
@@ -206,7 +153,7 @@ def test_a_selector_always_says_something_of_its_form(folder):
     [rule] = rules(
         folder, '<form id="form" class="inline"><input name="q"><button>Go</button></form>'
     )
-    assert rule["selector"] == 'form:has([name="q"])'
+    assert rule["selector"] == 'form:not([method="post" i]):has([name="q"])'
 
 
 def test_one_form_on_many_pages_is_one_rule_although_one_page_has_it_twice(folder):
@@ -229,7 +176,10 @@ def test_a_description_claims_no_more_than_the_form_says(folder):
     [rule] = rules(
         folder, '<form method="post"><h2>Book a tour</h2><input type="email" name="a"><button>Go'
     )
-    assert (rule["name"], rule["description"][:28]) == ("book_tour", "Fill in a form on this page.")
+    assert (rule["name"], rule["description"][:31]) == (
+        "book_tour",
+        'Fill in the form "Book a tour".',
+    )
 
 
 def test_different_forms_get_different_names(folder):
@@ -416,7 +366,7 @@ def test_a_config_that_says_how_to_reach_the_origin_is_kept_to(folder, origin):
 def test_a_form_that_a_rule_covers_only_elsewhere_is_named(folder, origin):
     serve_pages(origin, {"/": "<p>Home", "/a%20b": contact(), "/help": contact()})
     folder.run("scan", origin.url, f"{origin.url}/a%20b", "-o", "webmcp.toml")
-    assert folder.run("check", "/a%20b", "--strict").exit_code == 0
+    assert folder.json("check", "/a%20b")["pages"][0]["tools"][0]["name"] == "contact"
     said = folder.run("scan", "/a%20b", "/help", "-o", "webmcp.toml").stderr
     assert 'on /help: it is the tool "contact" only on other pages' in said
 
@@ -425,3 +375,23 @@ def test_a_star_in_a_path_does_not_widen_the_rule(folder, origin):
     serve_pages(origin, {"/": "<p>Home", "/a*": contact()})
     written = tomllib.loads(folder.run("scan", origin.url, f"{origin.url}/a*").stdout)
     assert written["forms"][0]["paths"] == ["/a?"]
+
+
+BUILT = """<div id=root></div><style>.gone { display: none }</style><script>
+  root.innerHTML = location.pathname == "/" ? "<a href=/visit>Visit</a>" : `<h1>Book a visit</h1>
+    <form method=post><label>Town <input name=f_1></label>
+    <p class=gone><label>Fax <input name=f_2></label></p><button>Book</button></form>`
+</script>"""
+
+
+def test_a_page_that_a_script_builds_is_pointed_out(folder):
+    said = folder.run("scan", "-", stdin=document(SEARCH + BUILT)).stderr
+    assert "JavaScript seems to build -; add --browser" in said
+    assert "--browser" not in folder.run("scan", "-", stdin=document(SEARCH)).stderr
+
+
+def test_the_browser_sees_what_scripts_build_link_and_hide(in_browser, origin):
+    serve_pages(origin, {"/": document(BUILT), "/visit": document(BUILT)})
+    [rule] = tomllib.loads(in_browser("scan", origin.url, "--crawl", "--browser").stdout)["forms"]
+    assert (rule["name"], rule["paths"]) == ("book_visit", ["/visit"])
+    assert rule["params"] == [{"name": "f_1", "as": "town"}]

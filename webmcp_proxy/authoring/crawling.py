@@ -13,7 +13,7 @@ from protego import Protego
 from webmcp_proxy.authoring.fetching import Fetcher
 from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.vocabulary import plain
-from webmcp_proxy.authoring.pages import Page, Unavailable
+from webmcp_proxy.authoring.pages import NOT_FOUND_PATH, Page, Unavailable
 from webmcp_proxy.config import Config
 from webmcp_proxy.fetch.errors import FetchError
 from webmcp_proxy.fetch.sitemaps import MAX_SITEMAP_BYTES, Entry, SitemapReader
@@ -27,7 +27,6 @@ MOST_SECONDS = 90
 MOST_SITEMAPS = 10
 MOST_KNOWN_URLS = 50_000  # A sitemap's own limit.
 AT_ONCE = 4
-NOT_FOUND_PATH = "/no-such-page/webmcp"
 
 _ROBOT = "webmcp-proxy"
 _NO_PAGE = re.compile(
@@ -64,7 +63,10 @@ class Crawler:
     def has_given(self, url: str) -> bool:
         return url in self._given
 
-    def pages_around(self, start: Page) -> Iterator[Page]:
+    def pages_around(
+        self, start: Page, build: Callable[[Page], Page] | None = None
+    ) -> Iterator[Page]:
+        """`build` runs a page's scripts, which may add links."""
         self._site = start.context.origin or ""
         self._waiting.clear()
         self._asked += 1
@@ -86,6 +88,8 @@ class Crawler:
                         self._given.add(page.name)
                         self._known.add(page.name)
                         self._progress(f"[{len(self._given)}] {page.name}")
+                        with suppress(Unavailable):  # What was served is better than nothing.
+                            page = build(page) if build else page
                         self._note_links(page)
                         yield page
         if left := sum(map(len, self._waiting.values())):

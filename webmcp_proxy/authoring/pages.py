@@ -8,6 +8,8 @@ from webmcp_proxy.findings import printable
 from webmcp_proxy.page import PageContext, PageRewriter, Rewrite
 from webmcp_proxy.proxy.headers import HeaderIndex, media_type
 
+NOT_FOUND_PATH = "/no-such-page/webmcp"  # A crawl asks for it, to see the page for an error.
+
 _SAVE_AGAIN = 'save the page as "HTML only"'
 _NOT_HTML = {
     rb"\s*\Z": "is empty",
@@ -37,6 +39,7 @@ class Page:
     headers: HeaderIndex = field(default_factory=dict)  # Empty for a file.
     skipped: str | None = None  # Why the proxy would not read such a response.
     is_crawled: bool = False  # Nobody asked for it by name, so it is no failure if it is no page.
+    as_served: bytes | None = None  # If `body` is what a browser made of it.
 
     @property
     def is_fetched(self) -> bool:

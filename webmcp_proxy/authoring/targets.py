@@ -52,14 +52,18 @@ def read_targets(
     config: Config,
     path: str | None = None,
     progress: Callable[[str], None] | None = None,
+    build: Callable[[Page], Page] = lambda page: page,
 ) -> Iterator[Page | Unavailable]:
-    """With `progress` to report to, the site of each URL is crawled too."""
+    """With `progress` to report to, the site of each URL is crawled too.
+
+    `build` runs the scripts of each page.
+    """
     crawler = fetcher = None
     with ExitStack() as stack:
         for target in dict.fromkeys(targets):
             try:
                 if (url := url_of(target, config)) is None:
-                    yield _read_file(target, path)
+                    yield build(_read_file(target, path))
                     continue
 
                 from webmcp_proxy.authoring.crawling import Crawler
@@ -68,12 +72,12 @@ def read_targets(
                 fetcher = fetcher or stack.enter_context(Fetcher(config))
                 if crawler and crawler.has_given(url):
                     continue
-                page = fetcher.get(url, only_html=True)
+                page = build(fetcher.get(url, only_html=True))
                 yield _standing_for(page, path)
                 if progress:
                     crawler = crawler or Crawler(fetcher, config, progress)
                     yield from (
-                        replace(each, is_crawled=True) for each in crawler.pages_around(page)
+                        replace(each, is_crawled=True) for each in crawler.pages_around(page, build)
                     )
             except Unavailable as error:
                 yield error

@@ -1,6 +1,7 @@
 import json
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,11 +11,13 @@ from webmcp_proxy.cli.common import (
     BAD_USAGE,
     DEFAULT_CONFIG,
     FAILED,
+    browser_errors_reported,
     config_errors_reported,
     config_option,
     crawl_option,
     fail,
     json_option,
+    origin_option,
     path_option,
     print_json,
     read_config,
@@ -31,6 +34,11 @@ if TYPE_CHECKING:
 @click.argument("targets", metavar="TARGET...", nargs=-1, required=True)
 @crawl_option
 @click.option(
+    "--browser",
+    is_flag=True,
+    help="Read each page in Chromium, to see what scripts build and hide.",
+)
+@click.option(
     "-o",
     "--output",
     type=click.Path(path_type=Path, dir_okay=False),
@@ -39,13 +47,16 @@ if TYPE_CHECKING:
 )
 @json_option
 @config_option
+@origin_option
 @path_option
 def scan(
     targets: tuple[str, ...],
     crawl: bool,
+    browser: bool,
     output: Path | None,
     as_json: bool,
     config_file: Path | None,
+    origin: str | None,
     path: str | None,
 ) -> None:
     """Find a site's forms, and propose rules for them.
@@ -55,7 +66,8 @@ def scan(
     \b
       webmcp-proxy scan https://example.com --crawl -o webmcp.toml
     """
-    from webmcp_proxy.authoring.pages import Unavailable
+    from webmcp_proxy.authoring.pages import Page, Unavailable
+    from webmcp_proxy.authoring.scanning.building import builder
     from webmcp_proxy.authoring.scanning.proposals import Survey
     from webmcp_proxy.authoring.scanning.writing import origin_text, refusal_lines
     from webmcp_proxy.authoring.stamped import StampedPage, stamped_pages
@@ -64,15 +76,17 @@ def scan(
 
     is_extended = bool(output and output.is_file() and output.stat().st_size)
     covering = output if is_extended else config_file
-    config = reaching = read_config(covering) if covering else parse_config("")
+    config = reaching = (
+        read_config(covering, origin) if covering else parse_config("", origin=origin)
+    )
     # The default config says how to reach the origin, but its rules are no reason to keep quiet.
     if not config.origin and any(map(may_be_remote, targets)):
         reaching = read_config(config_file) if config_file or DEFAULT_CONFIG.exists() else config
     sites: list[str] = []
     failures: list[Unavailable] = []
 
-    def pages() -> Iterator[StampedPage]:
-        sources = read_targets(targets, reaching, path, say if crawl else None)
+    def pages(build: Callable[[Page], Page]) -> Iterator[StampedPage]:
+        sources = read_targets(targets, reaching, path, say if crawl else None, build)
         for page in stamped_pages(sources, config, say, as_served=False):
             # The page for a missing address is one of the site's templates, if it has forms.
             if isinstance(page, StampedPage) and page.source.is_error:
@@ -86,21 +100,27 @@ def scan(
                 sites.extend(filter(None, [page.source.context.origin]))
                 yield page
 
-    survey = Survey(config, pages())
+    building = builder(reaching) if browser else nullcontext(lambda page: page)
+    with browser_errors_reported(), building as build:
+        survey = Survey(config, pages(build))
     if as_json:
         print_json({"pages": [_page_json(survey, name, forms) for name, forms in survey.pages]})
     if survey.sightings:
         for line in refusal_lines(survey):
             say(f"No rule for the {line}.")
+        if built := survey.built_by_script:
+            more = f" and {len(built) - 1} more page(s)" * (len(built) > 1)
+            say(f"JavaScript seems to build {built[0]}{more}; add --browser to see all forms.")
         if output or not as_json:
             # What is added to a config, by us or by hand, leaves its settings as they are.
-            is_addition = (is_extended or not output) and config.model_fields_set
-            origin = "" if is_addition else origin_text(next(iter(sites), None), reaching.origin)
-            _write(survey, output, config if is_extended else None, origin)
+            is_addition = covering and (is_extended or not output) and config.model_fields_set
+            settings = "" if is_addition else origin_text(next(iter(sites), None), reaching.origin)
+            _write(survey, output, config if is_extended else None, settings)
         say(_summary(survey, output))
     elif survey.pages:
         where = survey.pages[0][0] if len(survey.pages) == 1 else f"{len(survey.pages)} pages"
-        say(f"{where}: no forms found; check --browser finds those that JavaScript builds")
+        advice = "; add --browser to find those that JavaScript builds" * (not browser)
+        say(f"{where}: no forms found{advice}")
     if failures:
         raise SystemExit(FAILED)
 
@@ -122,10 +142,10 @@ def _write(survey: "Survey", file: Path | None, old: "Config | None", origin: st
 
 def _summary(survey: "Survey", file: Path | None) -> str:
     found = f"{len(survey.sightings)} form(s) on {len(survey.pages)} page(s)"
-    names = [proposal.rule["name"] for proposal in survey.proposals]
+    names = [*dict.fromkeys(proposal.name for proposal in survey.proposals)]
     if not names:
         return f"{found}, and no new rule."
-    rules = f"{len(names)} rule(s): {', '.join(names[:10])}{', ...' * (len(names) > 10)}"
+    rules = f"{len(survey.proposals)} rule(s): {', '.join(names[:10])}{', ...' * (len(names) > 10)}"
     if file is None:
         return f"{found}. Proposed {rules}. Add -o {DEFAULT_CONFIG} to save them."
     option = "" if file == DEFAULT_CONFIG else f" -c {file}"
@@ -136,29 +156,26 @@ def _summary(survey: "Survey", file: Path | None) -> str:
 def _trial_call(survey: "Survey") -> Iterator[str]:
     """A search, on a page that has it."""
     for proposal in survey.proposals:
-        rule = proposal.rule
-        if rule.get("autosubmit") and (
-            names := [p["name"] for p in rule.get("params", ()) if "name" in p]
-        ):
-            form = proposal.forms[0]
-            yield shlex.join(
-                ["call", form.page, rule["name"], json.dumps({names[0]: "test"}), "--send"]
-            )
+        form = proposal.forms[0]
+        if proposal.autosubmit and len(form.names) == 1 and all(form.names):
+            words = json.dumps(dict.fromkeys(form.names, "test"))
+            yield shlex.join(["call", form.page, proposal.name, words, "--send"])
             return
 
 
 def _page_json(survey: "Survey", name: str, forms: "list[Sighting]") -> dict[str, Any]:
     def form_json(form: "Sighting") -> dict[str, Any]:
         proposal = survey.proposal_for.get(form)
-        rule = proposal.rule if proposal else {}
         return {
             "index": form.index,
             "kind": form.kind,
-            "name": rule.get("name") or survey.name_without_rule(form),
-            "selector": rule.get("selector") or survey.selector_on_its_page(form),
-            "mode": rule.get("mode") or ("script" if form.script_reasons else "attributes"),
-            "autosubmit": rule.get("autosubmit", False),
+            "name": proposal.name if proposal else survey.name_without_rule(form),
+            "selector": proposal.selector if proposal else survey.selector_on_its_page(form),
+            "mode": "auto",
+            "autosubmit": bool(proposal and proposal.autosubmit),
             "proposed": proposal is not None,
         }
 
-    return {"page": name, "forms": [form_json(form) for form in forms]}
+    page = {"page": name, "forms": [form_json(form) for form in forms if form.index is not None]}
+    formless = [form_json(form) for form in forms if form.index is None]
+    return page | ({"formless": formless} if formless else {})

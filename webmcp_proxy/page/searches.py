@@ -21,7 +21,7 @@ def is_query_name(name: str) -> bool:
 
 def is_plainly_a_search(form: LexborNode, controls: Sequence[LexborNode]) -> bool:
     """`form` may also be a container, or the lone control itself."""
-    if any(map(_posts, [form, *controls])) or _PERSONAL_TYPES & set(map(_type, controls)):
+    if any(map(posts, [form, *controls])) or _PERSONAL_TYPES & set(map(_type, controls)):
         return False
     return (
         any(map(_asks_for_a_query, controls))
@@ -30,7 +30,8 @@ def is_plainly_a_search(form: LexborNode, controls: Sequence[LexborNode]) -> boo
     )
 
 
-def _posts(node: LexborNode) -> bool:
+def posts(node: LexborNode) -> bool:
+    """Whether a form, or a button in it, asks for a POST."""
     methods = (node.attrs.get(key) or "" for key in ("method", "formmethod"))
     return "post" in map(str.lower, methods) or any(key in node.attrs for key in _POSTING)
 

@@ -11,7 +11,8 @@ from webmcp_proxy.authoring.checking.report import PageReport
 from webmcp_proxy.authoring.checking.tools import Tool
 from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.authoring.pages import Unavailable
-from webmcp_proxy.authoring.scanning.selectors import Chooser, Handles, is_stable
+from webmcp_proxy.authoring.scanning.selector_parts import Handles, is_stable
+from webmcp_proxy.authoring.scanning.selectors import Chooser
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config import Config
 from webmcp_proxy.findings import Finding

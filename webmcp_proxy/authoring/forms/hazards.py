@@ -53,7 +53,7 @@ class Hazards:
     def misleading_button(self) -> Element | None:
         """The first submit button, which Chromium always takes, if it is not the one that sends."""
         buttons = self._form.submit_buttons
-        if buttons and (destroys(buttons[0]) or (len(buttons) > 1 and _strays(buttons[0]))):
+        if buttons and (destroys(buttons[0]) or (len(buttons) > 1 and strays(buttons[0]))):
             return buttons[0]
         return None
 
@@ -63,7 +63,9 @@ class Hazards:
         submits = self._form.submit_buttons
         plain_buttons = [b for b in self._form.buttons if b.get("type").lower() == "button"]
         candidates = submits or plain_buttons[::-1]
-        return next((button for button in candidates if not _strays(button)), None)
+        if len(candidates) == 1 and (submits or not strays(candidates[0])):
+            return None if destroys(candidates[0]) else candidates[0]  # Whatever it says.
+        return next((button for button in candidates if not strays(button)), None)
 
     @cached_property
     def sending_link(self) -> LexborNode | None:
@@ -107,11 +109,15 @@ class Hazards:
             map(is_out_of_view, self._ancestry(control))
         )
 
+    def is_called_a_trap(self, field: Field) -> bool:
+        classes = (node.attrs.get("class") or "" for node in self._own_wrappers(field.control))
+        return bool(words.HONEYPOT.search(f"{field.words} {plain(' '.join(classes))}"))
+
     def _role(self, field: Field) -> Role | None:
         control = field.control
         is_text = field.type in ("text", "number", "textarea")
         naming = plain(f"{control.get('name')} {control.get('autocomplete')}")
-        if _is_password(field):
+        if is_password(field):
             return "password"
         if field.type not in ("radio", "checkbox") and words.CARD.search(f"{naming} {field.words}"):
             return "card"
@@ -141,9 +147,7 @@ class Hazards:
         control = field.control
         if len(self._form.fields) == 1:
             return False
-        wrappers = list(self._own_wrappers(control))
-        classes = " ".join(node.attrs.get("class") or "" for node in wrappers)
-        if words.HONEYPOT.search(f"{field.words} {plain(classes)}"):
+        if self.is_called_a_trap(field):
             return True
         # Boxes are often hidden behind a drawn one, and a search hides its further options.
         if field.type == "checkbox" or "required" in control.attributes:
@@ -151,7 +155,7 @@ class Hazards:
         if control.get("tabindex") == "-1" and "readonly" not in control.attributes:
             return True
         may_attract_spam = self._form.is_write() or self.takes_a_message
-        return may_attract_spam and any(map(is_out_of_view, wrappers))
+        return may_attract_spam and any(map(is_out_of_view, self._own_wrappers(control)))
 
     def _own_wrappers(self, control: Element) -> Iterator[LexborNode]:
         """The control and those of its near ancestors that hold hardly any other field."""
@@ -172,7 +176,7 @@ class Hazards:
             node = node.parent
 
 
-def _is_password(field: Field) -> bool:
+def is_password(field: Field) -> bool:
     """Not by `new-password`, which many a field bears only to keep autofill away."""
     control, name = field.control, plain(field.control.get("name"))
     if control.input_type == "password" or "current-password" in control.get("autocomplete"):
@@ -185,7 +189,7 @@ def destroys(button: Element) -> bool:
     return bool(words.DESTROYS.search(_meaning(button)))
 
 
-def _strays(button: Element) -> bool:
+def strays(button: Element) -> bool:
     return _is_beside_the_point(_meaning(button))
 
 

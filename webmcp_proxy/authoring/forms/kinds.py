@@ -36,6 +36,7 @@ _VOCABULARY: dict[Kind, list[re.Pattern[str]]] = {
 }
 # How much a word counts, by where it stands.
 _WEIGHTS = {
+    "caption": 0.0,  # A part of the button.
     "button": 3.0,
     "tag": 2.0,
     "action": 2.0,
@@ -60,32 +61,34 @@ class Evidence:
             if hazards.roles.get(field.control) not in ("honeypot", "captcha", "consent")
         ]
         self._types = Counter(field.type for field in self._fields)
-        self._passwords = sum(field.control.input_type == "password" for field in self._fields)
-        self._texts = [
-            f for f in self._fields if f.type == "text" and f.control.input_type != "password"
-        ]
+        secrets = [f for f in self._fields if hazards.roles.get(f.control) == "password"]
+        # A text field may stand in for the real one, to show a prompt.
+        self._passwords = [f for f in secrets if f.control.input_type == "password"] or secrets
+        self._texts = [f for f in self._fields if f.type == "text" and f not in secrets]
         self._has_email = any(map(_asks_for_email, self._texts))
-        self._has_query = any(map(_asks_for_query, self._texts))
+        self.has_query = any(map(_asks_for_query, self._texts))
         self._asked = len(self._texts) + sum(self._types[t] for t in ("select", "number", "date"))
         self._places = {place: plain(text) for place, text in self._wordings().items()}
 
     @cached_property
     def kind(self) -> Kind:
+        return max(self.scores, key=self.scores.__getitem__)
+
+    @cached_property
+    def scores(self) -> Scores:
         shape = self._shape_with_password() if self._passwords else self._shape()
         said = {kind: max(map(self._weight_of, each)) for kind, each in _VOCABULARY.items()}
-        return max(said, key=lambda kind: said[kind] + shape.get(kind, 0))
+        return {kind: said[kind] + shape.get(kind, 0) for kind in said}
 
     @property
-    def purpose(self) -> str:
-        """What a description may claim: the kind, "comment", or "other" if no word backs it."""
-        weight = self._weight_of
-        if self.kind == "contact":
-            is_comment = weight(words.COMMENT) > max(weight(words.CONTACT), _WEIGHTS["button"])
-            return "comment" if is_comment else "contact"
-        if self.kind == "newsletter":  # Many a form asks for little but an address.
-            is_said = max(weight(words.NEWSLETTER), weight(words.REGISTRATION)) >= 1
-            return "newsletter" if is_said else "other"
-        return self.kind
+    def takes_only_criteria(self) -> bool:
+        """Nothing that a search would have no use for."""
+        is_personal = any(words.PERSONAL.search(field.words) for field in self._texts)
+        has_more = self._has_email or self._types["textarea"] or self._types["file"]
+        return not (has_more or (is_personal and self._form.may_post))
+
+    def says(self, pattern: re.Pattern[str], *places: str) -> bool:
+        return any(pattern.search(self._places[place]) for place in places)
 
     def _weight_of(self, pattern: re.Pattern[str]) -> float:
         return sum(_WEIGHTS[place] for place, text in self._places.items() if pattern.search(text))
@@ -93,14 +96,15 @@ class Evidence:
     def _wordings(self) -> dict[str, str]:
         form, tag = self._form, self._form.element
         button = self._hazards.sending_button or next(iter(form.submit_buttons), None)
-        parent = tag.node.parent
+        link, parent = self._hazards.sending_link, tag.node.parent
         wrappers = [n for n in (parent, parent and parent.parent) if n and n.tag != "body"]
         return {
-            "button": _about_button(button) if button else "",
+            "caption": caption(button) if button else "",
+            "button": _about_button(button) if button else short_text(link, 80) if link else "",
             "tag": " ".join(map(tag.get, ("id", "name", "class", "role", "onsubmit"))),
             "action": tag.get("action").partition("&")[0],
             "heading": form.heading,
-            "fields": " ".join(f.words[:80] for f in self._fields if f.type != "checkbox"),
+            "fields": " ".join(_about_field(f) for f in self._fields if f.type != "checkbox"),
             "hidden": " ".join(map(_about_hidden, form.hidden)),
             "wrapper": " ".join(n.attrs.get(a) or "" for n in wrappers for a in ("id", "class")),
             "text": short_text(tag.node),
@@ -111,33 +115,70 @@ class Evidence:
 
     def _shape_with_password(self) -> Scores:
         ruled_out: Scores = {"search": -8, "contact": -8, "newsletter": -8}
-        if not self._texts:  # It unlocks a page, or changes the password.
-            return ruled_out | {"login": 3 * (self._passwords == 1), "registration": 2, "other": 4}
+        # One form may hold a whole page, with its search box.
+        texts = [field for field in self._texts if not words.SEARCH.search(field.words)]
+        count = len(self._passwords)
+        if not texts:  # It unlocks a page, or changes the password.
+            return ruled_out | {"login": 3 * (count == 1), "registration": 2, "other": 4}
         ruled_out["password_recovery"] = -6
-        if self._passwords > 1 or len(self._texts) > 2 or self._asked > 3:
-            return ruled_out | {"registration": 10}
-        if len(self._texts) == 1:
-            return ruled_out | {"login": 6.5, "registration": 4}
-        return ruled_out | {"login": 5.5, "registration": 6}
+        if count > 1 or len(texts) > 2 or self._asked - len(self._texts) + len(texts) > 3:
+            return ruled_out | {"registration": 10, "login": 3 * (count == 1)}
+        boxes = " ".join(field.words for field in self._form.fields if field.type == "checkbox")
+        is_return = words.RETURNING.search(f"{boxes} {self._places['text']}")
+        is_new = "new-password" in self._passwords[0].control.get("autocomplete")
+        has_both = len(texts) == 2 and self._has_email
+        return ruled_out | {
+            "login": (6.5 if len(texts) == 1 else 5.5) + 2 * bool(is_return),
+            "registration": (4 if len(texts) == 1 else 6) + is_new + has_both,
+        }
 
     def _shape(self) -> Scores:
         text, email, essay = bool(self._texts), self._has_email, bool(self._types["textarea"])
-        names_user = email or any(words.USER.search(field.words) for field in self._texts)
-        personal = min(2, sum(bool(words.PERSONAL.search(f.words)) for f in self._fields))
-        is_query = 3 * self._has_query + 2 * (text and not self._form.is_write())
-        is_no_query = 4 * (email + essay + (not self._fields))
+        has_user_name = any(map(_asks_for_user_name, self._texts))
+        names_user = email or has_user_name
+        personal = min(2, self._count(words.PERSONAL))
+        is_for_delivery = self._count(words.POSTAL) >= 3 and not essay
         # To speak of a password and not ask for one is to offer a new one.
-        recovery = 1.5 + self._weight_of(words.PASSWORD) / 2 if names_user else -1
+        recovery = 1.5 + self._weight_of(words.PASSWORD) / 2 + has_user_name if names_user else -1
+        recovery += self.says(words.RECOVERY, "title") + self.says(words.RECOVERY, "heading")
+        # To "sign up" with little but an address is to join a list, unless an account is meant.
+        is_light = email and self._asked <= 4 and not (has_user_name or essay)
+        is_for_account = self.says(words.ACCOUNT, "caption", "heading", "action", "tag")
+        is_for_account |= self.says(words.REGISTRATION, "title")
+        joining = self._weight_of(words.REGISTRATION) * (is_light and not is_for_account)
+        is_menu = not text and self._fields and self._count(words.MENU) == len(self._fields)
         return {
-            "search": is_query - is_no_query + self._weight_of(words.FILTER) / 2,
-            "login": -2.5 if names_user else -4,
-            "registration": -1.5 + 0.75 * personal + (self._asked > 4) - 3 * (not text),
+            "search": self._shape_of_a_search(),
+            "login": -2.5 if names_user else -4 if self._fields else -0.5,
+            "registration": 0.75 * personal - 1.5 + (self._asked > 4) - 3 * (not text) - joining,
             "password_recovery": recovery if 0 < len(self._texts) < 4 else -4,
             "contact": 3 + 1.5 * email if essay else 0.5 * personal - 1 - 3 * (not text),
-            "newsletter": (2.5 * (self._asked <= 4) if email else -2) - 3 * essay,
-            "order": 0 if text else 1,
-            "other": 1.9 if text or essay else 2.9,
+            "newsletter": (2.5 * (self._asked <= 4) if email else -2) - 3 * essay + (joining > 0),
+            "order": (not text) + 2 * bool(self._count(words.QUANTITY)) + 2 * is_for_delivery,
+            "other": (1.9 if text or essay else 2.9) + bool(is_menu),
         }
+
+    def _shape_of_a_search(self) -> float:
+        is_no_query = self._has_email + bool(self._types["textarea"]) + (not self._fields)
+        asks_more = self._count(words.PERSONAL) or self._count(words.QUANTITY)
+        may_be_one = self._texts and not (asks_more or self.says(words.WRITES, "caption"))
+        is_short_or_get = len(self._fields) == 1 or not self._form.is_write()
+        has_choices = self._types["select"] > self._count(words.MENU)
+        return (
+            3 * self.has_query
+            + 2 * bool(may_be_one and is_short_or_get and not self.says(words.MENU, "tag"))
+            + min(2, self._count(words.CRITERIA)) * (not asks_more)
+            + (has_choices and not self._texts)
+            + self._weight_of(words.FILTER) / 2
+            - 4 * is_no_query
+        )
+
+    def _count(self, pattern: re.Pattern[str]) -> int:
+        return sum(bool(pattern.search(field.words)) for field in self._fields)
+
+
+def _asks_for_user_name(field: Field) -> bool:
+    return bool(words.USER.search(field.words)) and not _asks_for_email(field)
 
 
 def _asks_for_email(field: Field) -> bool:
@@ -148,6 +189,11 @@ def _asks_for_email(field: Field) -> bool:
 
 def _asks_for_query(field: Field) -> bool:
     return field.control.input_type == "search" or is_query_name(field.control.get("name"))
+
+
+def _about_field(field: Field) -> str:
+    """Older pages write their prompt as the value."""
+    return f"{field.words[:80]} {field.control.get('value')[:40] * (field.type == 'text')}"
 
 
 def _about_button(button: Element) -> str:

@@ -5,13 +5,12 @@ from functools import cached_property
 
 from selectolax.lexbor import LexborNode
 
+from webmcp_proxy.authoring.forms.headings import heading_of, title_in
 from webmcp_proxy.authoring.forms.schema import Parameter, Schemas, type_of
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.page.parse.document import Element
-from webmcp_proxy.page.searches import is_plainly_a_search
+from webmcp_proxy.page.searches import is_plainly_a_search, posts
 from webmcp_proxy.page.text import short_text
-
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -69,6 +68,11 @@ class Form:
         return self.sent_with("method", button).lower() == "post"
 
     @cached_property
+    def may_post(self) -> bool:
+        """By any of its buttons."""
+        return any(posts(each.node) for each in (self.element, *self.controls))
+
+    @cached_property
     def is_plainly_a_search(self) -> bool:
         return is_plainly_a_search(self.element.node, [control.node for control in self.controls])
 
@@ -78,29 +82,30 @@ class Form:
         tag = self.element
         first_class = next(iter(tag.get("class").split()), "")
         name = f"#{tag.get('id')}" if tag.get("id") else first_class and f".{first_class}"
-        return f"form{name[:60]}"
+        return f"{tag.tag}{name[:60]}"
 
     @cached_property
     def heading(self) -> str:
         """The form's title, if the page gives it one."""
-        if title := self.element.get("aria-label") or self.element.get("title"):
-            return " ".join(title.split())
-        inside = self.element.node.css_first(", ".join(["legend", *_HEADINGS]))
-        if inside and self._comes_before_the_fields(inside):
-            return _title(inside)
-        before = _heading_before(self.element.node)
-        return _title(before) if before else ""
+        own = " ".join((self.element.get("aria-label") or self.element.get("title")).split())
+        # A plugin may give all of its forms one label, so what people see comes first.
+        return title_in(self._heading) if self._heading else own
 
     @property
     def is_headed_by_the_page(self) -> bool:
-        before = _heading_before(self.element.node)
-        return before is not None and before.tag == "h1" and _title(before) == self.heading
+        return self._heading is not None and self._heading.tag == "h1"
 
-    def _comes_before_the_fields(self, heading: LexborNode) -> bool:
-        rival = self.element.node.css_first(
-            ", ".join(["legend", *_HEADINGS, 'input:not([type="hidden" i])', "select", "textarea"])
-        )
-        return rival is not None and rival.mem_id == heading.mem_id
+    @cached_property
+    def _heading(self) -> LexborNode | None:
+        return heading_of(self.element.node)
+
+
+def ancestors(node: LexborNode, most: int = 100) -> list[LexborNode]:
+    """The nearest first, and none above the body's children."""
+    found: list[LexborNode] = []
+    while len(found) < most and (parent := node.parent) and parent.tag not in ("body", "html"):
+        found.append(node := parent)
+    return found
 
 
 def caption(button: Element) -> str:
@@ -112,24 +117,3 @@ def caption(button: Element) -> str:
 
 def _submits(button: Element) -> bool:
     return button.get("type").lower() not in ("button", "reset")
-
-
-def _title(heading: LexborNode) -> str:
-    """Without a link beside it, such as WordPress's "Cancel reply"."""
-    return short_text(heading, skipping=("a", "small")) or short_text(heading)
-
-
-def _heading_before(form: LexborNode) -> LexborNode | None:
-    node = form
-    for _ in range(10):
-        if node.prev is None:
-            if node.parent is None or node.parent.tag == "body":
-                break
-            node = node.parent
-            continue
-        node = node.prev
-        if node.tag in _HEADINGS:
-            return node
-        if node.is_element_node and node.css_first("form, ul, article"):
-            break
-    return None

@@ -31,6 +31,7 @@ SEARCH = _any(
     r"\bsøg|\bsök|szukaj|hled|vyhľad|keres|\bcaut|\barama|\bara\b|\bhaku|\bhae\b|\bcari\b",
     r"tìm kiếm|pretra|poisk|поиск|найти|искать|пошук|знайти|търс|αναζήτ|検索|搜索|搜尋|搜寻|查询",
     r"查找|검색|بحث|جستجو|חיפוש|חפש",
+    r"ieško|paiešk|meklē|\botsi|\biskanje|\btraži|ค้นหา|खोज|cuardach",
 )
 FILTER = _any(r"filter|filtr|refine|\bsort|per page|finder|фильтр|подобрать|подбор|筛选|絞り込")
 LOGIN = _any(
@@ -39,6 +40,7 @@ LOGIN = _any(
     r"acce(der|so|di|sso)\b|inloggen|logga in|logg inn|log ind|zaloguj|logowanie|přihl|belép",
     r"bejelentk|giriş|kirjaudu|masuk|đăng nhập|войти|вход|авториз|увійти|вхід|σύνδεση|ログイン",
     r"登录|登入|로그인|دخول|ورود|התחבר",
+    r"prijav|prisijung|autentific|เข้าสู่ระบบ|openid",
 )
 REGISTRATION = _any(
     r"regist|\bsign ?up|signup|\bjoin|creat\w* (\w+ ){0,3}(account|profile|user)|\breg\b|enrol",
@@ -48,12 +50,13 @@ REGISTRATION = _any(
     r"εγγραφή|会員登録|新規登録|注册|註冊|회원가입|ثبت نام|הרשמה",
 )
 RECOVERY = _any(
-    r"forg[eo]t|\blost|recover|retriev|remind|restor|resend|reset ?(\w+ )?(pass|pw|link)",
+    r"forg[eo]t|\blost|recover|retriev|remind|restor|resend|\breset",
     r"(pass|pw)\w* ?(reset|request|new)|(send|new|request|get|email) ?(\w+ ){0,2}(pass|pw)",
     r"vergessen|zurücksetzen|neues passwort|oubli|perdu|réinitialis|olvid|recuper|restablec",
     r"esquec|dimentic|vergeten|glömt|glemt|przypomn|odzysk|zapom|elfelejt|unuttum|lupa|quên|unoh",
     r"uitat|забыл|забрав|забул|восстанов|напомн|сброс|відновл|忘れ|再設定|再発行|忘记|忘記|找回",
     r"重置密|비밀번호 찾기|نسيت",
+    r"primin|pamirš|zaborav|pozabil|obnov|ξεχά|فراموش|שכח|ลืม|nulstil|återställ|anfordern",
 )
 NEWSLETTER = _any(
     r"news ?letter|(?<!un)subscri|mailing|mail ?list|list manage|mailchimp|\bmc ?4 wp|feedburner",
@@ -86,11 +89,26 @@ OTHER = _any(
     r"\bpoll|\bvot(e|ing)|survey|\bquiz|\brat(e|ing)\b|language|locale|currenc|conver(t|sor)",
     r"calculat|upload|log ?out|sign ?out|unsubscri|coupon|translat|settings|preferences|\bjump",
     r"\bshare|(a|to) friend|\bswitch|compare|wish ?list|\btrack|umfrage|abstimm|sprache|sondage",
+    r"\btags?\b|ankiet|anket|sondag|enquete|kysely|szavaz|\bwhois|\breport\b|shorten|download",
     r"langue|encuesta|idioma|конверт|калькул|опрос|голос|язык|投票",
 )
 
 EMAIL = _any(r"mail|courriel|correo|почт|пошт|e post|メール|邮箱|郵箱|이메일|بريد")
 USER = _any(r"user|login|nick|account|benutzer|usuario|identifiant|pseudo|логин|пользовател|用户")
+ACCOUNT = _any(
+    r"account|\buser|member|profile|customer|konto|compte|cuenta|\bconta\b|usuario|аккаунт|会員"
+)
+RETURNING = _any(
+    r"remember|forg[eo]t|\blost|(stay|keep me) (logged|signed)|auto ?login|vergessen|merken",
+    r"angemeldet|oubli|souvenir|olvid|recorda|esquec|lembr|dimentic|vergeten|запомн|забыл|忘",
+)
+POSTAL = _any(r"street|(?<!mail )address|\bcity|\bzip|post(al)? ?code|\bstate\b|\bplz\b|straße|ville")
+QUANTITY = _any(r"quantit|\bqty|\bmenge|anzahl|cantidad|aantal|количеств|数量")
+CRITERIA = _any(
+    r"categor|kategor|\bzip|post ?code|location|\bcity|region|radius|distance|price|preis|\bprix",
+    r"precio|\b(min|max)\b|\bmake\b|\bmodel|brand|\bmar[kcq]|bedroom|depart|arriv|destination",
+    r"check ?(in|out)|adults|\byear\b|genre|\bfrom\b",
+)
 PERSONAL = _any(
     r"(first|last|sur|full|\b[fl]) ?name|birth|\bdob\b|gender|\bsex\b|phone|\btel\b|company",
     r"vorname|nachname|prénom|apellido|telefon|фамилия|телефон",
@@ -98,7 +116,7 @@ PERSONAL = _any(
 PASSWORD = _any(
     r"passw(or)?[dt]|\bpwd\b|\bpass$|kennwort|mot de passe|contraseña|senha|wachtwoord|lösenord",
     r"passord|adgangskode|salasana|hasło|\bheslo|jelszó|şifre|парол|パスワード|密码|密碼",
-    r"비밀번호",
+    r"비밀번호|slaptažod|lozink|\bgeslo|\bparol|contrasinal|kata sandi|mật khẩu|رمز|סיסמ|รหัสผ่าน",
 )
 CARD = _any(
     r"\bcc ?(num|no\b|csc|exp|cvv)|card ?(num|no\b|code|element|expir|holder)|credit ?card",
@@ -111,6 +129,8 @@ CONSENT = _any(
     r"\bagb\b|datenschutz|einverst|einwillig|zustimm|akzept|rgpd|confidentialité|acept|privacid",
     r"aceit|concordo|accett|akkoord|voorwaarden|godkänn|samty|zgod|akcept|regulamin|souhlas",
     r"elfogad|kabul|соглас|принима|погодж|згод|同意|동의|أوافق",
+    r"\b(send|keep|sign|add|contact|e ?mail|notify|inform|remember) me\b|receive|\boffers\b",
+    r"\bupdates\b|\bnews\b|promotion|mailing|\b(i|ich|je|j|yes|ja|oui)\b \w+ \w+|\b18\b|\bgdp",
 )
 CAPTCHA = _any(
     r"captcha|turnstile|altcha|anti ?spam|spam ?(check|protect|schutz|question)|not a robot",
@@ -131,7 +151,28 @@ DESTROYS = _any(
     r"exclu[ií]|verwijder|\busuń|удал|очист|отмен|削除|クリア|删除|清空|삭제",
 )
 SIDETRACKS = _any(
-    r"\b(preview|back|previous|upload|draft|coupon|close|refresh|reload|lucky)\b|vorschau",
+    r"\b(preview|prev|previous|upload|draft|coupon|close|refresh|reload|lucky)\b|vorschau",
+    r"(?<!call )(?<!me )\bback\b|show changes|save (and continue|for) later|^edit\b|^add another",
     r"zurück\b|aperçu|retour|précédent|vista previa|anterior|anteprima|indietro|предпросмотр",
     r"назад|戻る|预览",
+)
+NEXT = _any(
+    r"^(go to )?(next|continue|proceed|weiter|nächste|suivant|continuer|siguiente|continuar)",
+    r"^(avanti|próximo|volgende|nästa|neste|næste|dalej|další|далее|далі|次へ|下一步|다음)",
+)
+# On a button or a heading, these rule out a search.
+WRITES = _any(
+    r"\b(save|insert|create|add|update|replace|execute|run|send|post|book|reserve|order|buy)\b",
+    r"\b(alert|notify|subscribe|request|register|import|move|merge|rename)\b|speichern|ersetzen",
+    r"senden|enregistrer|envoyer|guardar|enviar|salva|opslaan|сохран|отправ|保存|送信",
+)
+EDITS = _any(
+    r"\bedit(ing|or|form)?\b|\bsave (page|changes)|\bpublish|wikitext|bearbeiten|modifier",
+    r"\beditar|modifica|bewerken|редактир|правк|編集|编辑",
+)
+COMMANDS = _any(r"\bsql\b|\bexecute\b|\brun (query|command|script)|^insert\b|\bconsole\b|\bshell\b")
+MENU = _any(
+    r"language|\blang\b|locale|currenc|\bjump|go ?to\b|\bnav|\bmenu|\bswitch|\btheme|\bskin\b",
+    r"\bsort|order ?by|per page|page ?size|\blimit\b|paginat|\bpager|\barchive|sprache|langue",
+    r"idioma|lingua|\btaal\b|język|язык|言語|语言",
 )

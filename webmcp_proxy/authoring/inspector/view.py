@@ -76,7 +76,7 @@ class PageView:
             for finding in report.findings + page_report.findings
             if finding.code != "form-without-tool"
         ]
-        pairs = zip(inspection.forms, self._survey.sightings, strict=True)
+        pairs = zip(inspection.forms, self._survey.sightings, strict=False)
         self.cards = [self._card(form, sighting) for form, sighting in pairs]
         self.cards += [Card("[[tools]]", "", tool) for tool in inspection.executors]
         in_cards = {finding for card in self.cards for finding in card.findings}

@@ -3,198 +3,240 @@
 import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any
+from urllib.parse import unquote
 
-from selectolax.lexbor import LexborNode
-
-from webmcp_proxy.authoring.forms.hazards import Hazards, destroys
+from webmcp_proxy.authoring.forms.formless import as_form, formless_groups
+from webmcp_proxy.authoring.forms.hazards import Hazards
 from webmcp_proxy.authoring.forms.kinds import Evidence, Kind
-from webmcp_proxy.authoring.forms.reading import Field, Form, caption
-from webmcp_proxy.authoring.forms.schema import is_fixed, name_of, type_of
-from webmcp_proxy.authoring.scanning.selectors import Handle, Handles, is_stable
-from webmcp_proxy.authoring.scanning.wording import Said, param_description
+from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors, caption
+from webmcp_proxy.authoring.forms.schema import name_of
+from webmcp_proxy.authoring.pages import NOT_FOUND_PATH
+from webmcp_proxy.authoring.scanning.buttons import Buttons, Openers, selector_among
+from webmcp_proxy.authoring.scanning.params import excluded, params_for
+from webmcp_proxy.authoring.scanning.purposes import Purpose, purpose_of
+from webmcp_proxy.authoring.scanning.refusals import danger_in, objection_to, open_fields
+from webmcp_proxy.authoring.scanning.selector_parts import Handle, Handles, is_stable
+from webmcp_proxy.authoring.scanning.wording import Said, listed
 from webmcp_proxy.authoring.stamped import StampedPage
-from webmcp_proxy.config.selectors import attribute_equals
+from webmcp_proxy.config.presets import Preset, preset_of, presets
+from webmcp_proxy.urls import parse_url
 
-Mode = Literal["attributes", "script"]
-
-_SITE = re.compile(r"(https?:)?//[^/]*", re.IGNORECASE)
-_MOST_TO_REPEAT = 30  # In a longer form, a field that its label describes gets no param.
-_NEEDS_SCRIPT = {"consent": "a consent box", "captcha": "a captcha", "honeypot": "a honeypot"}
+_PURPOSE_OF_PRESET: dict[str | None, Purpose] = {
+    "search": "search",
+    "comment": "comment",
+    "cart": "order",
+    "newsletter": "newsletter",
+    "other": "other",
+}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Sighting:
     page: str
-    path: str | None  # None for a file, and for the page that any missing path shows.
-    index: int
+    target: str | None  # None for a file, and for the page that any missing path shows.
+    is_missing_page: bool
+    language: str
+    index: int | None  # Among the page's forms. None for fields that have no <form>.
     kind: Kind
-    purpose: str
+    purpose: Purpose
+    names: frozenset[str]  # Of its fields.
     identity: Hashable  # The same for one form wherever it appears.
     handle: Handle
+    selector: str | None  # A preset's, or the one for fields that have no <form>.
+    preset: Preset | None
     said: Said
+    is_headed_by_the_page: bool
     tool: str | None  # The tool that it is already.
     refusal: str | None  # Why it should be none.
-    script_reasons: list[str]
-    submit: str | None
-    autosubmit: bool
-    params: dict[Mode, list[dict[str, Any]]]
+    keys: dict[str, Any]  # Of its rule, those that do not depend on other pages.
 
 
-def sightings_on(page: StampedPage, number: int) -> list[Sighting]:
-    handles = Handles(number)
-    return [
-        _Reader(page, form).sighting(index, handles.of(form))
-        for index, form in enumerate(page.forms)
-    ]
+class PageReader:
+    def __init__(self, page: StampedPage, number: int) -> None:
+        self.page, context = page, page.source.context
+        self.is_missing = context.status == 404 or NOT_FOUND_PATH in unquote(context.target or "")
+        self.target = None if self.is_missing else context.target
+        self.path = page.path or page.canonical_path
+        self.handles = Handles(number, self.path, page.source)
+        self.openers = Openers(page.document.tree)
+        root = page.document.tree.root
+        # Many a template names one language whatever it shows.
+        in_path = re.match(r"/([a-z]{2}([-_][a-zA-Z]{2})?)(/|$)", self.path)
+        self.language = (in_path[1] if in_path else (root and root.attrs.get("lang")) or "").lower()
+
+    def sightings(self) -> list[Sighting]:
+        """The page's forms first, in order."""
+        found = [_Reader(self, form).sighting(n) for n, form in enumerate(self.page.forms)]
+        formless = (_Reader(self, form).sighting(None) for form in self._formless())
+        return found + [each for each in formless if each.selector and not each.refusal]
+
+    def _formless(self) -> Iterator[Form]:
+        document = self.page.document
+        known = document.tree.css(", ".join(preset.recognise for preset in presets().values()))
+        # A preset may know the place in which a script will build its form.
+        empty = [n for n in known if not n.css_first("form") and preset_of(n)]
+        empty = [n for n in empty if not any(above.tag == "form" for above in ancestors(n))]
+        taken = {node.mem_id for node in empty}
+        others = (
+            node
+            for node in formless_groups(document)
+            if taken.isdisjoint(each.mem_id for each in (node, *ancestors(node)))
+        )
+        for node in (*empty, *others):
+            yield Form(as_form(node, document), self.page.schemas)
 
 
 class _Reader:
-    def __init__(self, page: StampedPage, form: Form) -> None:
-        self._page, self._form = page, form
+    def __init__(self, around: PageReader, form: Form) -> None:
+        self._around, self._page, self._form = around, around.page, form
+        self._node = form.element.node
         self._hazards = Hazards(form)
         self._evidence = Evidence(form, self._hazards)
-        self._purpose = self._evidence.purpose
-        self._by_name: dict[str, list[Field]] = {}  # What an agent should be able to fill.
-        for field in form.fields:
-            control = field.control
-            is_open = field.type != "file" and not is_fixed(control)
-            if is_open and control not in self._hazards.roles and name_of(control).isprintable():
-                self._by_name.setdefault(name_of(control), []).append(field)
-        self._unnamed = [
-            field for field in self._by_name.pop("", []) if is_stable(field.control.get("id"))
+        self._buttons = Buttons(form, self._hazards)
+        self._preset = preset_of(self._node)
+        known = self._preset and _PURPOSE_OF_PRESET.get(self._preset.kind)
+        self._purpose = known or purpose_of(form, self._evidence)
+        traps = self._preset.rule.get("exclude", ()) if self._preset else ()
+        self._traps = {node.mem_id for css in traps for node in self._node.css(css)}
+        self._fields = [
+            field
+            for field in open_fields(form, self._hazards)
+            if field.control.node.mem_id not in self._traps
         ]
 
-    def sighting(self, index: int, handle: Handle) -> Sighting:
-        form, button = self._form, self._hazards.sending_button
-        autosubmit = form.is_plainly_a_search and self._evidence.kind == "search"
-        sender = button.node if button else None if autosubmit else self._hazards.sending_link
-        is_default = sender is None or form.submit_buttons[:1] == [button]
-        submit = None if is_default or sender is None else self._selector_within(sender)
-        if sender is None:  # Enter sends a form with one line of text.
-            lines = sum(field.type == "text" for field in form.fields)
-            can_be_sent = not form.submit_buttons and (autosubmit or lines == 1)
-        else:
-            can_be_sent = is_default or submit is not None
+    def sighting(self, index: int | None) -> Sighting:
+        around, step_field = self._around, self._buttons.step_field
+        names = frozenset(name_of(field.control) for field in self._fields)
+        refusal = self._refusal()
         return Sighting(
             page=self._page.source.name,
-            path=self._page.path if self._page.source.context.status != 404 else None,
+            target=around.target,
+            is_missing_page=around.is_missing,
+            language=around.language,
             index=index,
             kind=self._evidence.kind,
             purpose=self._purpose,
-            identity=(self._identity(), submit),
-            handle=handle,
+            names=names,
+            identity=self._identity(names),
+            handle=around.handles.of(
+                self._form, self._purpose, step_field.get("name") if step_field else ""
+            ),
+            selector=self._selector,
+            preset=self._preset,
             said=self._said(),
-            tool=self._page.tool_name(form.element),
-            refusal=self._refusal(can_be_sent),
-            script_reasons=list(self._script_reasons(autosubmit)),
-            submit=submit,
-            autosubmit=autosubmit,
-            params={"attributes": list(self._exposed()), "script": list(self._listed())},
+            is_headed_by_the_page=self._form.is_headed_by_the_page,
+            tool=self._tool(),
+            refusal=refusal,
+            keys={}
+            if refusal
+            else {key: value for key, value in self._keys() if value is not None},
         )
 
-    def _refusal(self, can_be_sent: bool) -> str | None:
-        hazards, buttons = self._hazards, self._form.submit_buttons
-        if hazards.has("password"):
-            return "it asks for a password"
-        if hazards.has("card"):
-            return "it asks for a payment card"
+    @property
+    def _is_formless(self) -> bool:
+        return self._form.element.tag != "form"
+
+    @cached_property
+    def _selector(self) -> str | None:
+        if self._preset:
+            return self._preset.selector_for(self._node)
+        if not self._is_formless:
+            return None
+        tree = self._page.document.tree
+        if own := selector_among([self._node], tree):
+            return own
+        anchors = (above.id for above in ancestors(self._node) if is_stable(above.id or ""))
+        anchor = next(anchors, None)
+        scope = anchor and tree.css_first(f"#{anchor}")
+        inner = scope and selector_among([self._node], scope)
+        return f"#{anchor} {inner}" if inner else None
+
+    def _tool(self) -> str | None:
+        if not self._is_formless:
+            return self._page.tool_name(self._form.element)
+        tree, inside = self._page.document.tree, {n.mem_id for n in self._node.css("*")}
+        for rule in self._page.rules:
+            matches = (node.mem_id for node in tree.css(rule.selector))
+            if rule.selector == self._selector or not inside.isdisjoint(matches):
+                return rule.name
+        return None
+
+    def _refusal(self) -> str | None:
+        if danger := danger_in(self._hazards):
+            return danger
         if self._page.is_excluded:
             return "its page is in injection.exclude_paths"
-        if buttons and all(map(destroys, buttons)):
-            return "all it does is delete, clear or log out"
-        if not (self._by_name or self._unnamed or (self._purpose == "order" and buttons)):
-            return "it has nothing for an agent to fill"
-        if not can_be_sent:
-            return "it has no button that plainly sends it"
-        return None
+        if self._preset:
+            return None
+        if objection := objection_to(self._form, self._hazards, self._evidence, self._purpose):
+            return objection
+        if self._purpose == "search" and not self._form.buttons:
+            return None
+        is_sent = self._buttons.can_send and (self._said().button or not self._is_formless)
+        return None if is_sent else "it has no button that plainly sends it"
 
-    def _script_reasons(self, autosubmit: bool) -> Iterator[str]:
-        hazards = self._hazards
-        for role in ("consent", "captcha", "honeypot"):
-            if hazards.has(role):
-                yield f"has {_NEEDS_SCRIPT[role]}"
-        if hazards.misleading_button:
-            yield "has a first button that does not send it"
-        if hazards.submits_by_script or not (self._form.submit_buttons or autosubmit):
-            yield "submits by script"
-        if hazards.sending_on_change:
-            yield "submits when a field changes"
-        if any(not name_of(f.control) and not is_fixed(f.control) for f in self._form.fields):
-            yield "has fields without a name"
+    def _keys(self) -> Iterator[tuple[str, Any]]:
+        form, preset = self._form, self._preset
+        is_read = self._purpose == "search"
+        if not (preset and "open" in preset.rule):
+            yield "open", self._around.openers.of(self._node)
+        if not preset:
+            yield "next", self._buttons.next
+            yield "submit", self._buttons.submit
+            yield "read_only", None if is_read == form.is_plainly_a_search else is_read
+            yield "autosubmit", (is_read and not form.may_post and not form.required_files) or None
+            yield "exclude", list(dict.fromkeys(excluded(form, self._hazards))) or None
+        if not (preset and preset.kind):
+            # A later step is hidden as a trap is.
+            has_steps = preset or self._buttons.next
+            later = [f for f in form.fields if has_steps and self._is_merely_hidden(f)]
+            yield "params", params_for(form, self._fields + later, is_read) or None
 
-    def _exposed(self) -> Iterator[dict[str, Any]]:
-        """The params of which Chromium would read the description."""
-        schemas = self._form.schemas
-        is_long = len(self._by_name) > _MOST_TO_REPEAT
-        for parameter in self._form.parameters:
-            fields = self._by_name.get(parameter.name)
-            if not fields or parameter.schema is None:
-                continue
-            if is_long and "description" in parameter.schema:
-                continue
-            fieldset = schemas.fieldset_of(fields[0].control)
-            if len(fields) == 1 or (fieldset and not schemas.groups.is_shared(fieldset)):
-                yield self._param(fields, name=fields[0].control.get("name"))
-
-    def _listed(self) -> Iterator[dict[str, Any]]:
-        personal = {name_of(control) for control in self._hazards.roles}
-        for name, fields in self._by_name.items():
-            is_one_value = len(fields) == 1 or {f.type for f in fields} <= {"radio", "checkbox"}
-            if is_one_value and name not in personal:
-                yield self._param(fields, name=fields[0].control.get("name"))
-        for field in self._unnamed:
-            yield self._param([field], selector=f"#{field.control.get('id')}")
-
-    def _param(self, fields: list[Field], **choice: str) -> dict[str, Any]:
-        return {**choice, "description": param_description(self._form, fields, self._purpose)}
-
-    def _selector_within(self, button: LexborNode) -> str | None:
-        said = {key: text for key, text in button.attributes.items() if text and text.isprintable()}
-        tag = button.tag or ""
-        name, value, kind = (
-            attribute_equals(key, said[key]) if key in said else ""
-            for key in ("name", "value", "type")
-        )
-        candidates = [f"#{said['id']}"] if is_stable(said.get("id", "")) else []
-        candidates += [name, name and name + value]
-        candidates += [f"{tag}.{word}" for word in said.get("class", "").split() if is_stable(word)]
-        candidates += [value and tag + value, tag + kind, f"{tag}[onclick]", f"{tag}:last-of-type"]
-        for css in filter(None, candidates if tag.isalpha() else ()):
-            if [node.mem_id for node in self._form.element.node.css(css)] == [button.mem_id]:
-                return css
-        return None
+    def _is_merely_hidden(self, field: Field) -> bool:
+        is_trap = field.control.node.mem_id in self._traps or self._hazards.is_called_a_trap(field)
+        return self._hazards.roles.get(field.control) == "honeypot" and not is_trap
 
     def _said(self) -> Said:
-        tag, button = self._form.element, self._hazards.sending_button
-        texts = [fields[0] for fields in self._by_name.values() if fields[0].type == "text"]
-        place = (self._action_path() or self._page.path or "").rstrip("/").rpartition("/")[2]
+        form, button = self._form, self._buttons.sender
+        texts = [field for field in self._fields if field.type == "text"]
         # A search stands under "404" or "Results for ferns" too.
-        is_borrowed = self._purpose == "search" and self._form.is_headed_by_the_page
+        is_borrowed = self._purpose == "search" and form.is_headed_by_the_page
+        names = (form.element.get("id"), form.element.get("name"))
         return Said(
-            heading="" if is_borrowed else self._form.heading,
+            heading="" if is_borrowed else form.heading,
             button=caption(button) if button else "",
-            prompt=texts[0].wording if len(texts) == 1 else "",
-            identifier=next(filter(is_stable, (tag.get("id"), tag.get("name"))), ""),
-            place=place,
+            prompt=(texts[0].wording or "Search") if len(texts) == 1 else "",
+            fields=listed([f.wording for f in self._fields if f.type not in ("radio", "checkbox")]),
+            identifier=next(filter(is_stable, names), ""),
+            place=(self._action or self._around.path).rstrip("/").rpartition("/")[2],
         )
 
-    def _identity(self) -> Hashable:
+    def _identity(self, names: frozenset[str]) -> Hashable:
         form, purpose = self._form, self._purpose
-        names = frozenset(self._by_name)
+        if self._selector:
+            return self._preset and self._preset.name, self._selector
         if purpose == "search":  # Hidden fields narrow a search, to products for instance.
-            scope = frozenset(name_of(c) for c in form.controls if type_of(c) == "hidden")
-            return purpose, form.is_write(), names, scope, self._action_path()
+            return purpose, form.may_post, names, frozenset(map(name_of, form.hidden)), self._action
         own_id = form.element.get("id")
-        where = own_id if is_stable(own_id) else "" if purpose == "order" else self._action_path()
-        return purpose, form.is_write(), names, where
+        if purpose == "order":  # One product has a choice of sizes, and the next has none.
+            marks = f"{own_id} {form.element.get('class')}".lower().split()
+            page_name = self._around.handles.slug or " "
+            return purpose, *(
+                mark for mark in marks[:2] if is_stable(mark) and page_name not in mark
+            )
+        where = own_id if is_stable(own_id) else self._action
+        return purpose, form.may_post, names, where, self._buttons.submit
 
-    def _action_path(self) -> str:
+    @cached_property
+    def _action(self) -> str:
         """Where the form is sent, less all that depends on the page that shows it."""
-        action = re.split(r"[?#;]", self._form.element.get("action").strip())[0]
-        if found := _SITE.match(action):
-            action = action[found.end() :] or "/"
-        here = (self._page.path or self._page.canonical_path).rstrip("/")
-        if here and f"{action}/".startswith(f"{here}/") and self._purpose != "search":
+        written, here = self._form.element.get("action").strip(), self._around.path
+        url = parse_url(written, f"http://localhost{here or '/'}")
+        if url is None or written[:1] in ("", "#", "?"):
+            return ""
+        action, here = unquote(url.pathname).partition(";")[0], here.rstrip("/")
+        if f"{action}/".startswith(f"{here}/") and self._purpose != "search":
             action = action.removeprefix(here).rstrip("/")
         return re.sub(r"\d+", "0", action)

@@ -5,27 +5,27 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from webmcp_proxy.authoring.budgets import DESCRIPTION_BUDGET, NAME_BUDGET, PARAM_BUDGET
-from webmcp_proxy.authoring.forms import vocabulary as words
-from webmcp_proxy.authoring.forms.reading import Field, Form
+from webmcp_proxy.authoring.budgets import DESCRIPTION_BUDGET, NAME_BUDGET
 from webmcp_proxy.authoring.forms.vocabulary import plain
-from webmcp_proxy.page.parse.document import Element
-from webmcp_proxy.page.text import short_text
+from webmcp_proxy.authoring.scanning.purposes import Purpose
 
-# By purpose, which is a form's kind or "comment": the tool's name, and what it does.
-_PURPOSES = {
-    "search": ("search", "Search this site."),
-    "login": ("log_in", "Prepare the first step of logging in."),
-    "registration": ("register", "Prepare a registration."),
-    "password_recovery": ("recover_password", "Prepare a request to reset a password."),
-    "contact": ("contact", "Prepare a message to this site."),
-    "comment": ("comment", "Prepare a comment on this page."),
-    "newsletter": ("subscribe", "Prepare a subscription to this site's mailings."),
-    "order": ("order", "Prepare an order for what this page offers."),
-    "other": ("form", "Fill in a form on this page."),
+# The tool's name, and what it does.
+_WORDING: dict[Purpose, tuple[str, str]] = {
+    "search": ("search", "Search this site"),
+    "login": ("log_in", "Prepare the first step of logging in"),
+    "registration": ("register", "Prepare a registration"),
+    "password_recovery": ("recover_password", "Prepare a request to recover a login"),
+    "contact": ("contact", "Prepare a message"),
+    "comment": ("comment", "Prepare a comment on this page"),
+    "review": ("review", "Prepare a review"),
+    "newsletter": ("subscribe", "Prepare a subscription"),
+    "order": ("order", "Choose the product or offer on this page"),
+    "other": ("form", "Fill in a form"),
 }
 _FILLER = {"a", "an", "the", "our", "your", "us", "me", "my", "for", "this", "here", "now", "form"}
 _FILLER |= {"submit", "send", "go", "ok", "php", "html", "aspx", "index", "enter", "type", "please"}
+_LOOSE_ENDS = ("to", "in", "on", "of", "by", "via", "and", "or", "with", "is", "are", "do")
+_MOST_FIELDS_NAMED = 4
 
 
 class Said(NamedTuple):
@@ -34,8 +34,9 @@ class Said(NamedTuple):
     heading: str
     button: str
     prompt: str  # The wording of its only field.
+    fields: str  # The wording of the first few.
     identifier: str
-    place: str  # The last part of the address that it is sent to.
+    place: str  # The last part of its page's address, or of the one that it is sent to.
 
     @classmethod
     def by_all(cls, each: Sequence["Said"]) -> "Said":
@@ -43,68 +44,63 @@ class Said(NamedTuple):
         return cls(*(texts[0] if len(set(texts)) == 1 else "" for texts in zip(*each, strict=True)))
 
 
-def tool_name(purpose: str, said: Said, in_use: Collection[str]) -> str:
-    return next(name for name in _names(purpose, said) if name and name not in in_use)
+def listed(wordings: Sequence[str]) -> str:
+    each = list(dict.fromkeys(filter(None, (one_line(text, 40) for text in wordings))))
+    return ", ".join(each[:_MOST_FIELDS_NAMED]) + " and more" * (len(each) > _MOST_FIELDS_NAMED)
 
 
-def _names(purpose: str, said: Said) -> Iterator[str]:
-    base = _PURPOSES[purpose][0]
+def tool_name(purpose: Purpose, said: Said, in_use: Collection[str], has_rivals: bool) -> str:
+    """`has_rivals` says that other forms have the same purpose."""
+    names = _names(purpose, said, has_rivals)
+    return next(name for name in names if name and name not in in_use)
+
+
+def _names(purpose: Purpose, said: Said, has_rivals: bool) -> Iterator[str]:
+    base = _WORDING[purpose][0]
     if purpose == "order":
-        yield _slug(said.button)
+        yield slug(said.button)
+    if purpose == "contact" and has_rivals:
+        yield slug(said.heading)
     if purpose == "other":
-        yield from map(_slug, (said.heading, said.button, said.identifier, said.place))
+        yield from map(slug, (said.heading, said.button, said.place, said.identifier))
     yield base
     for text in (said.heading, said.prompt, said.button, said.place, said.identifier):
-        if qualifier := _slug(text).replace(base, ""):
-            yield _slug(f"{base} {qualifier}")
+        if qualifier := slug(text).replace(base, ""):
+            yield slug(f"{base} {qualifier}")
     yield from (f"{base}_{number}" for number in count(2))
 
 
-def _slug(text: str) -> str:
-    kept = [w for w in plain(text).split() if re.fullmatch("[a-z]+", w) and w not in _FILLER][:4]
-    while len("_".join(kept)) > NAME_BUDGET:
-        kept.pop()
-    while kept and kept[-1] in ("to", "in", "on", "of", "by", "via", "and", "or", "with"):
+def slug(text: str) -> str:
+    kept = [
+        w
+        for w in dict.fromkeys(plain(text).split())
+        if re.fullmatch("[a-z]+", w) and w not in _FILLER
+    ][:4]
+    while len("_".join(kept)) > NAME_BUDGET or (kept and kept[-1] in _LOOSE_ENDS):
         kept.pop()
     return "_".join(kept) if len("".join(kept)) > 2 else ""
 
 
-def tool_description(purpose: str, said: Said, autosubmit: bool) -> str:
-    name, action = _PURPOSES[purpose]
-    sentences = [action]
-    title = said.heading or (said.prompt if purpose == "search" else "")
-    if plain(title) not in ("", name):
-        sentences.append(f'The form says "{_tidy(title, 120)}".')
+def tool_description(purpose: Purpose, said: Said, autosubmit: bool, in_full: bool = False) -> str:
+    """`in_full` also names the fields, to tell the form from one that says the same."""
+    name, text = _WORDING[purpose]
+    title = one_line(said.heading or (said.prompt if purpose == "search" else ""), 120)
+    is_titled = plain(title) not in ("", "search")
+    if purpose == "search" and (is_titled or (said.fields and not said.prompt)):
+        text = "Search"  # It may cover only a part of the site.
+    if is_titled:
+        text = "Fill in" if purpose == "other" else f"{text} {'with' if name == 'search' else 'in'}"
+        text += f' the form "{title}"'
+    needs_fields = text == "Search" or (not is_titled and purpose in ("other", "contact"))
+    if said.fields and (in_full or needs_fields):
+        text += f" by {said.fields}" if purpose == "search" else f" (fields: {said.fields})"
     if not autosubmit:
-        presses = f'presses "{_tidy(said.button, 60)}"' if said.button else "sends it"
-        sentences.append(f"The visitor reviews it and {presses}.")
-    return _tidy(" ".join(sentences), DESCRIPTION_BUDGET)
+        presses = f'presses "{one_line(said.button, 60)}"' if said.button else "sends it"
+        text += f". The visitor reviews it and {presses}"
+    return one_line(f"{text}.", DESCRIPTION_BUDGET)
 
 
-def param_description(form: Form, fields: list[Field], purpose: str) -> str:
-    """`fields` are those of one name."""
-    field = fields[0]
-    text = _question(form, field.control) if len(fields) > 1 else field.wording
-    is_query = purpose == "search" and field.type == "text" and not _is_one_of_several(form)
-    if is_query and (not text or words.SEARCH.search(plain(text))):
-        return "Words to search for."
-    if not text and field.control.input_type == "email":
-        return "Email address"
-    from_name = plain(field.control.get("name")).capitalize()
-    return _tidy(text, PARAM_BUDGET) or _tidy(from_name, PARAM_BUDGET) or "A value for this field."
-
-
-def _is_one_of_several(form: Form) -> bool:
-    return sum(field.type == "text" for field in form.fields) > 1
-
-
-def _question(form: Form, member: Element) -> str:
-    fieldset = form.schemas.fieldset_of(member)
-    legend = fieldset and fieldset.node.css_first("legend")
-    return short_text(legend) if legend else ""
-
-
-def _tidy(text: str, limit: int) -> str:
-    """One printable line, without the marks of a required field."""
+def one_line(text: str, limit: int) -> str:
+    """Printable, and without the marks of a required field."""
     text = " ".join("".join(c if c.isprintable() else " " for c in text).split()).strip("*:： ")
     return text if len(text) <= limit else text[: limit - 1].rsplit(" ", 1)[0] + "…"

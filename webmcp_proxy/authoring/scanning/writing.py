@@ -5,16 +5,19 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import tomli_w
 
 from webmcp_proxy.authoring.config_schema import SCHEMA_FILE
 from webmcp_proxy.authoring.scanning.proposals import Proposal, Survey
 from webmcp_proxy.authoring.scanning.sightings import Sighting
+from webmcp_proxy.authoring.scanning.wording import one_line
 from webmcp_proxy.config import Config, ConfigError, Origin, load_config
 from webmcp_proxy.config.errors import Problem
 from webmcp_proxy.findings import printable
 
+_LONGEST_LINE = 90
 _CODEC_OF_MARK = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
@@ -49,16 +52,21 @@ def new_config(survey: Survey, origin: str) -> str:
 
 
 def rule_text(proposal: Proposal) -> str:
-    text = f"# Seen {_where(proposal.forms)}.\n"
-    if proposal.script_reasons:
-        text += f"# It is in script mode because it {' and '.join(proposal.script_reasons)}.\n"
+    named = "" if "name" in proposal.rule else f'The tool "{proposal.name}". '
+    text = f"# {named}Seen {_where(proposal.forms)}.\n"
+    if proposal.note:
+        text += f"# {proposal.note}\n"
     return text + toml_of(proposal.rule)
 
 
 def toml_of(rule: dict[str, Any]) -> str:
     """Laid out as people write a rule, which tomli-w alone does not do."""
-    nested = ("params", "results")
+    nested = ["params", "results"]
     text = "[[forms]]\n" + "".join(_line(k, v) for k, v in rule.items() if k not in nested)
+    params = rule.get("params", ())
+    if params and all(len(_value(param)) < _LONGEST_LINE for param in params):
+        text += "params = [\n" + "".join(f"  {_value(param)},\n" for param in params) + "]\n"
+        nested = nested[1:]
     for key in nested:
         for table in rule.get(key, ()):
             text += f"\n  [[forms.{key}]]\n" + "".join(
@@ -68,6 +76,8 @@ def toml_of(rule: dict[str, Any]) -> str:
 
 
 def _line(key: str, value: object) -> str:
+    if isinstance(value, list) and len(_value(value)) > _LONGEST_LINE:
+        return f"{key} = [\n" + "".join(f"  {_value(each)},\n" for each in value) + "]\n"
     return f"{key} = {_value(value)}\n"
 
 
@@ -82,19 +92,25 @@ def _value(value: object) -> str:
 
 
 def refusal_lines(survey: Survey) -> Iterator[str]:
-    for group in survey.groups.values():
-        by_reason: dict[str, list[Sighting]] = {}
-        for form in group:
-            if form in survey.refusals:
-                by_reason.setdefault(survey.refusals[form], []).append(form)
-        for reason, forms in by_reason.items():
-            kind = forms[0].kind.replace("_", " ")
-            yield printable(f"{kind} form {_where(forms)}: {reason}")
+    alike: dict[tuple[str, str], list[Sighting]] = {}
+    for form in survey.sightings:
+        if reason := survey.refusals.get(form):
+            alike.setdefault((_called(form), reason), []).append(form)
+    for (called, reason), forms in alike.items():
+        yield printable(f"{called} {_where(forms)}: {reason}")
+
+
+def _called(form: Sighting) -> str:
+    if form.purpose != "other":
+        return f"{form.purpose.replace('_', ' ')} form"
+    own_words = one_line(form.said.button or form.said.heading or form.said.identifier, 40)
+    return f'form "{own_words}"' if own_words else "form"
 
 
 def _where(forms: list[Sighting]) -> str:
     others = len({form.handle.page for form in forms}) - 1
-    place = printable(forms[0].path or forms[0].page)
+    first = next((form for form in forms if not form.is_missing_page), None)
+    place = printable(unquote(first.target or first.page)) if first else "the page for errors"
     return f"on {place}" + (f" and {others} more page(s)" if others else "")
 
 
@@ -115,7 +131,7 @@ def add_rules(file: Path, config: Config, proposals: list[Proposal], origin: str
     gap = "\n" if before.endswith("\n".encode(codec)) else "\n\n"
     parts = filter(None, [origin, *map(rule_text, proposals)])
     addition = (gap + "\n".join(parts)).replace("\n", newline).encode(codec)
-    wanted = [rule.name for rule in config.forms] + [each.rule["name"] for each in proposals]
+    wanted = [rule.name for rule in config.forms] + [each.name for each in proposals]
     if _rule_names(before + addition, file.parent) != wanted:
         reason = (
             "is left as it is, since its rules are inherited or written as forms = [...], and "

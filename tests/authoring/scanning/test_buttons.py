@@ -1,0 +1,81 @@
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+FIELD = "<label>Phone <input name=phone></label>"
+FORM = f"<form id=call method=post>{FIELD}<button>Send</button></form>"
+
+
+@pytest.mark.parametrize(
+    ("buttons", "submit"),
+    [
+        ("<button>Call me back</button>", None),
+        ("<button>Upload</button>", None),
+        ("<button>Send<span hidden>Cancel</span></button>", None),
+        ("<button name=clear>Clear</button><button name=go>Send</button>", 'button[name="go"]'),
+        ("<button name=b>Back</button><button name=go>Call me back</button>", 'button[name="go"]'),
+        ("<input type=submit value=Vorschau><input type=submit id=ok value=Los>", "#ok"),
+        ("<button type=button class=send>Send</button>", "button.send"),
+        ("<a class=send onclick=forms[0].submit()>Send</a>", "a.send"),
+    ],
+)
+def test_submit_is_named_unless_it_is_the_first_button(scan, buttons, submit):
+    assert scan(f"<form method=post>{FIELD}{buttons}</form>").rule.get("submit") == submit
+
+
+def test_steps_in_one_page_get_next(scan):
+    step = "<div {}><input name={}><button type=button class=back>Back</button>{}</div>".format
+    forward = "<button type=button class='btn next'>Next</button>"
+    steps = step("", "a", forward) + step("hidden", "b", forward)
+    rule = scan(f"<form id=quote method=post>{steps}{step('hidden', 'c', '<button class=btn>Send</button>')}").rule
+    assert rule["next"] == "button.next"
+
+
+@pytest.mark.parametrize("button", ["<input type=submit value=Submit>", "<button>Next</button>"])
+def test_next_never_matches_on_the_last_page_of_a_wizard(scan, button):
+    def step(number):
+        back = "<button name=goto>Previous</button>" * (number > 0)
+        return f"<main><p>Step {number + 1} of 3</p><form method=post><input type=hidden name=current_step value={number}><input name={'abc'[number]}>{back}{button}</form></main>"
+
+    found = scan(step(0))
+    pressed = [LexborHTMLParser(step(n)).css(found.rule["next"]) for n in range(3)]
+    assert [[node.attrs.get("name") for node in each] for each in pressed] == [[None], [None], []]
+    assert found.tools_on("/page", step(2)) == [found.rule["name"]]
+
+
+@pytest.mark.parametrize(
+    "buttons", ["<button>Continue</button>", "<button name=a>Continue shopping</button><button name=b>Send</button>"]
+)
+def test_a_button_that_may_send_is_not_next(scan, buttons):
+    assert "next" not in scan(f"<form method=post>{FIELD}{buttons}</form>").rule
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<button id=it commandfor=d command=show-modal>Call</button><dialog id=d>{}<button commandfor=d command=close>x</button></dialog>",
+        "<button id=it popovertarget=d>Call</button><div id=d popover>{}</div>",
+        "<a id=it data-bs-toggle=modal data-bs-target=#d>Call</a><div id=d class=modal><div>{}</div></div>",
+        "<button id=it onclick=\"document.getElementById('d').showModal()\">Call</button><dialog id=d>{}</dialog>",
+        "<details class=call><summary id=it>Call</summary>{}</details><details><summary>More</summary></details>",
+    ],
+)
+def test_a_form_in_a_closed_panel_gets_open(scan, markup):
+    page = markup.format(FORM)
+    assert [node.id for node in LexborHTMLParser(page).css(scan(page).rule["open"])] == ["it"]
+
+
+@pytest.mark.parametrize(
+    ("tag", "fields", "read_only", "autosubmit"),
+    [
+        ("", "<input name=q><button>Go</button>", None, True),
+        ("", "<input name=town><button>Search</button>", True, True),
+        ("method=post", "<input name=town><button>Search</button>", True, None),
+        ("hx-post=/s", "<input name=q><button>Search</button>", True, None),
+        ("", "<input name=q><button>Save search</button>", False, None),
+        ("method=post", "<input name=q><button>Go</button>", None, None),
+        ("", "<input name=amount><button>Transfer</button>", None, None),
+    ],
+)
+def test_only_a_search_is_a_read_and_only_a_get_is_sent_unasked(scan, tag, fields, read_only, autosubmit):
+    rule = scan(f"<form {tag}>{fields}</form>").rule
+    assert (rule.get("read_only"), rule.get("autosubmit")) == (read_only, autosubmit)

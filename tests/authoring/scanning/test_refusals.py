@@ -1,0 +1,44 @@
+import pytest
+
+OPTIONS = "<option value={0}a>A<option value={0}b>B".format
+
+
+@pytest.mark.parametrize(
+    ("markup", "reason"),
+    [
+        ("<form id=editform method=post><textarea name=t>Ferns.</textarea><button>Save changes</button>", "edits"),
+        ("<form id=editform method=post><textarea name=t></textarea><button>Save page</button>", "edits"),
+        ("<form method=post><textarea name=bio>Gardener</textarea><button>Save</button>", "edits"),
+        (f"<form method=post><textarea name=t>{'Ferns. ' * 40}</textarea><button>OK</button>", "edits"),
+        ("<h1>Edit profile</h1><form method=post><input name=town value=Ely><button>OK</button>", "edits"),
+        ("<form method=post><textarea name=query></textarea><button>Execute</button>", "commands"),
+        ("<h2>Insert: plants</h2><form method=post><input name='fields[search]'><button>Save</button>", "commands"),
+        ("<h2>SQL command</h2><form><input name=query><button>Go</button>", "commands"),
+        ("<h1>Delete your account</h1><form method=post><input type=email name=email><button>Confirm</button>", "delete"),
+        ("<form method=post><input type=email name=email><button>Unsubscribe</button>", "delete"),
+        (f"<form method=post><select name=language>{OPTIONS('')}</select><button>Go</button>", "menu"),
+        (f"<form><select name=x>{OPTIONS('/')}</select><button>Go</button>", "menu"),
+        (f"<form><select name=x onchange=submit()>{OPTIONS('')}</select>", "menu"),
+        (f"<form><select name=orderby>{OPTIONS('')}</select><button>Apply</button>", "menu"),
+        ("<form><input name=page><button>Go</button>", "menu"),
+        ("<form id=cookie-settings method=post><input type=checkbox name=stats>Statistics<button>Save</button>", "consent"),
+        ("<h1>Fern</h1><ul><li><h3><a href=/ivy>Ivy</a></h3><form method=post><button>Add to cart</button>", "each item"),
+    ],
+)
+def test_a_form_that_could_mislead_gets_no_rule_and_a_reason(scan, markup, reason):
+    found = scan(markup)
+    assert found.rules == []
+    assert reason in found.text.partition("without a rule")[2]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<form id=contact method=post><input type=email name=e><textarea name=m>I like this house.</textarea><button>Send</button>",
+        f"<form method=post><select name=size>{OPTIONS('')}</select><button>Add to cart</button>",
+        f"<form><select name=make>{OPTIONS('')}</select><select name=model>{OPTIONS('')}</select><button>Search</button>",
+        "<form method=post><input type=radio name=r>Yes<input type=radio name=r>No<button>Vote</button>",
+    ],
+)
+def test_their_harmless_relatives_get_one(scan, markup):
+    assert len(scan(markup).rules) == 1

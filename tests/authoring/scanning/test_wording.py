@@ -1,0 +1,101 @@
+import pytest
+
+FIELDS = "<label>Email <input type=email name=email></label><label>Message <textarea name=message></textarea></label>"
+
+
+def form(fields=FIELDS, button="Send", tag=""):
+    return f"<form method=post {tag}>{fields}<button>{button}</button></form>"
+
+
+def test_forms_with_the_same_fields_are_told_apart_by_their_headings(scan):
+    headings = ["Ask for a quote", "Report a fault", "Press enquiries", "Work with us"]
+    found = scan({f"/p{n}": f"<h1>{h}</h1>{form(tag='class=contact')}" for n, h in enumerate(headings)})
+    assert [r["name"] for r in found.rules] == ["ask_quote", "report_fault", "press_enquiries", "work"]
+    assert all(h in r["description"] for h, r in zip(headings, found.rules, strict=True))
+
+
+def test_forms_that_say_the_same_are_told_apart_by_their_fields(scan):
+    other = FIELDS + "<label>Order number <input name=order></label>"
+    found = scan({"/a": "<h1>Contact</h1>" + form(), "/b": "<h1>Contact</h1>" + form(other)})
+    assert ["Order number" in rule["description"] for rule in found.rules] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("markup", "heading"),
+    [
+        ("<article><header><h1>Visits</h1></header><div><p>Hi</p><ul></ul>{}</div></article>", "Visits"),
+        ("<h1>Ferns</h1><h2>Visits</h2><p>Hi</p>{}", "Visits"),
+        ("<main><h1>Visits</h1></main><footer>{}</footer>", None),
+        ("<h2>Visits</h2><ul><li><a href=/a>A</a></ul>{}", None),
+        ("<h2 hidden>Visits</h2>{}", None),
+    ],
+)
+def test_a_heading_counts_if_it_introduces_the_form(scan, markup, heading):
+    assert ("Visits" in scan(markup.format(form())).rule["description"]) == bool(heading)
+
+
+def test_the_question_of_a_few_fields_is_no_heading(scan):
+    fields = "<fieldset><legend>Name</legend><input name=first></fieldset>" + FIELDS
+    assert scan("<h1>Visits</h1>" + form(fields)).rule["name"] == "visits"
+
+
+@pytest.mark.parametrize(
+    ("markup", "start"),
+    [
+        ("<h1>Your story</h1>" + form(), 'Fill in the form "Your story"'),
+        ("<h2>Waiting list</h2>" + form("<input type=email name=e>", "Sign up"), 'Fill in the form "Waiting list"'),
+        ("<h2>Basket</h2>" + form("<input name=qty>", "Update basket"), 'Fill in the form "Basket"'),
+        (form("<label>Word <input name=q></label>", "Save search", "class=search"), "Fill in a form (fields: Word)"),
+        (form("<input name=search><input name=with>", "Replace all", "id=search"), "Fill in a form"),
+        (form("<input type=email name=e>", "Subscribe"), "Prepare a subscription"),
+    ],
+)
+def test_a_purpose_is_claimed_only_if_the_form_says_so(scan, markup, start):
+    assert scan(markup).rule["description"].startswith(start)
+
+
+def test_one_form_in_several_languages_has_one_name(scan):
+    pages = {"/en/contact": "Contact", "/de/kontakt": "Kontakt", "/fr/ecrire": "Nous écrire"}
+    found = scan({path: f"<h1>{title}</h1>{form()}" for path, title in pages.items()})
+    assert [(r["name"], r["paths"]) for r in found.rules] == [("contact", [p]) for p in pages]
+
+
+def test_one_search_in_several_languages_is_one_rule(scan):
+    search = "<form role=search action={}><input name=q></form>".format
+    assert scan({"/en/": search("/en/search"), "/de/": search("/de/suche")}).rule["name"] == "search"
+
+
+@pytest.mark.parametrize(
+    ("field", "param"),
+    [
+        ("<label>Town (required) <input name='item_meta[3]'></label>", {"as": "town"}),
+        ("<fieldset><legend>Name *</legend><label>First <input name=input_1.3></label></fieldset>", {"as": "first_name"}),
+        ("Town: <input name=ort>", {"description": "Town"}),
+        ("<label><input type=checkbox name=urgent> Urgent</label>", {}),
+        ("<label>Town <input name='enquiry[town]'></label>", None),
+        ("<label>Town <input name=address2></label>", None),
+        ("<label>Email <input name=field_7></label>", None),
+        ("<label><input type=checkbox name=x> I agree to the terms</label>", None),
+        ("<label><input type=checkbox name=x> Keep me posted</label>", None),
+        ("<label><input type=checkbox name=x> Ich akzeptiere die AGB</label>", None),
+        ("<label><input type=checkbox name=x> Sutinku su <a href=/t>taisyklėmis</a></label>", None),
+        ("<label><input type=checkbox name=x required> Gerai</label>", None),
+    ],
+)
+def test_a_param_is_written_only_where_it_adds_something(scan, field, param):
+    params = scan(form(FIELDS + f"<p>{field}</p>")).rule.get("params", [])
+    assert [{k: v for k, v in p.items() if k != "name"} for p in params] == [param] * (param is not None)
+
+
+@pytest.mark.parametrize(
+    ("field", "excluded"),
+    [
+        ("<label>Leave this field empty <input name=x></label>", ['[name="x"]']),
+        ("<label>Security question: 2 + 3 <input name=x></label>", ['[name="x"]']),
+        ("<input type=radio name=consent value=1><input type=radio name=consent value=0>", ['[name="consent"]']),
+        ("<input name=x style='display:none'>", None),
+        ("<input name=x tabindex=-1 aria-hidden=true>", None),  # As a drawn select keeps its value.
+    ],
+)
+def test_what_only_its_words_give_away_is_excluded(scan, field, excluded):
+    assert scan(form(FIELDS + field)).rule.get("exclude") == excluded

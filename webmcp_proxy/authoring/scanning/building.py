@@ -1,0 +1,72 @@
+"""Pages that scripts build: telling one, and reading it as Chromium shows it."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from selectolax.lexbor import LexborHTMLParser
+
+from webmcp_proxy.authoring.pages import Page
+from webmcp_proxy.config import Config, Origin
+from webmcp_proxy.page.text import short_text
+
+_EMPTY_ROOT = ":is(#root, #app, #__next, #__nuxt, #___gatsby, app-root, [data-reactroot]):empty"
+_EMBEDS = ".hs-form-frame, .hbspt-form, .klaviyo-form, [id^=mktoForm]:empty, [data-tf-widget]"
+_FEW_WORDS = 20  # Characters.
+_QUIET_MS, _LONGEST_MS = 400, 4000
+# Waits until the page has stopped changing, and writes into the markup what stylesheets hide.
+_SNAPSHOT = """async ([quiet, longest]) => {
+    await new Promise((done) => {
+        let timer = setTimeout(done, quiet);
+        setTimeout(done, longest);
+        new MutationObserver(() => {
+            clearTimeout(timer);
+            timer = setTimeout(done, quiet);
+        }).observe(document, {childList: true, subtree: true});
+    });
+    const isHidden = (element) => getComputedStyle(element).display == "none";
+    const hidden = [...document.querySelectorAll("body :not(script, style, [type=hidden])")];
+    for (const element of hidden.filter(isHidden)) element.style.display = "none";
+    return "<!doctype html>" + document.documentElement.outerHTML;
+}"""
+
+
+def looks_built_by_script(tree: LexborHTMLParser) -> bool:
+    if tree.body is None or not tree.css_first("script"):
+        return False
+    is_blank = len(short_text(tree.body, _FEW_WORDS)) < _FEW_WORDS and not tree.css_first("form")
+    return is_blank or bool(tree.css_first(f"{_EMPTY_ROOT}, {_EMBEDS}"))
+
+
+@contextmanager
+def builder(config: Config) -> Iterator[Callable[[Page], Page]]:
+    """Gives a function from a page as served to the page as built."""
+    from webmcp_proxy.authoring.browser.chromium import chromium, tab_at
+    from webmcp_proxy.authoring.browser.hosting import Hosting
+
+    with ExitStack() as stack:
+        browser = stack.enter_context(chromium())
+        hostings: dict[str | None, Hosting] = {}
+
+        def build(page: Page) -> Page:
+            if page.skipped == "not-html" or not re.search(rb"(?i)<(script|style|link)", page.body):
+                return page
+            site = page.context.origin
+            if site not in hostings:
+                hostings[site] = stack.enter_context(Hosting(_without_rules(config, site)))
+            hosted = hostings[site].of(page)
+            with tab_at(browser, hosted, page.name) as tab:
+                markup = tab.page.evaluate(_SNAPSHOT, [_QUIET_MS, _LONGEST_MS])
+            body = hosted.to_site(markup.encode(errors="replace"))
+            context = page.context._replace(charset="utf-8")
+            return replace(page, body=body, context=context, as_served=page.body)
+
+        yield build
+
+
+def _without_rules(config: Config, site: str | None) -> Config:
+    """With an origin, the browser gets the site at a local name, which needs no https."""
+    is_origin = site is None or (config.origin and config.origin.base_url == site)
+    origin = config.origin if is_origin else Origin(base_url=site or "")
+    return config.model_copy(update={"forms": (), "tools": (), "origin": origin})

@@ -1,0 +1,163 @@
+"""The buttons that a rule names: `submit`, `next` and `open`."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from webmcp_proxy.authoring.forms import vocabulary as words
+from webmcp_proxy.authoring.forms.hazards import Hazards, strays
+from webmcp_proxy.authoring.forms.kinds import names_a_purpose
+from webmcp_proxy.authoring.forms.reading import Form, ancestors, caption
+from webmcp_proxy.authoring.forms.vocabulary import plain
+from webmcp_proxy.authoring.scanning.selector_parts import is_stable
+from webmcp_proxy.config.selectors import attribute_equals
+from webmcp_proxy.page.parse.document import Element
+from webmcp_proxy.page.text import short_text
+from webmcp_proxy.page.visibility import Visibility
+
+_STEP_OF = re.compile(
+    r"(?:step|schritt|étape|paso|passo|stap|steg|krok|шаг)\s*(\d)\s*(?:/|\w{1,3}\s)\s*(\d)\b", re.I
+)
+_STEP_NAME = re.compile(r"step\b")
+# These name the element that a button shows.
+_POINTERS = ("popovertarget", "commandfor", "aria-controls", "data-bs-target", "data-target")
+_CLOSES = re.compile("close|hide|dismiss")
+_CALLED_ID = re.compile(r"""['"]#?([\w-]+)['"]|([\w$]+)\.show""")
+
+
+def selector_among(nodes: Sequence[LexborNode], scope: LexborNode | LexborHTMLParser) -> str | None:
+    """One that matches just these in `scope`."""
+    wanted = {node.mem_id for node in nodes}
+    for css in _descriptions(nodes[0]):
+        if {match.mem_id for match in scope.css(css)} == wanted:
+            return css
+    return None
+
+
+def _descriptions(node: LexborNode) -> Iterator[str]:
+    said = {key: text for key, text in node.attributes.items() if text and text.isprintable()}
+    tag = node.tag or ""
+    if not tag.isalpha():
+        return
+    if is_stable(said.get("id", "")):
+        yield f"#{said['id']}"
+    name, value, kind, label = (
+        attribute_equals(key, said[key]) if key in said else ""
+        for key in ("name", "value", "type", "aria-label")
+    )
+    yield from (tag + each for each in (name, name and value and name + value) if each)
+    classes = sorted(said.get("class", "").split(), key=names_a_purpose, reverse=True)
+    yield from (f"{tag}.{word}" for word in classes if is_stable(word))
+    yield from (tag + each for each in (value, label, kind) if each)
+    for control in node.css("[name]")[:2] if tag not in ("input", "button", "a") else ():
+        has = attribute_equals("name", control.attrs["name"] or "")
+        yield from (f"{tag}:has(> {has})", f"{tag}:has(> * > {has})")
+    if "placeholder" in said:
+        yield tag + attribute_equals("placeholder", said["placeholder"])
+    yield from (tag, f"{tag}[onclick]", f"{tag}:last-of-type")
+
+
+class Buttons:
+    def __init__(self, form: Form, hazards: Hazards) -> None:
+        self._form, self._hazards = form, hazards
+        forward = [button for button in form.buttons if not strays(button)]
+        self._nexts = [button for button in forward if words.NEXT.search(plain(caption(button)))]
+        self._finals = [b for b in forward if b in form.submit_buttons and b not in self._nexts]
+        self._has_all_steps = bool(self._nexts and self._finals)
+
+    @cached_property
+    def sender(self) -> Element | None:
+        return self._finals[-1] if self._has_all_steps else self._hazards.sending_button
+
+    @cached_property
+    def submit(self) -> str | None:
+        """None if the form's first submit button is the one."""
+        node = self.sender.node if self.sender else self._hazards.sending_link
+        if node is None or self._form.submit_buttons[:1] == [self.sender]:
+            return None
+        return selector_among([node], self._form.element.node)
+
+    @property
+    def can_send(self) -> bool:
+        form = self._form
+        if self.sender is None and self._hazards.sending_link is None:
+            lines = sum(field.type == "text" for field in form.fields)
+            return not form.submit_buttons and lines == 1  # Enter sends such a form.
+        return form.submit_buttons[:1] == [self.sender] or self.submit is not None
+
+    @cached_property
+    def step_field(self) -> Element | None:
+        """The hidden input in which a form of several pages keeps its place."""
+        return next((c for c in self._form.hidden if _STEP_NAME.search(plain(c.get("name")))), None)
+
+    @cached_property
+    def next(self) -> str | None:
+        """It is pressed without the person, so it must never match the button that sends."""
+        scope = self._form.element.node
+        if self._has_all_steps and self._hides(self._finals[-1]):
+            return selector_among([button.node for button in self._nexts], scope)
+        field, sender = self.step_field, self.sender
+        if not (field and sender and field.get("value").isdecimal()):
+            return None
+        counted = _STEP_OF.search(short_text(scope.parent or scope, 1000))
+        if not counted or counted[1] != "1" or counted[2] < "2" or len(field.get("value")) > 1:
+            return None
+        first, name = int(field.get("value")), attribute_equals("name", field.get("name"))
+        values = [f'[value="{first + step}"]' for step in range(int(counted[2]) - 1)]
+        on_step = values[0] if len(values) == 1 else f":is({', '.join(values)})"
+        button = selector_among([sender.node], scope)
+        # Later steps also have a button that goes back.
+        is_telling = button not in (None, "button", 'button[type="submit"]')
+        return f"form:has({name}{on_step}) {button if is_telling else 'button:not([name])'}"
+
+    def _hides(self, button: Element) -> bool:
+        """Else "Continue" is one of two ways to send the form."""
+        return (
+            not Visibility().is_shown(button.node)
+            or self._hazards.is_out_of_view(button)
+            or (
+                button.node.parent != self._nexts[0].node.parent
+                and self._nexts[0] not in self._form.submit_buttons
+            )
+        )
+
+
+class Openers:
+    """The buttons of one page that show a panel or a dialog."""
+
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self._tree = tree
+
+    def of(self, form: LexborNode) -> str | None:
+        for node in (form, *ancestors(form)):
+            if node.tag == "details" and "open" not in node.attrs:
+                own = selector_among([node], self._tree)
+                return own and f"{own} > summary"
+            if css := self._by_id.get(node.id or ""):
+                # The button that closes it may say the same.
+                inside = f":not({attribute_equals('id', node.id or '')} *)"
+                return css + inside * bool(node.css_first(css))
+        return None
+
+    @cached_property
+    def _by_id(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        pointing = ", ".join(f"[{name}]" for name in _POINTERS)
+        for node in self._tree.css(f':is(a, button):is({pointing}, [onclick*="show" i])'):
+            said = {key: value or "" for key, value in node.attributes.items()}
+            about = (said.get(key, "") for key in ("command", "popovertargetaction", "class"))
+            if _CLOSES.search(" ".join([*about, *said])) or _may_send(node):
+                continue
+            for key in filter(said.get, _POINTERS):
+                found.setdefault(said[key].removeprefix("#"), attribute_equals(key, said[key]))
+            if called := _CALLED_ID.search(said.get("onclick", "")):
+                name = called[1] or called[2]
+                found.setdefault(name, attribute_equals("onclick", said["onclick"]))
+        return found
+
+
+def _may_send(node: LexborNode) -> bool:
+    is_submit = node.tag == "button" and node.attrs.get("type") != "button"
+    return is_submit and any(above.tag == "form" for above in ancestors(node))

@@ -1,0 +1,104 @@
+"""The `params` and `exclude` of a rule. Most forms need neither, as their labels say enough."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from webmcp_proxy.authoring.budgets import PARAM_BUDGET
+from webmcp_proxy.authoring.forms.hazards import Hazards
+from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors
+from webmcp_proxy.authoring.forms.vocabulary import plain
+from webmcp_proxy.authoring.scanning.wording import one_line, slug
+from webmcp_proxy.config.selectors import attribute_equals
+from webmcp_proxy.page.searches import is_query_name
+from webmcp_proxy.page.text import short_text
+from webmcp_proxy.page.visibility import is_out_of_view
+
+# What form builders put before a field's number.
+_FILLER = re.compile(
+    r"(\w*forms?)?(fields?|input|item|meta|entry|element|data|value|text(box|area|field)?|txt"
+    r"|select|radio|check(box)?|menu|dropdown|question|answer|ctl|control|fld)?"
+)
+_RANDOM = re.compile(r"(?=[a-f]*\d)[0-9a-f]{8}", re.IGNORECASE)
+_LONGEST_OPTION = 6  # Words. Consent in a language that we do not know is a sentence.
+
+
+def params_for(form: Form, offered: list[Field], is_read: bool) -> list[dict[str, Any]]:
+    by_name: dict[str, list[Field]] = {}
+    for field in offered:
+        name = field.control.get("name")
+        if name and name.isprintable() and not _RANDOM.search(name):
+            by_name.setdefault(name, []).append(field)
+    params, in_use = [], set(by_name)
+    for name, fields in by_name.items():
+        first = fields[0]
+        is_lone_box = first.type == "checkbox" and len(fields) == 1
+        if is_lone_box and not _is_an_option(form, first):
+            continue
+        is_group = len(fields) > 1 or first.type == "radio"
+        wording = one_line(_question(first) if is_group else first.wording, PARAM_BUDGET)
+        # "First" and "Last" stand under "Name".
+        is_a_part = not is_group and len(f"{wording} {_question(first)}".split()) == 2
+        better = slug(f"{_unmarked(wording)} {_question(first) * is_a_part}")
+        param = {"name": name}
+        if _says_nothing(name) and better and better not in in_use:
+            in_use.add(better)
+            param["as"] = better
+        if wording and not (is_group or is_query_name(name) or _is_labelled(form, first)):
+            param["description"] = wording
+        if len(param) > 1 or (is_lone_box and not is_read):
+            params.append(param)
+    return params
+
+
+def excluded(form: Form, hazards: Hazards) -> Iterator[str]:
+    """Fields that their words give away, and that would look ordinary to the browser."""
+    sharing = Counter(field.control.get("name") for field in form.fields)
+    for field in form.fields:
+        control, role = field.control, hazards.roles.get(field.control)
+        name = control.get("name")
+        if role == "honeypot":
+            is_needed = hazards.is_called_a_trap(field) and not is_out_of_view(control.node)
+        elif role == "consent":
+            is_needed = sharing[name] > 1
+        else:
+            is_needed = role == "captcha" and "captcha" not in name.lower()
+        if is_needed and name and name.isprintable() and not _RANDOM.search(name):
+            is_one_box = field.type == "checkbox" and sharing[name] > 1 and control.get("value")
+            value = attribute_equals("value", control.get("value")) if is_one_box else ""
+            yield attribute_equals("name", name) + value
+
+
+def _says_nothing(name: str) -> bool:
+    """As `item_meta[3]` or `input_1.3`, but not `enquiry[email]` or `q`."""
+    parts = plain(name).split()
+    telling = [part for part in parts if not (part.isdigit() or _FILLER.fullmatch(part))]
+    is_numbered = any(map(str.isdigit, parts))
+    return is_numbered and (
+        all(len(part) < 3 for part in telling) or bool(re.search(r"\[\d", name))
+    )
+
+
+def _unmarked(label: str) -> str:
+    return re.sub(r"\(.*?\)", "", label)  # As "(required)".
+
+
+def _is_labelled(form: Form, field: Field) -> bool:
+    """In a way that the browser finds."""
+    attributes = ("aria-label", "aria-labelledby", "placeholder", "title")
+    return bool(form.schemas.labels.elements(field.control)) or any(
+        map(field.control.get, attributes)
+    )
+
+
+def _is_an_option(form: Form, box: Field) -> bool:
+    has_link = any(label.css_first("a") for label in form.schemas.labels.elements(box.control))
+    is_short = 0 < len(box.wording.split()) <= _LONGEST_OPTION and len(box.wording) <= 50
+    return is_short and not has_link and not is_out_of_view(box.control.node)
+
+
+def _question(member: Field) -> str:
+    fieldset = next((n for n in ancestors(member.control.node, 5) if n.tag == "fieldset"), None)
+    legend = fieldset and fieldset.css_first("legend")
+    return one_line(_unmarked(short_text(legend)), PARAM_BUDGET) if legend else ""

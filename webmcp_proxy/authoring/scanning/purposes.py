@@ -1,0 +1,72 @@
+"""What a rule may claim that a form does. Its kind is a best guess; a claim needs its words."""
+
+import re
+from typing import Literal
+
+from webmcp_proxy.authoring.forms import vocabulary as words
+from webmcp_proxy.authoring.forms.kinds import Evidence
+from webmcp_proxy.authoring.forms.reading import Form
+
+Purpose = Literal[
+    "search",
+    "login",
+    "registration",
+    "password_recovery",
+    "contact",
+    "comment",
+    "review",
+    "newsletter",
+    "order",
+    "other",
+]
+
+# These belong to a template, so other pages than those scanned will have them too.
+ON_MANY_PAGES = ("search", "newsletter", "comment", "review", "order")
+# These are about the product or article of their page.
+ABOUT_THE_PAGE = ("comment", "review", "order")
+
+_REVIEW = re.compile(r"\breview|bewertung|\bavis\b|reseña|recension|отзыв")
+_NO_PURCHASE = re.compile(r"check ?out|\bpay|donat|update|coupon|\bplace\b|track|status|quantit")
+WORDS_FOR: dict[Purpose, re.Pattern[str]] = {
+    "search": words.SEARCH,
+    "login": words.LOGIN,
+    "registration": words.REGISTRATION,
+    "password_recovery": words.RECOVERY,
+    "contact": words.CONTACT,
+    "comment": words.COMMENT,
+    "review": _REVIEW,
+    "newsletter": words.NEWSLETTER,
+    "order": words.ORDER,
+}
+
+
+def purpose_of(form: Form, evidence: Evidence) -> Purpose:
+    kind, says = evidence.kind, evidence.says
+    if kind == "search" or form.is_plainly_a_search:
+        return "search" if _only_searches(form, evidence) else "other"
+    if kind == "contact":
+        if not any(field.type == "textarea" for field in form.fields):
+            return "other"
+        if says(_REVIEW, "button", "tag", "heading"):
+            return "review"
+        if says(words.COMMENT, "button", "tag") and not says(words.CONTACT, "heading", "tag"):
+            return "comment"
+        is_said = says(words.CONTACT, "button", "heading", "tag", "action")
+    elif kind == "newsletter":
+        is_said = says(words.NEWSLETTER, "button", "heading", "tag", "action", "wrapper")
+    elif kind == "order":
+        is_said = says(words.ORDER, "button") and not says(_NO_PURCHASE, "caption")
+    else:
+        is_said = kind != "other" and says(WORDS_FOR[kind], "caption", "heading")
+    return kind if is_said else "other"
+
+
+def _only_searches(form: Form, evidence: Evidence) -> bool:
+    if evidence.says(words.WRITES, "caption") or not evidence.takes_only_criteria:
+        return False
+    is_said = evidence.says(words.SEARCH, "caption")
+    if form.is_plainly_a_search:  # A database's console has a "query" too.
+        return is_said or not evidence.says(words.COMMANDS, "caption", "heading")
+    if form.may_post:
+        return is_said or (evidence.has_query and evidence.says(words.SEARCH, "tag", "action"))
+    return is_said or evidence.says(words.FILTER, "caption")

@@ -1,0 +1,104 @@
+"""Why a form should be no tool."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from webmcp_proxy.authoring.forms import vocabulary as words
+from webmcp_proxy.authoring.forms.hazards import Hazards, destroys
+from webmcp_proxy.authoring.forms.kinds import Evidence
+from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors
+from webmcp_proxy.authoring.forms.schema import is_fixed
+from webmcp_proxy.authoring.scanning.purposes import Purpose
+
+IN_A_LIST = "each item of a list has one, and a rule can take only one"
+
+_ADDRESS = re.compile(r"https?:|\.*/\w")
+_ITEM = re.compile(r"(card|item|product|teaser|tile)\b", re.IGNORECASE)
+_COOKIES = re.compile("cookie|consent")
+_LINKED_TITLE = ":is(h2, h3, h4, h5) a[href], a[href]:has(h2, h3, h4, h5, img)"
+_PROMPT = 200  # A textarea with more characters than this holds content, not a prompt.
+
+
+def open_fields(form: Form, hazards: Hazards) -> list[Field]:
+    """Those that an agent may fill."""
+    return [
+        field
+        for field in form.fields
+        if field.type != "file" and not is_fixed(field.control)
+        if field.control not in hazards.roles
+    ]
+
+
+def danger_in(hazards: Hazards) -> str | None:
+    """What holds against a form even if a preset knows it."""
+    if hazards.has("password"):
+        return "it asks for a password"
+    return "it asks for a payment card" if hazards.has("card") else None
+
+
+def objection_to(form: Form, hazards: Hazards, evidence: Evidence, purpose: Purpose) -> str | None:
+    fields, buttons = open_fields(form, hazards), form.submit_buttons
+    is_unknown = purpose == "other"
+    if (buttons and all(map(destroys, buttons))) or (
+        is_unknown and evidence.says(words.DESTROYS, "heading", "action")
+    ):
+        return "all it does is delete, cancel or log out"
+    if not (fields or (purpose == "order" and buttons)):
+        return "it has nothing for an agent to fill"
+    if purpose != "search" and evidence.says(words.COMMANDS, "caption", "heading"):
+        return "it runs commands or changes a database"
+    if _edits(fields, evidence, purpose):
+        return "it edits what is already there, which a call would replace"
+    if _is_a_menu(fields, hazards, evidence, purpose):
+        return "it is a menu or a switch, such as for the language"
+    if is_unknown and evidence.says(_COOKIES, "tag", "heading", "wrapper"):
+        return "it asks for consent, which is the person's to give"
+    if purpose in ("order", "other") and _is_about_another_page(form.element.node):
+        return IN_A_LIST
+    return None
+
+
+def _edits(fields: list[Field], evidence: Evidence, purpose: Purpose) -> bool:
+    contents = [len(f.control.node.text().strip()) for f in fields if f.type == "textarea"]
+    if contents and evidence.says(words.EDITS, "caption", "heading", "tag"):
+        return any(contents) or purpose not in ("comment", "review")
+    return purpose == "other" and (
+        any(length > _PROMPT for length in contents)
+        or (any(contents) and evidence.says(words.WRITES, "caption") and len(fields) < 4)
+        or evidence.says(words.EDITS, "heading")
+    )
+
+
+def _is_a_menu(fields: list[Field], hazards: Hazards, evidence: Evidence, purpose: Purpose) -> bool:
+    if purpose == "order" or len(fields) > 8:
+        return False
+    if len(fields) == 1 and fields[0].control.get("name").lower() in ("page", "paged"):
+        return True
+    if any(field.type not in ("select", "radio") for field in fields):
+        return False
+    options = (option for field in fields for option in field.control.node.css("option[value]"))
+    return (
+        hazards.sending_button is None
+        or any(_ADDRESS.match(option.attrs["value"] or "") for option in options)
+        or all(words.MENU.search(field.words) for field in fields)
+        or (purpose == "other" and evidence.says(words.MENU, "tag", "action", "caption"))
+    )
+
+
+def _is_about_another_page(form: LexborNode) -> bool:
+    """As in a strip of related products, where each has a link and a button of its own."""
+    for node in ancestors(form, 4):
+        is_an_item = node.tag in ("li", "article") or _ITEM.search(node.attrs.get("class") or "")
+        if node.tag in ("main", "footer") or node.css_first("h1"):
+            break
+        if is_an_item and any(map(_leads_to_a_page, node.css(_LINKED_TITLE))):
+            return True
+    return False
+
+
+def _leads_to_a_page(link: LexborNode) -> bool:
+    """A product's own picture leads to a larger one."""
+    return not re.search(
+        r"(?i)^(#|javascript:)|\.(jpe?g|png|webp|avif)\b", link.attrs["href"] or "#"
+    )

@@ -1,0 +1,88 @@
+"""The `paths` and `query` of a rule: where it applies."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, quote
+
+from webmcp_proxy.config.globs import PathSet, path_of, query_matches
+
+_PASSING = re.compile(r"utm_|.*(sid|session|token|nonce|clid)|ref$|return|redirect|next$", re.I)
+_SCRIPT = re.compile(r"/$|.*\.(php|aspx?|jsp|cgi|cfm|pl)$", re.IGNORECASE)
+A_SERIES = 3  # So many pages in one folder with one form are pages of one template.
+
+
+class Scope(NamedTuple):
+    paths: tuple[str, ...] = ()
+    query: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def keys(self) -> dict[str, Any]:
+        return {"paths": list(self.paths), "query": dict(self.query)}
+
+    @property
+    def is_exact(self) -> bool:
+        return bool(self.paths) and not any("*" in path for path in self.paths)
+
+    def covered(self, targets: Iterable[str | None]) -> frozenset[int]:
+        """The positions of those that it applies to. A saved page, None, meets every rule."""
+        paths, query = PathSet(self.paths or ["*"]), dict(self.query)
+        return frozenset(
+            number
+            for number, target in enumerate(targets)
+            if target is None or (path_of(target) in paths and query_matches(query, target))
+        )
+
+
+def scope_of(
+    targets: Collection[str], others: Collection[str], is_about_the_page: bool, may_widen: bool
+) -> Scope:
+    """For a form that is at `targets` and not at `others`, both raw request targets."""
+    paths = {path_of(target) for target in targets}
+    folders = Counter(map(_folder, paths))
+    globs = set()
+    for path in paths:
+        is_in_a_series = is_about_the_page or folders[_folder(path)] >= A_SERIES
+        globs.add(_widened(path, is_in_a_series) if may_widen else _spelled(path))
+    # One script may serve a whole site, as /index.php does.
+    depends_on_query = any(map(_SCRIPT.match, paths)) or not paths.isdisjoint(map(path_of, others))
+    return Scope(tuple(sorted(globs)), _shared_query(targets) if depends_on_query else ())
+
+
+def is_a_series(targets: Iterable[str]) -> bool:
+    paths = {path_of(target) for target in targets}
+    folders = Counter(folder for path in paths if (folder := _folder(path)))
+    return max(folders.values(), default=0) >= A_SERIES or any(
+        "*" in _widened(path, False) for path in paths
+    )
+
+
+def _folder(path: str) -> str:
+    return path.rstrip("/").rpartition("/")[0]
+
+
+def _widened(path: str, is_in_a_series: bool) -> str:
+    """With a star for what names one product or article, so that the next has the tool too."""
+    parts = _spelled(path).split("/")
+    numbered = [n for n, part in enumerate(path.split("/")) if n > 1 and re.search(r"\d", part)]
+    if numbered:
+        rest = parts[numbered[-1] + 1 :]
+        # It is a slug in /blog/2027/my-post, and part of the template in /item/7/reviews/add.
+        rest = rest if any(rest) and not (is_in_a_series and "-" in "".join(rest)) else []
+        return "/".join([*parts[: numbered[0]], "*", *rest])
+    return f"{_spelled(_folder(path))}/*" if is_in_a_series and _folder(path) else _spelled(path)
+
+
+def _spelled(path: str) -> str:
+    spelled = "".join(quote(c) if c in " %#,;|" or not c.isprintable() else c for c in path)
+    return spelled.replace("*", "?")  # A glob has no way to spell a literal star.
+
+
+def _shared_query(targets: Collection[str]) -> tuple[tuple[str, str], ...]:
+    each = [dict(parse_qsl(target.partition("?")[2])) for target in targets]
+    return tuple(
+        (name, value if all(other[name] == value for other in each) else "*")
+        for name, value in each[0].items()
+        if all(name in other for other in each) and not _PASSING.match(name)
+    )

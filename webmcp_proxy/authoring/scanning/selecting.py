@@ -1,0 +1,126 @@
+"""The `selector`, `paths` and `query` that take a group of forms and no other.
+
+A selector that is sure of its form may apply on every page. Any other gets paths.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from webmcp_proxy.authoring.scanning.grouping import Group
+from webmcp_proxy.authoring.scanning.purposes import ABOUT_THE_PAGE, ON_MANY_PAGES
+from webmcp_proxy.authoring.scanning.scopes import A_SERIES, Scope, scope_of
+from webmcp_proxy.authoring.scanning.selectors import Choice, Chooser
+from webmcp_proxy.authoring.scanning.sightings import Sighting
+from webmcp_proxy.config.globs import path_of
+
+_FEW_PATHS = 3
+_MOST_ALTERNATIVES = 3
+_NEEDS_PATHS = "Nothing in the page names this form. Add paths, so that no other form is taken."
+
+
+class Selection(NamedTuple):
+    choice: Choice
+    scope: Scope = Scope()
+    note: str = ""
+
+
+class Selecting:
+    def __init__(self, pages: Sequence[Group], targets: Sequence[str | None]) -> None:
+        """The forms of each page, and its request target if it has one."""
+        self._pages, self._targets = pages, targets
+        self._choosers: dict[frozenset[int] | None, Chooser] = {}
+
+    def on_its_page(self, form: Sighting) -> str:
+        return self._any([form], frozenset([form.handle.page])).selector
+
+    def of(self, group: Group) -> Selection:
+        """It may take only a part of the group, or none of it."""
+        sure, pages = self._sure(group), _pages_of(group)
+        is_saved = any(form.target is None and not form.is_missing_page for form in group)
+        if is_saved or not _paths_of(group):
+            return Selection(sure) if sure.taken else self._without_paths(group)
+        if len(sure.taken) == len(pages):
+            return Selection(sure, self._scope_if_local(group))
+        confined = self._with_paths(group)
+        return confined if len(confined.choice.taken) > len(sure.taken) else Selection(sure)
+
+    def _scope_if_local(self, group: Group) -> Scope:
+        """A form that has its own page is looked for only there, and missed if it goes."""
+        first = group[0]
+        if (
+            first.purpose in ON_MANY_PAGES
+            or (first.preset and first.preset.kind)
+            or len(_paths_of(group)) > _FEW_PATHS
+            or len(_pages_of(group)) == len(self._pages) > 1
+            or not self._scope(group, may_widen=first.purpose == "other").is_exact
+        ):
+            return Scope()
+        return self._scope(group, may_widen=False)
+
+    def _with_paths(self, group: Group) -> Selection:
+        # The page for missing addresses has no path to list, and needs no rule of its own.
+        missing = {form.handle for form in group if form.is_missing_page}
+        group = [form for form in group if not form.is_missing_page]
+        has_a_section = len(_paths_of(group)) >= A_SERIES and 2 * len(group) < len(self._pages)
+        may_widen = has_a_section or group[0].purpose in ABOUT_THE_PAGE
+        for scope in self._scope(group, may_widen), self._scope(group, False):
+            choice = self._any(group, scope.covered(self._targets))
+            if len(choice.taken) == len(_pages_of(group)):
+                return Selection(choice._replace(taken=choice.taken | missing), scope)
+        taken = [form for form in group if form.handle in choice.taken]
+        return Selection(choice, self._scope(taken, False) if taken else Scope())
+
+    def _without_paths(self, group: Group) -> Selection:
+        choice = self._any(group, None)
+        if group[0].index is not None and choice.taken:
+            sample = next(form.handle for form in group if form.handle in choice.taken)
+            tightest = self._chooser(None).tightest(sample)
+            choice = tightest if tightest.taken == choice.taken else choice
+        return Selection(choice, note=_NEEDS_PATHS)
+
+    def _any(self, group: Group, pages: frozenset[int] | None) -> Choice:
+        handles = [form.handle for form in group]
+        if group[0].index is None:
+            return Choice(group[0].selector or "", frozenset(handles))
+        chooser = self._chooser(pages)
+        choices = chooser.choose(handles, only_sure=True), chooser.choose(handles)
+        return max(choices, key=lambda choice: len(choice.taken))
+
+    def _sure(self, group: Group) -> Choice:
+        first, handles = group[0], [form.handle for form in group]
+        if first.preset and (first.index is None or len(_pages_of(group)) == len(group)):
+            return Choice(first.selector or "", frozenset(handles))
+        if first.index is None:
+            is_named = re.match(r"#[\w-]+$|\w+\.\S*search", first.selector or "", re.IGNORECASE)
+            return self._any(group, None) if is_named else Choice()
+        choices: list[Choice] = []
+        # A list of selectors must not become a list of today's products.
+        for _ in range(1 if first.purpose in ABOUT_THE_PAGE else _MOST_ALTERNATIVES):
+            if not (choice := self._chooser(None).choose(handles, only_sure=True)).taken:
+                break
+            choices.append(choice)
+            done = {handle.page for handle in choice.taken}
+            handles = [handle for handle in handles if handle.page not in done]
+        taken = frozenset(handle for choice in choices for handle in choice.taken)
+        return Choice(", ".join(choice.selector for choice in choices), taken)
+
+    def _scope(self, group: Group, may_widen: bool) -> Scope:
+        targets = dict.fromkeys(form.target for form in group if form.target)
+        others = [target for target in self._targets if target and target not in targets]
+        return scope_of(targets, others, group[0].purpose in ABOUT_THE_PAGE, may_widen)
+
+    def _chooser(self, pages: frozenset[int] | None) -> Chooser:
+        if pages not in self._choosers:
+            numbers = range(len(self._pages)) if pages is None else pages
+            forms = (form for n in numbers for form in self._pages[n] if form.index is not None)
+            self._choosers[pages] = Chooser(form.handle for form in forms)
+        return self._choosers[pages]
+
+
+def _pages_of(group: Group) -> set[int]:
+    return {form.handle.page for form in group}
+
+
+def _paths_of(group: Group) -> set[str]:
+    return {path_of(form.target) for form in group if form.target}
