@@ -103,7 +103,13 @@ def test_it_stops_when_the_site_is_busy(crawl):
 
 
 def test_a_search_that_only_the_page_for_missing_paths_has_is_found(folder, origin):
-    serve_pages(origin, {"/": "<p>Home", crawling.NOT_FOUND_PATH: {"body": FORM, "status": 404}})
+    serve_pages(
+        origin,
+        {
+            "/": "<p>Home",
+            crawling.NOT_FOUND_PATH: {"body": f"<!doctype html>{FORM}", "status": 404},
+        },
+    )
     result = folder.run("scan", origin.url, "--crawl", "-o", "webmcp.toml")
     assert f"call {origin.url}{crawling.NOT_FOUND_PATH} search" in result.stderr
     assert b"paths" not in folder.read("webmcp.toml")
