@@ -275,6 +275,11 @@ class TestTls:
             assert site.request(headers={"Cookie": cookie}).body == STAMPED
             assert (site.seen.get("host"), site.seen.get("cookie")) == ("www.news.test", cookie)
 
+    def test_origin_takes_the_origins_scheme(self, site_with, secure):
+        site = site_with("https://www.news.test", secure, origin=secure.dial + secure.trust)
+        site.request(method="POST", headers={"Origin": "http://public.test"})
+        assert site.seen.get("origin") == "https://www.news.test"
+
     def test_a_body_may_end_with_the_connection(self, site_with, secure):
         site = site_with("https://www.news.test", secure, origin=secure.dial + secure.trust)
         secure.script = lambda request, wire: wire.reply(b"<form>", length=False) or False

@@ -3,9 +3,14 @@
 import hashlib
 import random
 
+import httpx
 import pytest
+from starlette.middleware.gzip import GZipMiddleware
 
-from tests.support.sites import STAMPED
+from tests.support.servers import asgi_server
+from tests.support.sites import STAMPED, config_for
+from webmcp_proxy import create_app
+from webmcp_proxy.config import parse_config
 
 STRANGER = "127.0.0.2"
 CLAIMS = [
@@ -190,6 +195,13 @@ def test_there_is_one_date_and_one_server(site):
     assert len(answer.all("date")) == len(answer.all("server")) == 1
     if site.proxy:
         assert (answer.get("server"), answer.get("date")[12:16]) == ("cms", "2015")
+
+
+def test_so_too_when_middleware_wraps_the_app(origin):
+    origin.answer(headers={"Date": "Wed, 21 Oct 2015 07:28:00 GMT", "Server": "cms"})
+    with asgi_server(GZipMiddleware(create_app(parse_config(config_for(origin.url))))) as url:
+        headers = httpx.get(url, trust_env=False).headers
+    assert len(headers.get_list("date")) == len(headers.get_list("server")) == 1
 
 
 def test_a_missing_date_is_supplied(site):

@@ -97,3 +97,11 @@ def test_a_foreign_origin_or_referer_stays_foreign(site_with):
 def test_origin_stays_when_the_host_does(served):
     served.request(method="POST", headers={"Origin": "http://public.test"})
     assert served.seen.get("origin") == "http://public.test"
+
+
+def test_django_behind_tls_is_left_to_judge_by_the_referer(site_with):
+    site = site_with(origin='host_header = "cms.test"')
+    for origin, seen in (("https://public.test", None), ("https://a.test", "https://a.test")):
+        sent = {"Origin": origin, "Referer": "https://public.test/", "Cookie": "a=1; csrftoken=x"}
+        site.request(method="POST", headers=sent | BEHIND_TLS)
+        assert (site.seen.get("origin"), site.seen.get("referer")) == (seen, "https://cms.test/")

@@ -7,6 +7,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 from websockets.sync.server import serve
+from websockets.utils import accept_key
 
 from tests.support.servers import Command
 from tests.support.sites import config_for
@@ -117,3 +118,23 @@ def test_a_wrong_handshake_gives_502(served, fault):
     served.origin.script = script
     with pytest.raises(InvalidStatus, match="502"), opened(served.port, subprotocols=["one"]):
         pass
+
+
+def test_a_handshake_may_have_the_head_of_any_request(served):
+    served.origin.answer(b"no", 403)
+    many = {f"X-{number}": "1" for number in range(200)}
+    answer = served.request(headers=HANDSHAKE | many | {"Cookie": "a=\xe9" + "x" * 30_000})
+    assert (answer.status, served.seen.get("cookie")) == (403, "a=\xe9" + "x" * 30_000)
+
+
+def test_a_message_right_behind_the_handshake_is_relayed(served):
+    def script(request, wire):
+        accept = {"Sec-WebSocket-Accept": accept_key(request.get("sec-websocket-key"))}
+        upgrade = {"Connection": "Upgrade", "Upgrade": "websocket"}
+        wire.send_head("HTTP/1.1 101 Switching", upgrade | accept, b"\x81\x02hi\x88\x02\x11\x31")
+        return False
+
+    served.origin.script = script
+    with opened(served.port) as socket, pytest.raises(ConnectionClosed, match="4401"):
+        assert socket.recv(15) == "hi"
+        socket.recv(15)

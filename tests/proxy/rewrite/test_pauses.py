@@ -2,6 +2,7 @@
 
 import asyncio
 from itertools import pairwise
+from select import select
 
 import pytest
 from hypothesis import given
@@ -31,6 +32,27 @@ def test_a_head_that_is_flushed_early_arrives_early(site, coding):
         origin.send_chunk(b"")
         assert read(client.read_body(head).body) == b"end"
     assert head.is_complete and head.get("etag").startswith('W/"1-')
+
+
+def test_a_page_that_never_pauses_leaves_as_it_comes(site_with, monkeypatch):
+    monkeypatch.setattr("webmcp_proxy.proxy.rewrite.held_page.PAUSE", 60)
+    with site_with().by_hand() as (client, origin):
+        origin.begin_chunks()
+        wait_until(lambda: origin.send_chunk(b"<p>") or select([client.socket], [], [], 0)[0])
+        assert client.read_head().get("content-length") is None
+
+
+def test_any_number_of_pauses_is_followed(site_with, monkeypatch):
+    monkeypatch.setattr("webmcp_proxy.proxy.rewrite.held_page.PAUSE", 0)
+    monkeypatch.setattr("webmcp_proxy.proxy.rewrite.held_page._REPARSE_BYTES", 1 << 20)
+    with site_with().by_hand() as (client, origin):
+        origin.begin_chunks()
+        origin.send_chunk(HEAD)
+        client.read_head()
+        assert client.read_chunk() == HEAD
+        for _ in range(200):
+            origin.send_chunk(b"<p>line</p>")
+            assert client.read_chunk() == b"<p>line</p>"
 
 
 def test_the_origins_length_is_dropped_from_a_page_that_leaves_in_parts(site):

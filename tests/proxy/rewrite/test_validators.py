@@ -53,6 +53,19 @@ def test_a_page_revalidates_until_a_rule_changes(site_with, origin, origin_tag):
     assert changed.get("etag") != tag
 
 
+@pytest.mark.parametrize(("sent", "relayed"), [(None, None), ("Cookie", "Cookie, Accept-Encoding")])
+def test_a_304_erases_no_header_that_a_cache_has(site_with, origin, sent, relayed):
+    site = site_with()
+    named = '[site]\ndomain = "public.test"\nname = "A site"'
+    site.app.reconfigure(parse_config(config_for(origin.url) + named))
+    origin.answer(headers={"ETag": '"1"', "Vary": "Cookie", "Link": "</a.css>; rel=preload"})
+    first = site.request()
+    assert "a.css" in first.get("link") and "webmcp" in first.get("link")
+    origin.answer(b"", 304, {"Vary": sent} if sent else {}, None, length=False)
+    again = site.request(headers={"If-None-Match": first.get("etag")})
+    assert (again.status, again.get("vary"), again.get("link")) == (304, relayed, None)
+
+
 def test_switching_off_and_on_again_reaches_browsers(site_with, origin):
     site = site_with()
     origin.script = static_file()
@@ -167,7 +180,19 @@ def test_a_tag_unwraps_to_the_origins_validator_under_its_own_rules_only(validat
     assert asked(tag, b"ffffffff") == ([], None)
 
 
-@given(st.text("0123456789 :,+-GMTOctWed", max_size=40) | st.just("1 Oct 2015 99999999999999:0"))
-def test_a_malformed_validator_gives_a_usable_tag_or_none(text):
-    tag = validators.our_tag({b"etag": text.encode(), b"last-modified": text.encode()}, b"0" * 8)
-    assert tag is None or asked(tag, b"0" * 8)[1]
+def test_a_damaged_validator_gives_a_usable_tag_or_none():
+    gave_a_tag = set()
+    scraps = st.sampled_from(["", '"', "W/", " ", ",", ":", "-", "+", "0", "9" * 14, "GMT", "\xe9"])
+
+    @given(origin_validators, st.integers(0, 29), st.integers(0, 4), scraps)
+    def check(validator, start, length, scrap):
+        name, value = validator
+        damaged = value[:start] + scrap.encode("latin-1") + value[start + length :]
+        tag = validators.our_tag({name: damaged}, b"0" * 8)
+        gave_a_tag.add((name, tag is not None))
+        if tag:
+            _, confirmed = asked(tag, b"0" * 8)
+            assert validators.our_tag(confirmed, b"0" * 8) == tag
+
+    check()
+    assert len(gave_a_tag) == 4  # Tags and dates, each both usable and not.
