@@ -101,11 +101,14 @@ def test_slow_readers_leave_stamping_on(site_with, monkeypatch, tmp_path, has_fo
     site.origin.answer(b"<form>" + filler)
     with ExitStack() as stack:
         readers = [stack.enter_context(stalled_reader(site)) for _ in range(4)]
-        heads = [reader.send_request() or reader.read_head() for reader in readers]
+        for reader in readers:
+            reader.send_request()
+            head = reader.read_head()
+            wait_until(lambda: shares.held.used < 2 * len(filler) or not has_folder)
         site.origin.answer(b"<form>" + filler[:500_000])
         assert site.request().body.startswith(STAMPED)
         assert bool(shares.spooled.used) == has_folder
         readers[-1].socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 20)
-        body = readers[-1].read_body(heads[-1]).body
+        body = readers[-1].read_body(head).body
         assert body.removesuffix(filler) == (STAMPED if has_folder else b"<form>")
     wait_until(lambda: shares.held.used == shares.spooled.used == 0)

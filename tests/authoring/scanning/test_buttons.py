@@ -26,7 +26,9 @@ def test_steps_in_one_page_get_next(scan):
     step = "<div {}><input name={}><button type=button class=back>Back</button>{}</div>".format
     forward = "<button type=button class='btn next'>Next</button>"
     steps = step("", "a", forward) + step("hidden", "b", forward)
-    rule = scan(f"<form id=quote method=post>{steps}{step('hidden', 'c', '<button class=btn>Send</button>')}").rule
+    rule = scan(
+        f"<form id=quote method=post>{steps}{step('hidden', 'c', '<button class=btn>Send</button>')}"
+    ).rule
     assert rule["next"] == "button.next"
 
 
@@ -43,7 +45,11 @@ def test_next_never_matches_on_the_last_page_of_a_wizard(scan, button):
 
 
 @pytest.mark.parametrize(
-    "buttons", ["<button>Continue</button>", "<button name=a>Continue shopping</button><button name=b>Send</button>"]
+    "buttons",
+    [
+        "<button>Continue</button>",
+        "<button name=a>Continue shopping</button><button name=b>Send</button>",
+    ],
 )
 def test_a_button_that_may_send_is_not_next(scan, buttons):
     assert "next" not in scan(f"<form method=post>{FIELD}{buttons}</form>").rule
@@ -76,6 +82,8 @@ def test_a_form_in_a_closed_panel_gets_open(scan, markup):
         ("", "<input name=amount><button>Transfer</button>", None, None),
     ],
 )
-def test_only_a_search_is_a_read_and_only_a_get_is_sent_unasked(scan, tag, fields, read_only, autosubmit):
+def test_only_a_search_is_a_read_and_only_a_get_is_sent_unasked(
+    scan, tag, fields, read_only, autosubmit
+):
     rule = scan(f"<form {tag}>{fields}</form>").rule
     assert (rule.get("read_only"), rule.get("autosubmit")) == (read_only, autosubmit)

@@ -6,23 +6,50 @@ OPTIONS = "<option value={0}a>A<option value={0}b>B".format
 @pytest.mark.parametrize(
     ("markup", "reason"),
     [
-        ("<form id=editform method=post><textarea name=t>Ferns.</textarea><button>Save changes</button>", "edits"),
-        ("<form id=editform method=post><textarea name=t></textarea><button>Save page</button>", "edits"),
+        (
+            "<form id=editform method=post><textarea name=t>Ferns.</textarea><button>Save changes</button>",
+            "edits",
+        ),
+        (
+            "<form id=editform method=post><textarea name=t></textarea><button>Save page</button>",
+            "edits",
+        ),
         ("<form method=post><textarea name=bio>Gardener</textarea><button>Save</button>", "edits"),
-        (f"<form method=post><textarea name=t>{'Ferns. ' * 40}</textarea><button>OK</button>", "edits"),
-        ("<h1>Edit profile</h1><form method=post><input name=town value=Ely><button>OK</button>", "edits"),
+        (
+            f"<form method=post><textarea name=t>{'Ferns. ' * 40}</textarea><button>OK</button>",
+            "edits",
+        ),
+        (
+            "<h1>Edit profile</h1><form method=post><input name=town value=Ely><button>OK</button>",
+            "edits",
+        ),
         ("<form method=post><textarea name=query></textarea><button>Execute</button>", "commands"),
-        ("<h2>Insert: plants</h2><form method=post><input name='fields[search]'><button>Save</button>", "commands"),
+        (
+            "<h2>Insert: plants</h2><form method=post><input name='fields[search]'><button>Save</button>",
+            "commands",
+        ),
         ("<h2>SQL command</h2><form><input name=query><button>Go</button>", "commands"),
-        ("<h1>Delete your account</h1><form method=post><input type=email name=email><button>Confirm</button>", "delete"),
+        (
+            "<h1>Delete your account</h1><form method=post><input type=email name=email><button>Confirm</button>",
+            "delete",
+        ),
         ("<form method=post><input type=email name=email><button>Unsubscribe</button>", "delete"),
-        (f"<form method=post><select name=language>{OPTIONS('')}</select><button>Go</button>", "menu"),
+        (
+            f"<form method=post><select name=language>{OPTIONS('')}</select><button>Go</button>",
+            "menu",
+        ),
         (f"<form><select name=x>{OPTIONS('/')}</select><button>Go</button>", "menu"),
         (f"<form><select name=x onchange=submit()>{OPTIONS('')}</select>", "menu"),
         (f"<form><select name=orderby>{OPTIONS('')}</select><button>Apply</button>", "menu"),
         ("<form><input name=page><button>Go</button>", "menu"),
-        ("<form id=cookie-settings method=post><input type=checkbox name=stats>Statistics<button>Save</button>", "consent"),
-        ("<h1>Fern</h1><ul><li><h3><a href=/ivy>Ivy</a></h3><form method=post><button>Add to cart</button>", "each item"),
+        (
+            "<form id=cookie-settings method=post><input type=checkbox name=stats>Statistics<button>Save</button>",
+            "consent",
+        ),
+        (
+            "<h1>Fern</h1><ul><li><h3><a href=/ivy>Ivy</a></h3><form method=post><button>Add to cart</button>",
+            "each item",
+        ),
     ],
 )
 def test_a_form_that_could_mislead_gets_no_rule_and_a_reason(scan, markup, reason):

@@ -36,7 +36,9 @@ def test_a_saved_page_has_no_path_so_its_selector_is_tight(scan):
     assert "Add paths" in found.text
 
 
-@pytest.mark.parametrize("saved", ["search.html", "../search/index.html", "https://a.test/news/search"])
+@pytest.mark.parametrize(
+    "saved", ["search.html", "../search/index.html", "https://a.test/news/search"]
+)
 def test_the_addresses_of_a_saved_page_are_not_relied_on(scan, saved):
     form = "<form action='{}'><input name=q><button>Search</button></form>".format
     assert scan({None: form(saved)}).tools_on("/", form("?")) == ["search"]
@@ -67,7 +69,9 @@ def test_pages_of_one_script_are_told_apart_by_their_query(scan):
     assert (found.rule["paths"], found.rule["query"]) == (["/index.php"], {"page": "news"})
 
 
-@pytest.mark.parametrize("probe", [NOT_FOUND_PATH, f"/en{NOT_FOUND_PATH}/", "/?from=%2Fno-such-page%2Fwebmcp"])
+@pytest.mark.parametrize(
+    "probe", [NOT_FOUND_PATH, f"/en{NOT_FOUND_PATH}/", "/?from=%2Fno-such-page%2Fwebmcp"]
+)
 def test_the_path_that_a_crawl_makes_up_is_in_no_rule(scan, probe):
     found = scan({"/news": NEWSLETTER, probe: NEWSLETTER})
     assert found.rule["paths"] == ["/news"]
@@ -91,8 +95,16 @@ def test_a_form_builder_s_forms_each_get_a_rule(scan):
     ("markup", "selector", "autosubmit"),
     [
         ("<input type=search name=q hx-get=/plants>", 'input[name="q"]', True),
-        ("<div class=site-search><input name=query><button>Go</button></div>", "div.site-search", True),
-        ("<div id=signup><p><input type=email></p><p><button>Subscribe</button></p></div>", "#signup", None),
+        (
+            "<div class=site-search><input name=query><button>Go</button></div>",
+            "div.site-search",
+            True,
+        ),
+        (
+            "<div id=signup><p><input type=email></p><p><button>Subscribe</button></p></div>",
+            "#signup",
+            None,
+        ),
     ],
 )
 def test_fields_without_a_form_get_a_rule(scan, markup, selector, autosubmit):

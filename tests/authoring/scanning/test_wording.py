@@ -9,8 +9,15 @@ def form(fields=FIELDS, button="Send", tag=""):
 
 def test_forms_with_the_same_fields_are_told_apart_by_their_headings(scan):
     headings = ["Ask for a quote", "Report a fault", "Press enquiries", "Work with us"]
-    found = scan({f"/p{n}": f"<h1>{h}</h1>{form(tag='class=contact')}" for n, h in enumerate(headings)})
-    assert [r["name"] for r in found.rules] == ["ask_quote", "report_fault", "press_enquiries", "work"]
+    found = scan(
+        {f"/p{n}": f"<h1>{h}</h1>{form(tag='class=contact')}" for n, h in enumerate(headings)}
+    )
+    assert [r["name"] for r in found.rules] == [
+        "ask_quote",
+        "report_fault",
+        "press_enquiries",
+        "work",
+    ]
     assert all(h in r["description"] for h, r in zip(headings, found.rules, strict=True))
 
 
@@ -23,7 +30,10 @@ def test_forms_that_say_the_same_are_told_apart_by_their_fields(scan):
 @pytest.mark.parametrize(
     ("markup", "heading"),
     [
-        ("<article><header><h1>Visits</h1></header><div><p>Hi</p><ul></ul>{}</div></article>", "Visits"),
+        (
+            "<article><header><h1>Visits</h1></header><div><p>Hi</p><ul></ul>{}</div></article>",
+            "Visits",
+        ),
         ("<h1>Ferns</h1><h2>Visits</h2><p>Hi</p>{}", "Visits"),
         ("<main><h1>Visits</h1></main><footer>{}</footer>", None),
         ("<h2>Visits</h2><ul><li><a href=/a>A</a></ul>{}", None),
@@ -43,10 +53,22 @@ def test_the_question_of_a_few_fields_is_no_heading(scan):
     ("markup", "start"),
     [
         ("<h1>Your story</h1>" + form(), 'Fill in the form "Your story"'),
-        ("<h2>Waiting list</h2>" + form("<input type=email name=e>", "Sign up"), 'Fill in the form "Waiting list"'),
-        ("<h2>Basket</h2>" + form("<input name=qty>", "Update basket"), 'Fill in the form "Basket"'),
-        (form("<label>Word <input name=q></label>", "Save search", "class=search"), "Fill in a form (fields: Word)"),
-        (form("<input name=search><input name=with>", "Replace all", "id=search"), "Fill in a form"),
+        (
+            "<h2>Waiting list</h2>" + form("<input type=email name=e>", "Sign up"),
+            'Fill in the form "Waiting list"',
+        ),
+        (
+            "<h2>Basket</h2>" + form("<input name=qty>", "Update basket"),
+            'Fill in the form "Basket"',
+        ),
+        (
+            form("<label>Word <input name=q></label>", "Save search", "class=search"),
+            "Fill in a form (fields: Word)",
+        ),
+        (
+            form("<input name=search><input name=with>", "Replace all", "id=search"),
+            "Fill in a form",
+        ),
         (form("<input type=email name=e>", "Subscribe"), "Prepare a subscription"),
     ],
 )
@@ -62,14 +84,19 @@ def test_one_form_in_several_languages_has_one_name(scan):
 
 def test_one_search_in_several_languages_is_one_rule(scan):
     search = "<form role=search action={}><input name=q></form>".format
-    assert scan({"/en/": search("/en/search"), "/de/": search("/de/suche")}).rule["name"] == "search"
+    assert (
+        scan({"/en/": search("/en/search"), "/de/": search("/de/suche")}).rule["name"] == "search"
+    )
 
 
 @pytest.mark.parametrize(
     ("field", "param"),
     [
         ("<label>Town (required) <input name='item_meta[3]'></label>", {"as": "town"}),
-        ("<fieldset><legend>Name *</legend><label>First <input name=input_1.3></label></fieldset>", {"as": "first_name"}),
+        (
+            "<fieldset><legend>Name *</legend><label>First <input name=input_1.3></label></fieldset>",
+            {"as": "first_name"},
+        ),
         ("Town: <input name=ort>", {"description": "Town"}),
         ("<label><input type=checkbox name=urgent> Urgent</label>", {}),
         ("<label>Town <input name='enquiry[town]'></label>", None),
@@ -84,7 +111,9 @@ def test_one_search_in_several_languages_is_one_rule(scan):
 )
 def test_a_param_is_written_only_where_it_adds_something(scan, field, param):
     params = scan(form(FIELDS + f"<p>{field}</p>")).rule.get("params", [])
-    assert [{k: v for k, v in p.items() if k != "name"} for p in params] == [param] * (param is not None)
+    assert [{k: v for k, v in p.items() if k != "name"} for p in params] == [param] * (
+        param is not None
+    )
 
 
 @pytest.mark.parametrize(
@@ -92,7 +121,10 @@ def test_a_param_is_written_only_where_it_adds_something(scan, field, param):
     [
         ("<label>Leave this field empty <input name=x></label>", ['[name="x"]']),
         ("<label>Security question: 2 + 3 <input name=x></label>", ['[name="x"]']),
-        ("<input type=radio name=consent value=1><input type=radio name=consent value=0>", ['[name="consent"]']),
+        (
+            "<input type=radio name=consent value=1><input type=radio name=consent value=0>",
+            ['[name="consent"]'],
+        ),
         ("<input name=x style='display:none'>", None),
         ("<input name=x tabindex=-1 aria-hidden=true>", None),  # As a drawn select keeps its value.
     ],

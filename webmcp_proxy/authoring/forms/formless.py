@@ -44,5 +44,3 @@ def formless_groups(document: Document) -> list[LexborNode]:
         for node in found.values()
         if not any(above.mem_id in found for above in ancestors(node, _HIGHEST))
     ]
-
-

@@ -102,7 +102,9 @@ RETURNING = _any(
     r"remember|forg[eo]t|\blost|(stay|keep me) (logged|signed)|auto ?login|vergessen|merken",
     r"angemeldet|oubli|souvenir|olvid|recorda|esquec|lembr|dimentic|vergeten|запомн|забыл|忘",
 )
-POSTAL = _any(r"street|(?<!mail )address|\bcity|\bzip|post(al)? ?code|\bstate\b|\bplz\b|straße|ville")
+POSTAL = _any(
+    r"street|(?<!mail )address|\bcity|\bzip|post(al)? ?code|\bstate\b|\bplz\b|straße|ville"
+)
 QUANTITY = _any(r"quantit|\bqty|\bmenge|anzahl|cantidad|aantal|количеств|数量")
 CRITERIA = _any(
     r"categor|kategor|\bzip|post ?code|location|\bcity|region|radius|distance|price|preis|\bprix",

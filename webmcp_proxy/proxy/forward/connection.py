@@ -135,9 +135,9 @@ class OriginConnection(ResponseHandler):
     def close(self) -> None:
         if self._upload:
             self._upload.cancel()
-        if self.transport and self.transport.get_write_buffer_size():
-            return self.abort()  # The rest of an upload that nobody will read.
-        super().close()
+        if self.transport:
+            self.transport.close()  # Says goodbye in TLS.
+        self.abort()  # Wait neither for the reply to that, nor for the rest of an upload to leave.
 
     async def _send_stream(self, body: AsyncIterator[bytes], is_chunked: bool) -> bool:
         """Whether all of it left. If not, the request's own task learns why."""
