@@ -3,6 +3,7 @@ import tomli_w
 
 from tests.support.configs import FORM, SITE, tool
 from webmcp_proxy import ConfigError, load_config
+from webmcp_proxy.config.advice import config_findings
 
 
 @pytest.fixture
@@ -65,8 +66,8 @@ def test_a_problem_is_reported_where_it_was_written(family):
     ("parent", "inherits", "message"),
     [
         ({}, "gone.toml", "cannot be read"),
-        ({}, "child.toml", "only one level"),
-        ({"inherits": "x.toml"}, "base/parent.toml", "only one level"),
+        ({}, "child.toml", "goes in a circle"),
+        ({}, "base/../child.toml", "goes in a circle"),
         ({}, 5, "must be text"),
         ({}, "", "must not be empty"),
         ({}, "a\tb", "cannot be read"),
@@ -76,3 +77,102 @@ def test_a_problem_is_reported_where_it_was_written(family):
 def test_a_bad_parent(family, parent, inherits, message):
     with pytest.raises(ConfigError, match=f"child.toml:1: inherits = .*{message}"):
         family(parent, {}, inherits)
+
+
+@pytest.fixture
+def files(tmp_path):
+    """Writes each NAME.toml, and loads the first."""
+
+    def load(origin=None, /, **contents):
+        for name, tables in contents.items():
+            (tmp_path / f"{name}.toml").write_text(tomli_w.dumps(tables))
+        return load_config(tmp_path / f"{next(iter(contents))}.toml", origin=origin)
+
+    return load
+
+
+def rules(*names):
+    return [FORM | {"name": name} for name in names]
+
+
+def told(config):
+    return [(finding.code, finding.severity) for finding in config_findings(config)]
+
+
+def test_inherits_chains_and_the_nearest_file_wins(files):
+    config = files(
+        a={"inherits": "b.toml", "tools": [tool("x", url="/a")]},
+        b={"inherits": "c.toml", "paths": {"namespace": "/b"}},
+        c={"paths": {"namespace": "/c"}, "forms": rules("f"), "tools": [tool("x"), tool("y")]},
+    )
+    assert (config.paths.namespace, config.forms[0].name) == ("/b", "f")
+    assert [(t.name, t.executor.url_template) for t in config.tools] == [("y", "/api"), ("x", "/a")]
+    assert [file.stem for file in config.sources] == ["a", "b", "c"]
+    assert told(config) == []
+
+
+def test_a_long_circle_is_spelled_out(files):
+    circle = "a.toml inherits b.toml inherits c.toml inherits b.toml"
+    with pytest.raises(ConfigError, match=f"c.toml:1: .*{circle}"):
+        files(a={"inherits": "b.toml"}, b={"inherits": "c.toml"}, c={"inherits": "b.toml"})
+
+
+def test_included_rules_follow_a_files_own_and_come_once(files):
+    config = files(
+        a={"inherits": "p.toml", "include": ["b.toml", "c.toml"], "forms": rules("a")},
+        p={"include": ["d.toml"]},
+        b={"include": ["c.toml", "a.toml"], "forms": rules("b")},
+        c={"forms": rules("c"), "tools": [tool("t")]},
+        d={"forms": rules("d")},
+    )
+    assert [rule.name for rule in (*config.forms, *config.tools)] == [*"abcdt"]
+    assert {file.stem for file in config.sources} == {*"apbcd"}
+    assert told(config) == []
+
+
+@pytest.mark.parametrize(
+    ("own", "severity"),
+    [(rules("a", "kept"), "warning"), (rules("kept", "lost"), "info"), ([], "info")],
+)
+def test_replacing_a_parents_forms_is_a_finding(files, own, severity):
+    config = files(a={"inherits": "b.toml", "forms": own}, b={"forms": rules("kept", "lost")})
+    assert told(config) == [("inherited-forms-replaced", severity)]
+    assert severity == "info" or "gone: lost;" in config.file_findings[0].message
+
+
+def test_including_the_parent_keeps_its_forms_as_the_finding_advises(files):
+    config = files(
+        a={"inherits": "b.toml", "include": ["b.toml"], "forms": rules("a")},
+        b={"site": SITE, "forms": rules("b"), "tools": [tool("t")]},
+    )
+    assert [rule.name for rule in (*config.forms, *config.tools)] == ["a", "b", "t"]
+    assert told(config) == []
+
+
+def test_what_an_included_file_has_beside_rules_is_not_dropped_silently(files):
+    config = files(a={"include": ["b.toml"]}, b={"injection": {"exclude_paths": ["/x"]}})
+    assert told(config) == [("include-leaves-out", "warning")]
+
+
+@pytest.mark.parametrize(
+    ("include", "other", "message"),
+    [
+        ("b.toml", {}, "a.toml:1: include = .*must be a list"),
+        (["gone.toml"], {}, r"a.toml:2: include\[0\] = .*cannot be read"),
+        (["b.toml"], {"forms": FORM}, r"b.toml:1: forms: .*double brackets"),
+        (["b.toml"], {"forms": rules("a b")}, r"b.toml:\d: forms\[0\].name"),
+        (["b.toml"], {"forms": rules("a")}, r"b.toml:\d: forms\[0\].name = .a.: "),
+    ],
+)
+def test_a_bad_include(files, include, other, message):
+    with pytest.raises(ConfigError, match=message):
+        files(a={"include": include, "forms": rules("a")}, b=other)
+
+
+@pytest.mark.parametrize(
+    ("origin", "dialled"),
+    [("https://staging.example", "staging.example"), ("http://www.example", "203.0.113.1")],
+)
+def test_another_origin_is_not_sought_at_the_address_of_the_files_own(files, origin, dialled):
+    table = {"base_url": "https://www.example", "connect_to": "203.0.113.1"}
+    assert files(origin, a={"origin": table}).origin.dial_url.endswith(f"//{dialled}")

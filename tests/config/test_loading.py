@@ -226,3 +226,22 @@ def test_reading_a_config_imports_nothing_heavy():
     )
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"httpx", "jinja2", "starlette", "jsonschema", "mcp", "regress"} & set(modules)
+
+
+def test_an_inline_table_may_span_lines_and_its_problems_keep_their_line():
+    text = (
+        "forms = [{\n  name = 'a',\n  description = 'd',\n  # selector = 'x'\n  selector = %s,\n}]"
+    )
+    assert parse_config(text % "'form'").forms[0].selector == "form"
+    assert [problem.line for problem in problems_in(text % "7")] == [5]
+    assert [problem.line for problem in problems_in(text % "form")] == [5]
+
+
+def test_a_copy_keeps_nothing_that_was_worked_out_from_the_old_values():
+    config = parse_config("", origin="http://one.example")
+    digest, _, _ = config.digest, config.own_origins, config.origin.authority
+    origin = config.origin.model_copy(update={"base_url": "http://two.example"})
+    forms = parse_config("forms = [{name = 'a', description = 'd', selector = 'form'}]").forms
+    copy = config.model_copy(update={"origin": origin, "forms": forms})
+    assert (copy.origin.authority, copy.own_origins) == ("two.example", {"http://two.example"})
+    assert copy.digest != digest == config.digest

@@ -21,15 +21,15 @@ def site(_alone):
 
 
 @pytest.fixture(scope="session")
-def _fleet(tmp_path_factory):
+def _two_workers(tmp_path_factory):
     port = free_port()
     arguments = ("--workers", "2", "--metrics-port", str(port), "--log-format", "json")
-    with running_site(tmp_path_factory.mktemp("fleet"), *arguments) as site:
+    with running_site(tmp_path_factory.mktemp("two_workers"), *arguments) as site:
         site.metrics_port = port
         yield site
 
 
 @pytest.fixture
-def fleet(_fleet):
+def two_workers(_two_workers):
     """Two workers, with metrics and JSON logs."""
-    return _fleet.reset()
+    return _two_workers.reset()

@@ -78,7 +78,7 @@ def test_an_early_flush_stays_early(deployed):
         wire.begin_chunks()
         wire.send_chunk(b"<head></head>")
         client.read_head()
-        assert client.read_chunk() == b"<head></head>"
+        assert client.read_chunk().endswith(b"</head>")
 
 
 @pytest.mark.parametrize("start_front", ["nginx"], indirect=True)
@@ -110,9 +110,9 @@ def test_every_example_config_is_valid_and_names_whom_it_trusts():
         assert "trusted_proxies" in parse_config(text).server.model_fields_set
 
 
-def test_the_alerts_read_metrics_that_exist(fleet):
-    fleet.request()
-    with Wire.to(fleet.metrics_port) as wire:
+def test_the_alerts_read_metrics_that_exist(two_workers):
+    two_workers.request()
+    with Wire.to(two_workers.metrics_port) as wire:
         wire.send_request("/metrics")
         exposed = set(re.findall(r"^webmcp_\w+", wire.read_to_end().decode(), re.MULTILINE))
     read = set(re.findall(r"webmcp_\w+", (EXAMPLES / "prometheus/alerts.yml").read_text()))

@@ -1,6 +1,7 @@
 """Starting, and draining."""
 
 import signal
+import socket
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -9,7 +10,9 @@ import psutil
 import pytest
 
 from tests.support.servers import is_listening, wait_until
-from tests.support.sites import STAMPED, running_site
+from tests.support.sites import STAMPED, config_for, running_site
+from tests.support.wire import Wire
+from webmcp_proxy.server.sockets import CannotListen, listening_on_path
 
 
 def refused(*arguments):
@@ -23,9 +26,16 @@ def test_an_origin_that_is_the_proxy_itself_is_refused():
     assert "would loop" in refused("--origin", "http://localhost:8080", "--port", "8080")
 
 
-def test_a_port_in_use_is_refused_even_among_workers_that_share_theirs(fleet):
-    arguments = ("--origin", fleet.origin.url, "--port", str(fleet.port), "--workers", "2")
-    assert "choose another --host or --port" in refused(*arguments)
+def test_a_port_in_use_is_refused_even_among_workers_that_share_theirs(two_workers):
+    arguments = (
+        "--origin",
+        two_workers.origin.url,
+        "--port",
+        str(two_workers.port),
+        "--workers",
+        "2",
+    )
+    assert "choose another --port" in refused(*arguments)
 
 
 @pytest.mark.parametrize("workers", ["1", "2"])
@@ -67,3 +77,32 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_a_unix_socket_takes_the_place_of_a_dead_one_and_is_removed(tmp_path, origin):
+    path = tmp_path / "proxy.sock"
+    with socket.socket(socket.AF_UNIX) as dead:
+        dead.bind(str(path))
+    (tmp_path / "webmcp.toml").write_text(config_for(origin.url, server="drain_delay = 0"))
+    arguments = ("-c", str(tmp_path / "webmcp.toml"), "--host", f"unix:{path}")
+    command = [sys.executable, "-m", "webmcp_proxy", "serve", *arguments, "--workers", "2"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            with Wire(socket.socket(socket.AF_UNIX)) as wire:
+                wait_until(lambda: wire.socket.connect_ex(str(path)) == 0, 60)
+                front = {"X-Forwarded-For": "203.0.113.7", "X-Forwarded-Proto": "https"}
+                assert wire.request(headers=front).body == STAMPED
+            assert origin.requests[-1].get("x-forwarded-proto") == "https"
+            assert origin.requests[-1].get("x-forwarded-for") == "203.0.113.7"
+            assert "Address already in use" in refused(*arguments)
+        finally:
+            process.terminate()
+    assert process.returncode == 0
+    assert not path.exists()
+
+
+def test_a_file_is_never_taken_for_a_dead_socket(tmp_path):
+    (tmp_path / "notes").write_text("kept")
+    with pytest.raises(CannotListen), listening_on_path(str(tmp_path / "notes")):
+        pass
+    assert (tmp_path / "notes").read_text() == "kept"

@@ -1,8 +1,9 @@
 import signal
+import time
 
 import pytest
 
-from tests.support.servers import Command, wait_until
+from tests.support.servers import Command, replace_file, wait_until
 from tests.support.sites import STAMPED, Site, config_for
 
 
@@ -16,8 +17,13 @@ def serves(site, description):
 
 def test_a_file_saved_in_place_or_renamed_takes_effect(site):
     file = site.proxy.config_file
-    file.write_text(described(site, "e"))
+    first_half, *second_half = described(site, "e").partition("[[forms]]")
+    file.write_text(first_half)
+    time.sleep(0.6)  # The writer's pause, after which the file is valid but has no rule.
+    with file.open("a") as rest:
+        rest.writelines(second_half)
     wait_until(lambda: serves(site, "e"))
+    assert "1 rule(s)" in site.logged("config reloaded")
     file.with_suffix(".new").write_text(described(site, "f"))
     file.with_suffix(".new").replace(file)
     wait_until(lambda: serves(site, "f"))
@@ -55,7 +61,7 @@ def test_sighup_reloads(site):
     ],
 )
 def test_a_bad_file_leaves_the_old_rules_and_says_why(site, text, reason):
-    site.proxy.config_file.write_text(text.format(port=site.port))
+    replace_file(site.proxy.config_file, text.format(port=site.port))
     assert reason in site.logged("reload refused")
     assert serves(site, "d")
 

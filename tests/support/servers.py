@@ -25,6 +25,13 @@ def wait_until(condition, seconds=15):
     return result
 
 
+def replace_file(file, text):
+    """By a rename, which `serve` takes up sooner than a write in place."""
+    draft = file.with_name(f".{file.name}.new")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(file)
+
+
 def is_listening(port):
     with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
         return True
@@ -54,7 +61,7 @@ class Command:
     def reconfigure(self, text):
         """Save a config, and wait until it is in effect."""
         before = self.log.count("config reloaded")
-        self.config_file.write_text(text, encoding="utf-8")
+        replace_file(self.config_file, text)
         wait_until(lambda: self.log.count("config reloaded") > before)
 
     def _answers(self):

@@ -50,23 +50,34 @@ def check(
 
     TARGET is a URL, a file, a /path of the origin, or - for stdin. Without one, no request is
     made. The exit status is 1 if there is an error finding, and 2 if the config is invalid.
+    With -c FOLDER, every site there is checked.
     """
     from webmcp_proxy.authoring.checking.report import Report
     from webmcp_proxy.authoring.targets import url_of
 
     if (crawl or browser) and not targets:
         raise click.UsageError("--crawl and --browser need a TARGET, such as /")
-    config = read_config(config_file, origin)
-    with browser_errors_reported():
-        pages = list(_page_reports(targets, config, path, crawl, browser))
-    preflight = []
-    if any(url_of(target, config) for target in targets) and (config.site or config.tools):
-        from webmcp_proxy.discovery.preflight import preflight as ask_origin
 
-        preflight = ask_origin(config)
-    report = Report(config, pages, preflight)
-    if crawl:
-        report.note_unreached(config.forms)
+    def report_on(config: "Config", targets: tuple[str, ...]) -> Report:
+        with browser_errors_reported():
+            pages = list(_page_reports(targets, config, path, crawl, browser))
+        preflight = []
+        if any(url_of(target, config) for target in targets) and (config.site or config.tools):
+            from webmcp_proxy.discovery.preflight import preflight as ask_origin
+
+            preflight = ask_origin(config)
+        report = Report(config, pages, preflight)
+        if crawl:
+            report.note_unreached(config.forms)
+        return report
+
+    if config_file and config_file.is_dir():
+        from webmcp_proxy.cli.check_folder import check_folder
+
+        show = None if as_json else _print
+        return check_folder(config_file, origin, targets, report_on, show, strict)
+    config = read_config(config_file, origin)
+    report = report_on(config, targets)
     if as_json:
         print_json(report.as_json())
     else:

@@ -10,8 +10,9 @@ import click
 
 if TYPE_CHECKING:
     from webmcp_proxy.config import Config
+    from webmcp_proxy.config.folder import Fleet
     from webmcp_proxy.server.options import ServerOptions
-    from webmcp_proxy.server.worker import Wrapper
+    from webmcp_proxy.server.sites import Wrapper
 
 DEFAULT_CONFIG = Path("webmcp.toml")
 FAILED, BAD_USAGE = 1, 2
@@ -48,7 +49,7 @@ def _check_origin(_context: click.Context, _option: click.Parameter, url: str | 
     from webmcp_proxy.config.serving import normal_origin
 
     try:
-        return url and normal_origin(url)
+        return normal_origin(url) if url else None
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
 
@@ -118,11 +119,23 @@ def read_config(file: Path | None, origin: str | None = None) -> "Config":
 
         if file is None and not DEFAULT_CONFIG.exists():
             return parse_config("", origin=origin) if origin else fail(_NO_CONFIG, BAD_USAGE)
+        if file and file.is_dir():
+            fail(f"{file}: is a folder, and this command works on one site: name a file", BAD_USAGE)
         return load_config(file or DEFAULT_CONFIG, origin=origin)
 
 
+def read_folder(folder: Path, origin: str | None) -> "Fleet":
+    if origin:
+        reason = "each site of a folder has its own origin; leave out --origin and WEBMCP_ORIGIN"
+        raise click.UsageError(reason)
+    with _collector_paused(), config_errors_reported():
+        from webmcp_proxy.config.folder import load_folder
+
+        return load_folder(folder)
+
+
 def listen_until_stopped(
-    config: "Config",
+    config: "Config | Fleet",
     options: "ServerOptions",
     announce: Callable[[str], None],
     wrap: "Wrapper | None" = None,

@@ -10,7 +10,11 @@ from webmcp_proxy.cli.common import (
     origin_option,
     port_option,
     read_config,
+    read_folder,
 )
+
+# A file that is written in place goes live only once its writer has left it alone for this long.
+_REST_SECONDS = 1.3
 
 
 @click.command()
@@ -22,7 +26,7 @@ from webmcp_proxy.cli.common import (
     envvar="WEBMCP_HOST",
     metavar="ADDRESS",
     show_default=True,
-    help="The address to listen on.",
+    help="The address to listen on, or unix:PATH for a Unix socket.",
 )
 @port_option
 @click.option(
@@ -63,6 +67,8 @@ from webmcp_proxy.cli.common import (
 def serve(config_file: Path | None, origin: str | None, **settings: Any) -> None:
     """Run the proxy.
 
+    With -c FOLDER, each NAME.toml there is a site, chosen by its `hosts`.
+
     A saved config takes effect by itself. Each option can also be set in the environment:
     --metrics-port as WEBMCP_METRICS_PORT, and so on.
     """
@@ -70,15 +76,25 @@ def serve(config_file: Path | None, origin: str | None, **settings: Any) -> None
 
     from webmcp_proxy.server.options import ServerOptions
 
-    config = read_config(config_file, origin)
+    log = logging.getLogger("webmcp_proxy")
     file = config_file or DEFAULT_CONFIG
+    options = ServerOptions(
+        config_file=file.absolute(), origin=origin, rest_seconds=_REST_SECONDS, **settings
+    )
+    if file.is_dir():
+        fleet = read_folder(file, origin)
+
+        def announce_fleet(url: str) -> None:
+            log.info("serving %d site(s) of %s at %s", len(fleet.sites), file, url)
+
+        return listen_until_stopped(fleet, options, announce_fleet)
+
+    config = read_config(config_file, origin)
 
     def announce(url: str) -> None:
-        log = logging.getLogger("webmcp_proxy")
         site = config.require_origin().base_url
         log.info("serving %s at %s with %d rule(s)", site, url, len(config.forms))
         if not config.forms and not config.tools:
             log.warning("there are no rules, so no form is stamped; add [[forms]] to %s", file)
 
-    options = ServerOptions(config_file=file.absolute(), origin=origin, **settings)
     listen_until_stopped(config, options, announce)

@@ -30,7 +30,7 @@ def patterns_for(host: str) -> Iterator[str]:
 def check_host_pattern(written: str) -> str:
     pattern = bare_host(written.strip())
     if not pattern.isascii() and (url := parse_url(f"http://{pattern}")):
-        pattern = url.hostname
+        pattern = pattern if "/" in pattern else url.hostname
     if not _PATTERN.fullmatch(pattern):
         raise ValueError('must be a host alone, as in "example.com" or "*.example.com"')
     return pattern

@@ -1,91 +1,129 @@
-"""Prometheus metrics. Every label's values come from the config or from a fixed list."""
+"""What is counted. Every label's values come from the config or from a fixed list."""
 
-import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
+from webmcp_proxy.call_route import outcomes_by_tool
 from webmcp_proxy.config import Config
+from webmcp_proxy.config.folder import PROCESS
 from webmcp_proxy.proxy.exchange import Exchange
 from webmcp_proxy.proxy.failures import ORIGIN_FAILURES
 
+BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 _METHODS = frozenset(("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"))
-_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
-@contextmanager
-def serving_metrics(host: str, port: int) -> Iterator[None]:
-    """Serve the sum of all workers' metrics. Enter this before any Metrics is made."""
-    with tempfile.TemporaryDirectory(prefix="webmcp-metrics-") as folder:
-        # The library reads this as it is imported, here and in each worker.
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-        from prometheus_client import CollectorRegistry, multiprocess, start_http_server
+class Metric(NamedTuple):
+    kind: Literal["counter", "gauge", "histogram"]
+    meaning: str
+    labels: tuple[str, ...] = ()  # Beside `site`.
 
-        registry = CollectorRegistry()
-        multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
-        server, _ = start_http_server(port, host, registry)
-        try:
-            yield
-        finally:
-            server.server_close()
+
+METRICS = {
+    "requests": Metric("counter", "Requests answered.", ("method", "status")),
+    "calls": Metric("counter", "Calls of tools, by their final outcome.", ("tool", "outcome")),
+    "origin_errors": Metric("counter", "Requests the origin failed.", ("reason",)),
+    "stamps": Metric("counter", "Pages on which a rule took a form.", ("rule",)),
+    "findings": Metric("counter", "Findings on served pages.", ("code", "rule")),
+    "skips": Metric("counter", "Responses that were not stamped.", ("reason",)),
+    "cache": Metric("counter", "Look-ups of remembered pages.", ("result",)),
+    "reloads": Metric("counter", "Config reloads.", ("result",)),
+    "log_lines_dropped": Metric("counter", "Lines that the log did not take."),
+    "workers_replaced": Metric("counter", "Workers that died or hung."),
+    "request_duration_seconds": Metric("histogram", "Time to the answer's last byte."),
+    "origin_duration_seconds": Metric("histogram", "Time to the head of the origin's answer."),
+    "config_valid": Metric("gauge", "0 while the saved config is refused."),
+    "requests_in_flight": Metric("gauge", "Requests under way, streams and WebSockets included."),
+    "client_connections": Metric("gauge", "Open connections from clients."),
+    "origin_connections": Metric("gauge", "Open connections to origins, idle ones included."),
+    "held_bytes": Metric("gauge", "Bytes of the pages being held for stamping."),
+    "cached_bytes": Metric("gauge", "Bytes of the remembered pages."),
+    "memory_bytes": Metric("gauge", "Resident memory of the workers."),
+}
+
+# A metric's name, its site or "", and its labels. A histogram has a bucket's number, or "sum".
+Series = tuple[Any, ...]
+Readings = dict[Series, float]
 
 
 class Metrics:
+    """Plain numbers, which cost a request little. A worker hands its own to the supervisor."""
+
     def __init__(self) -> None:
-        from prometheus_client import Counter, Gauge, Histogram
+        self.values: defaultdict[Series, float] = defaultdict(float)
+        self.gauges: dict[object, Readings] = {}  # By the process that read them.
+        self.add([(("workers_replaced", ""), 0), (("log_lines_dropped", ""), 0)])
 
-        def counter(name: str, meaning: str, *labels: str) -> Counter:
-            return Counter(f"webmcp_{name}", meaning, labels)
+    def add(self, amounts: Iterable[tuple[Series, float]]) -> None:
+        for series, amount in amounts:
+            self.values[series] += amount
 
-        self._requests = counter("requests", "Requests answered.", "method", "status")
-        self._origin_errors = counter("origin_errors", "Requests the origin failed.", "reason")
-        self._stamps = counter("stamps", "Pages on which a rule took a form.", "rule")
-        self._findings = counter("findings", "Findings on served pages.", "code", "rule")
-        self._skips = counter("skips", "Responses that were not stamped.", "reason")
-        self._cache = counter("cache", "Look-ups of remembered pages.", "result")
-        self._reloads = counter("reloads", "Config reloads.", "result")
-        self._latency = Histogram(
-            "webmcp_request_duration_seconds", "Time to the answer's last byte.", buckets=_BUCKETS
-        )
-        self._config_valid = Gauge(
-            "webmcp_config_valid",
-            "0 while the saved config is refused.",
-            multiprocess_mode="mostrecent",
-        )
+    def take(self) -> Readings:
+        taken, self.values = self.values, defaultdict(float)
+        return taken
 
-    def configured(self, config: Config) -> None:
+    def totals(self) -> Readings:
+        """Safe to call from another thread."""
+        totals = self.values.copy()
+        for readings in list(self.gauges.values()):
+            for series, value in readings.items():
+                totals[series] += value
+        return totals
+
+    def configured(self, site: str, config: Config) -> None:
         """Start series at zero: `increase()` cannot see one that is born with its first event."""
-        self._config_valid.set(1)
-        for result in ("success", "failure"):
-            self._reloads.labels(result)
-        for reason in ORIGIN_FAILURES:
-            self._origin_errors.labels(reason)
-        for rule in config.forms:
-            self._stamps.labels(rule.name)
-            self._findings.labels("no-match", rule.name)
+        self.values["config_valid", site] = 1
+        series: list[Series] = [("reloads", site, "success"), ("reloads", site, "failure")]
+        if site != PROCESS:
+            series += [("requests_in_flight", site)]
+            series += [("origin_errors", site, reason) for reason in ORIGIN_FAILURES]
+            for rule in config.forms:
+                series += [("stamps", site, rule.name), ("findings", site, "no-match", rule.name)]
+            for tool, outcomes in outcomes_by_tool(config).items():
+                series += [("calls", name_in_calls(site, config), tool, each) for each in outcomes]
+        self.add((each, 0) for each in series)
 
-    def reloaded(self, config: Config | None) -> None:
-        """None stands for a file that was refused."""
-        if config:
-            self.configured(config)
-        else:
-            self._config_valid.set(0)
-        self._reloads.labels("success" if config else "failure").inc()
+    def reloaded(self, site: str, *, succeeded: bool) -> None:
+        self.values["config_valid", site] = succeeded
+        self.values["reloads", site, "success" if succeeded else "failure"] += 1
 
-    def count(self, exchange: Exchange, status: int, seconds: float) -> None:
+    def forget(self, site: str) -> None:
+        for series in list(self.values):
+            if series[1] == site:
+                del self.values[series]
+
+    def count_call(self, site: str, tool: str, outcome: str) -> None:
+        self.values["calls", site, tool, outcome] += 1
+
+    def count_request(self, exchange: Exchange, site: str, status: int, seconds: float) -> None:
+        values = self.values
         method = exchange.method if exchange.method in _METHODS else "other"
-        self._requests.labels(method, status).inc()
-        self._latency.observe(seconds)
+        values["requests", site, method, status] += 1
+        self._observe("request_duration_seconds", site, seconds)
+        if exchange.origin_seconds is not None:
+            self._observe("origin_duration_seconds", site, exchange.origin_seconds)
         if failure := exchange.failure:
             if failure.reason in ORIGIN_FAILURES:
-                self._origin_errors.labels(failure.reason).inc()
+                values["origin_errors", site, failure.reason] += 1
             return  # Our own error page says nothing about the rules.
         if reason := exchange.skip_reason:
-            self._skips.labels(reason).inc()
+            values["skips", site, reason] += 1
         if outcome := exchange.cache_outcome:
-            self._cache.labels(outcome).inc()
+            values["cache", site, outcome] += 1
         if rewrite := exchange.rewrite:
             for rule in rewrite.stamped:
-                self._stamps.labels(rule).inc()
+                values["stamps", site, rule] += 1
             for finding in rewrite.findings:
-                self._findings.labels(finding.code, finding.rule or "").inc()
+                values["findings", site, finding.code, finding.rule or ""] += 1
+
+    def _observe(self, histogram: str, site: str, seconds: float) -> None:
+        self.values[histogram, site, bisect_left(BUCKETS, seconds)] += 1
+        self.values[histogram, site, "sum"] += seconds
+
+
+def name_in_calls(site: str, config: Config) -> str:
+    """Calls always name a site. That of a single file is named as it would be in a folder."""
+    return site or "_".join(Path(config.file_name).stem.split())

@@ -13,7 +13,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from webmcp_proxy.proxy.exchange import OWN_SERVER_KEY
-from webmcp_proxy.server.recording import Service
+from webmcp_proxy.server.recording import Recorder
 from webmcp_proxy.server.sockets import reset_on_close
 
 MAX_HEAD_BYTES = 128 << 10  # Four times what nginx accepts.
@@ -45,15 +45,15 @@ class GuardedProtocol(HttpToolsProtocol):
     _cycle_before_head: object = None
     _running: RequestResponseCycle | None = None  # `cycle` is the last of a pipeline.
 
-    def __init__(self, *, service: Service, **arguments: Any) -> None:
+    def __init__(self, *, recorder: Recorder, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.app_state[OWN_SERVER_KEY] = True
-        self._service = service
+        self._recorder = recorder
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        if len(self.connections) > self._service.proxy.config.server.max_connections:
-            self.app = self._service.refuse
+        if len(self.connections) > self._recorder.sites.process.server.max_connections:
+            self.app = self._recorder.refuse
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.cycle = self._running or self.cycle
@@ -153,7 +153,7 @@ class GuardedProtocol(HttpToolsProtocol):
             if running.response_started or self.pipeline:
                 return self.transport.close()
         else:
-            self._service.note_unreadable(self.client, status)
+            self._recorder.note_unreadable(self.client, status)
         if not self.transport.is_closing():
             line = httptools_impl.STATUS_LINE[status]
             self.transport.write(line + b"content-length: 0\r\nconnection: close\r\n\r\n")

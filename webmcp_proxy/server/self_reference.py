@@ -1,6 +1,7 @@
 """Refusing an origin that is the proxy itself."""
 
 from ipaddress import ip_address
+from os.path import realpath
 
 from webmcp_proxy.config import Config, ConfigError
 from webmcp_proxy.config.errors import Problem
@@ -8,11 +9,17 @@ from webmcp_proxy.server.options import ServerOptions
 from webmcp_proxy.urls import hostname_of, parse_url
 
 
-def check_no_loop(config: Config, options: ServerOptions) -> None:
+def refuse_own_address(config: Config, options: ServerOptions) -> None:
     """Catches what is plain without DNS. A longer way round ends in a 508."""
-    url = parse_url(address := config.require_origin().dial_url)
-    port = url and int(url.port or (443 if url.protocol == "https:" else 80))
-    if port == options.port and _reaches(hostname_of(address), options.host):
+    origin = config.require_origin()
+    address = origin.socket_path or origin.dial_url
+    if origin.socket_path or options.socket_path:
+        is_own = address == realpath(options.socket_path or "/")
+    else:
+        url = parse_url(address)
+        port = url and int(url.port or (443 if url.protocol == "https:" else 80))
+        is_own = port == options.port and _reaches(hostname_of(address), options.host)
+    if is_own:
         reason = (
             f"the origin, {address}, is the proxy's own address, so requests "
             "would loop; name the site behind the proxy, or choose another --port"

@@ -1,19 +1,26 @@
 """Listening, and what else the server asks of sockets."""
 
 import asyncio
+import errno
 import os
 import socket
 import struct
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 _BACKLOG = 2048
 
 
 class CannotListen(Exception):
-    def __init__(self, host: str, port: int, option: str, error: OSError) -> None:
+    def __init__(self, address: str, option: str, error: OSError) -> None:
         why = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        super().__init__(f"cannot listen on {host}:{port}: {why}; choose another {option}")
+        super().__init__(f"cannot listen on {address}: {why or error}; choose another {option}")
+
+
+def _option_at_fault(error: OSError) -> str:
+    return "--port" if error.errno in (errno.EADDRINUSE, errno.EACCES) else "--host"
 
 
 def listen(host: str, port: int, *, shared: bool = False) -> socket.socket:
@@ -27,7 +34,7 @@ def listen(host: str, port: int, *, shared: bool = False) -> socket.socket:
             dualstack_ipv6=host == "::",
         )
     except OSError as error:
-        raise CannotListen(host, port, "--host or --port", error) from None
+        raise CannotListen(f"{host}:{port}", _option_at_fault(error), error) from None
 
 
 def listen_for_workers(host: str, port: int, count: int) -> list[socket.socket]:
@@ -40,9 +47,34 @@ def listen_for_workers(host: str, port: int, count: int) -> list[socket.socket]:
         try:
             probe.bind((host, port))
         except OSError as error:
-            raise CannotListen(host, port, "--host or --port", error) from None
+            raise CannotListen(f"{host}:{port}", _option_at_fault(error), error) from None
         port = probe.getsockname()[1]
     return [listen(host, port, shared=True) for _ in range(count)]
+
+
+@contextmanager
+def listening_on_path(path: str) -> Iterator[socket.socket]:
+    """A Unix socket. Its folder's permissions decide who may connect, as with nginx's."""
+    file = Path(path)
+    with socket.socket(socket.AF_UNIX) as listener:
+        try:
+            if _is_abandoned(file):
+                file.unlink()
+            listener.bind(path)
+            file.chmod(0o666)
+            listener.listen(_BACKLOG)
+        except OSError as error:
+            raise CannotListen(f"unix:{path}", "--host", error) from None
+        yield listener
+    with suppress(OSError):
+        if _is_abandoned(file):  # A successor may have taken the path while we drained.
+            file.unlink()
+
+
+def _is_abandoned(file: Path) -> bool:
+    with socket.socket(socket.AF_UNIX) as probe:
+        probe.setblocking(False)
+        return file.is_socket() and probe.connect_ex(str(file)) == errno.ECONNREFUSED
 
 
 def accept_all(listener: socket.socket) -> list[socket.socket]:

@@ -1,0 +1,75 @@
+"""Writing the log from a thread, so that a full disk or an unread pipe stops no request."""
+
+import os
+import select
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+
+_MAX_WAITING_BYTES = 4 << 20  # Some 25,000 lines.
+# A pipe takes this much in one piece, so the lines of several workers do not interleave.
+_BATCH_BYTES = 4096
+_PAUSE_SECONDS = 0.01  # Lines gather meanwhile, which spares a system call for each.
+
+
+class LogWriter:
+    def __init__(self, descriptor: int, notice_of_loss: Callable[[int], str]) -> None:
+        self._descriptor, self._notice_of_loss = descriptor, notice_of_loss
+        self._lines: deque[bytes] = deque()
+        self._has_lines = threading.Event()
+        # Each count is raised by one side only: those who log, or the thread.
+        self._bytes_in = self._bytes_out = 0
+        self._turned_away = self._unwritable = self._owned_up_to = 0
+        self._lock = threading.RLock()  # A signal handler or a finalizer may log, too.
+        self._is_mid_line = False
+        threading.Thread(target=self._run, name="log-writer", daemon=True).start()
+
+    @property
+    def dropped(self) -> int:
+        return self._turned_away + self._unwritable
+
+    def write(self, line: str) -> None:
+        data = line.encode(errors="backslashreplace") + b"\n"
+        with self._lock:
+            if self._bytes_in - self._bytes_out > _MAX_WAITING_BYTES:
+                self._turned_away += 1
+                return
+            self._bytes_in += len(data)
+            self._lines.append(data)
+            if not self._has_lines.is_set():
+                self._has_lines.set()
+
+    def flush(self, seconds: float = 1) -> None:
+        deadline = time.monotonic() + seconds
+        while self._bytes_out < self._bytes_in and time.monotonic() < deadline:
+            time.sleep(_PAUSE_SECONDS)
+
+    def _run(self) -> None:
+        while self._has_lines.wait():
+            self._has_lines.clear()
+            while self._lines:
+                batch = self._lines.popleft()
+                while self._lines and len(batch) + len(self._lines[0]) <= _BATCH_BYTES:
+                    batch += self._lines.popleft()
+                unwritten = self._put(batch)
+                self._unwritable += unwritten.count(b"\n")
+                if not unwritten and (lost := self.dropped - self._owned_up_to):
+                    notice = self._notice_of_loss(lost).encode() + b"\n"
+                    self._owned_up_to += 0 if self._put(notice) else lost
+                self._bytes_out += len(batch)
+            time.sleep(_PAUSE_SECONDS)
+
+    def _put(self, data: bytes) -> bytes:
+        """Gives what could not be written."""
+        ending = b"\n" * self._is_mid_line  # Of a line that a full disk cut short.
+        rest = ending + data
+        while rest:
+            try:
+                written = os.write(self._descriptor, rest)
+                self._is_mid_line, rest = not rest[:written].endswith(b"\n"), rest[written:]
+            except BlockingIOError:
+                select.select([], [self._descriptor], [])
+            except OSError:
+                return rest[-len(data) :]
+        return b""
