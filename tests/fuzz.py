@@ -16,7 +16,7 @@ with atheris.instrument_imports(include=["webmcp_proxy"]):
     from webmcp_proxy import stamp
     from webmcp_proxy.config.templates import BadValue, UrlTemplate
     from webmcp_proxy.page import PageContext, csp
-    from webmcp_proxy.page.parse.document import parse_markup
+    from webmcp_proxy.page.parse.bounded import parse_markup
     from webmcp_proxy.page.parse.parsing import parse_whole
     from webmcp_proxy.page.stamping import Stamping
     from webmcp_proxy.proxy.rewrite import validators

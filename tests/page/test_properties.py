@@ -30,7 +30,16 @@ def test_stamping_twice_changes_nothing(page, config):
 def test_shortcuts_give_the_outcome_of_a_full_parse(page, config):
     full = Stamping(parse_whole(page, "utf-8"), config.forms, {each.name for each in config.forms})
     quick = page_rewriter(config).rewrite(page, PageContext())
-    assert (quick.insertions, quick.findings) == (full.insertions, full.findings)
+    assert quick.insertions == full.insertions
+    assert set(quick.findings) == {f for f in full.findings if f.code != "duplicate-match"}
+
+
+@given(ANY_PAGE, configs(dynamic=True))
+def test_the_head_is_found_in_the_same_parse_as_by_itself(page, config):
+    pages = page_rewriter(config)
+    both, alone = (pages.read(page, PageContext(), rules) for rules in (list(config.forms), []))
+    full = Stamping(parse_whole(page, "utf-8"), config.forms, {each.name for each in config.forms})
+    assert (both.head, both.attributes) == (alone.head, full.insertions)
 
 
 @given(soup())

@@ -159,7 +159,6 @@ class TestWhoTakesAForm:
 
     def test_a_rule_names_one_form(self):
         assert names(self.TWO) == {"a": "t"}
-        assert codes(self.TWO, rule()) == ["duplicate-match"]
 
     def test_the_next_rule_takes_the_next_form(self):
         assert names(self.TWO, rule("x"), rule("y"), rule("z")) == {"a": "x", "b": "y"}

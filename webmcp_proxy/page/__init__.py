@@ -1,4 +1,4 @@
-"""Bytes in, insertions and findings out. Nothing here does I/O."""
+"""Bytes in, insertions and findings out. Nothing here touches a network or a file."""
 
 from webmcp_proxy.page.context import PageContext
 from webmcp_proxy.page.insertions import Insertion, splice

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class PageContext(NamedTuple):
-    """All that a rewrite depends on, besides the config and the page. It keys the cache."""
+    """All that a rewrite depends on, besides the config and the page."""
 
     target: str | None = None  # Raw, with its query. None meets every rule.
     charset: str | None = None  # From the Content-Type header.

@@ -1,14 +1,13 @@
 """The tags that a whole page gets at the end of its head: links, and our script."""
 
+from functools import lru_cache
 from typing import NamedTuple
-
-from selectolax.lexbor import LexborHTMLParser
 
 from webmcp_proxy.findings import Finding
 from webmcp_proxy.page import csp
 from webmcp_proxy.page.context import PageContext
 from webmcp_proxy.page.insertions import Insertion, attribute
-from webmcp_proxy.page.parse.insertion_points import head_end, opens_as_document, tree_if_open_ended
+from webmcp_proxy.page.parse.document import Head
 
 
 class HeadTags(NamedTuple):
@@ -17,28 +16,25 @@ class HeadTags(NamedTuple):
 
 
 def head_insertions(
-    page: bytes, encoding: str, tags: HeadTags, visit: PageContext, *, is_whole: bool
+    page: bytes, head: Head | None, tags: HeadTags, context: PageContext
 ) -> tuple[list[Insertion], list[Finding]]:
-    """A fragment gets nothing. A page with neither `</head>` nor `<body>` gets them at its end."""
-    place = head_end(page, encoding)
-    if place is None and is_whole and opens_as_document(page):
-        whole = tree_if_open_ended(page, encoding)
-        place = (len(page), whole) if whole else None
-    if place is None:
+    """A fragment has no head, and gets nothing."""
+    if head is None:
         return [], []
-    offset, tree = place
     findings = []
     wanted = [tags.links]
     if tags.script:
-        verdict = csp.judge(*_policies(tree, visit), tags.script, visit.origin)
+        verdict = _judge(context.policies, head.policies, tags.script, context.origin)
         if verdict.is_allowed:
-            wanted.append(script_tag(tags.script, verdict.nonce, _prefix(tree, visit)))
+            # A <base> on another host would send a bare path there.
+            site = (context.origin or "").partition(":")[2] if head.has_absolute_base else ""
+            wanted.append(script_tag(tags.script, verdict.nonce, site))
             if not verdict.may_connect:
                 findings.append(_CANNOT_CONNECT)
         else:
             findings.append(BLOCKED)
-    missing = b"".join(tag for tag in wanted if page.rfind(tag, 0, offset) < 0)
-    return [(offset, missing)] if missing else [], findings
+    missing = b"".join([tag for tag in wanted if page.find(tag, 0, head.end) < 0])
+    return [(head.end, missing)] if missing else [], findings
 
 
 def script_tag(script: csp.Script, nonce: str | None = None, prefix: str = "") -> bytes:
@@ -66,19 +62,12 @@ _CANNOT_CONNECT = Finding(
 )
 
 
-def _policies(
-    tree: LexborHTMLParser, visit: PageContext
-) -> tuple[list[csp.Policy], list[csp.Policy]]:
-    enforced, report_only = map(csp.parse_policies, visit.policies)
-    for meta in tree.css('head > meta[http-equiv="content-security-policy" i]'):
-        for policy in csp.parse_policies(meta.attrs.get("content") or ""):
-            policy.pop("sandbox", None)  # A browser ignores it here.
-            enforced.append(policy)
-    return enforced, report_only
-
-
-def _prefix(tree: LexborHTMLParser, visit: PageContext) -> str:
-    """A <base> on another host would send a bare path there."""
-    if visit.origin and tree.css_matches('base[href*="//"]'):
-        return visit.origin.partition(":")[2]
-    return ""
+@lru_cache(maxsize=16)
+def _judge(
+    headers: tuple[str, str], in_page: tuple[str, ...], script: csp.Script, origin: str | None
+) -> csp.Verdict:
+    enforced, report_only = map(csp.parse_policies, headers)
+    for policy in (policy for text in in_page for policy in csp.parse_policies(text)):
+        policy.pop("sandbox", None)  # A browser ignores it in a <meta>.
+        enforced.append(policy)
+    return csp.judge(enforced, report_only, script, origin)

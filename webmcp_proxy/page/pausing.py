@@ -3,7 +3,7 @@
 from webmcp_proxy.config.selectors import Reach
 from webmcp_proxy.page.groups import CHOICE_TYPES
 from webmcp_proxy.page.parse.document import Element
-from webmcp_proxy.page.parse.parsing import first_unsettled
+from webmcp_proxy.page.parse.stopping import first_unsettled
 from webmcp_proxy.page.stamping import Stamping
 
 _LONGEST_NAME = len("<textarea")

@@ -5,21 +5,28 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from operator import itemgetter
+from typing import NamedTuple
 
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.config.globs import PathSet, path_of
 from webmcp_proxy.config.results import Result
-from webmcp_proxy.config.selectors import Reach
 from webmcp_proxy.findings import Finding
 from webmcp_proxy.page.context import PageContext
 from webmcp_proxy.page.head import BLOCKED, HeadTags, head_insertions
 from webmcp_proxy.page.insertions import Insertion
-from webmcp_proxy.page.parse.insertion_points import head_end, opens_as_document, tree_if_open_ended
+from webmcp_proxy.page.parse.document import Head
+from webmcp_proxy.page.parse.insertion_points import (
+    likely_head_ends,
+    opens_as_document,
+    tree_if_open_ended,
+)
 from webmcp_proxy.page.parse.limits import Unstampable
-from webmcp_proxy.page.parse.parsing import page_encoding, parse_for, parse_forms
+from webmcp_proxy.page.parse.marking import find_tags
+from webmcp_proxy.page.parse.parsing import page_encoding, parse_until
+from webmcp_proxy.page.parse.stopping import Stops, reach_of_rules
 from webmcp_proxy.page.pausing import decided_length
 from webmcp_proxy.page.results.json_ld import Results, json_ld
-from webmcp_proxy.page.results.reading import Answer, ResultReader
+from webmcp_proxy.page.results.reading import ResultReader, ToolResult
 from webmcp_proxy.page.stamping import Stamping, no_match
 
 _NO_TAGS = HeadTags()
@@ -36,7 +43,7 @@ class Rewrite:
     insertions: list[Insertion] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     stamped: Sequence[str] = ()  # The rules that took a form.
-    answers: Sequence[Answer] = ()  # The results written into the page.
+    answers: Sequence[ToolResult] = ()  # The results written into the page.
     skipped: str | None = None  # Why the page was passed through unread.
 
     @classmethod
@@ -45,25 +52,28 @@ class Rewrite:
         return cls(findings=[Finding(refusal.code, "warning", None, message)], skipped=refusal.code)
 
 
+class Reading(NamedTuple):
+    """What parsing a page and matching the rules came to."""
+
+    encoding: str
+    head: Head | None
+    attributes: list[Insertion]
+    findings: list[Finding]
+    stamped: Sequence[str]
+
+
 class PageRewriter:
     def __init__(self, config: Config, tags: HeadTags = _NO_TAGS) -> None:
         """The tags go on every page, since a form can lead to any."""
         self.config, self._tags = config, tags
         self._rule_names = frozenset(rule.name for rule in config.forms)
         self._rules_with_results = [rule for rule in config.forms if rule.results]
+        self._needs_head = tags != _NO_TAGS or bool(self._rules_with_results)
         owners: list[FormRule | Result] = [*config.forms]
         owners += [result for rule in config.forms for result in rule.results]
         globs = [glob for owner in owners for glob in owner.paths or ["*"]]
         self._globs = ["*"] if tags != _NO_TAGS or "*" in globs else globs
         self._covered = PathSet(self._globs)
-
-    def __reduce__(self) -> tuple[Callable[[bytes], "PageRewriter"], tuple[bytes]]:
-        """It goes to the side process with each page, but is packed and unpacked only once."""
-        return _unpickled, (self._pickled,)
-
-    @cached_property
-    def _pickled(self) -> bytes:
-        return pickle.dumps((self.config, self._tags))
 
     def why_not(self, path: str | None) -> str | None:
         """Why a page at this decoded path is left alone, if it is."""
@@ -75,89 +85,104 @@ class PageRewriter:
             return "excluded"
         return None if path in self._covered else "no-rule"
 
-    def rules_for(self, visit: PageContext) -> list[FormRule]:
-        if visit.target is None:
+    def rules_for(self, context: PageContext) -> list[FormRule]:
+        if context.target is None:
             return list(self.config.forms)
-        return [rule for rule in self.config.forms if rule.applies_to(visit.target)]
+        return [rule for rule in self.config.forms if rule.applies_to(context.target)]
 
     def rewrite(
-        self, page: bytes, visit: PageContext, rules: list[FormRule] | None = None
+        self, page: bytes, context: PageContext, rules: list[FormRule] | None = None
     ) -> Rewrite:
-        """`rules`, if given, are applied in place of those for the visit's path."""
-        if reason := self.why_not(visit.target and path_of(visit.target)):
+        """All that the page gets, for `splice` to put in. `rules` replace those for its path."""
+        if reason := self.why_not(context.target and path_of(context.target)):
             return Rewrite(skipped=reason)
-        rules = self.rules_for(visit) if rules is None else rules
         try:
-            encoding = self._encoding(page, visit)
-            rewrite = self._stamp_forms(page, encoding, rules)
-            self._add_head_tags(rewrite, page, encoding, visit, is_whole=True)
-            if self._rules_with_results:
-                self._add_results(rewrite, page, encoding, visit)
+            reading = self.read(page, context, self.rules_for(context) if rules is None else rules)
+            rewrite = self.with_head_tags(reading, page, context)
+            if results := self.results_to_write(rewrite, context):
+                self._add_results(rewrite, results, reading, page, context)
         except Unstampable as refusal:
             return Rewrite.passed_through(refusal)
         return rewrite
 
-    def decided(self, beginning: bytes, visit: PageContext) -> tuple[int, list[Insertion]]:
+    def read(self, page: bytes, context: PageContext, rules: list[FormRule]) -> Reading:
+        """Decode, find, parse and match. Raises Unstampable."""
+        encoding = self.encoding_of(page, context)
+        tags = find_tags(page)
+        stops = Stops(page, tags, rules)
+        for end in stops:
+            heads = (
+                likely_head_ends(page, encoding, tags, is_whole=True) if self._needs_head else ()
+            )
+            document = parse_until(page, encoding, tags, end, stops.reach, heads)
+            stamping = Stamping(document, stops.rules, self._rule_names)
+            if stops.suffices(document, stamping.served):
+                break
+        tried = set(map(id, stops.rules))
+        # Only `check`, which reads on to the end, can tell how many forms match.
+        findings = [each for each in stamping.findings if each.code != "duplicate-match"]
+        findings += [no_match(rule) for rule in rules if id(rule) not in tried]
+        return Reading(encoding, document.head, stamping.insertions, findings, [*stamping.served])
+
+    def decided(self, beginning: bytes, context: PageContext) -> tuple[int, list[Insertion]]:
         """How much of an unfinished page may leave, and the insertions in that much."""
-        rules = self.rules_for(visit)
-        reach = _reach(rules)
+        rules = self.rules_for(context)
+        reach = reach_of_rules(rules)
         try:
-            encoding = self._encoding(beginning, visit)
-            stamping = Stamping(parse_for(beginning, encoding, reach), rules, self._rule_names)
-            rewrite = Rewrite(stamping.insertions)
-            self._add_head_tags(rewrite, beginning, encoding, visit, is_whole=False)
+            encoding, tags = self.encoding_of(beginning, context), find_tags(beginning)
+            heads = likely_head_ends(beginning, encoding, tags, is_whole=False)
+            document = parse_until(beginning, encoding, tags, len(beginning), reach, heads)
         except Unstampable:
             return len(beginning), []
+        stamping = Stamping(document, rules, self._rule_names)
+        reading = Reading(encoding, document.head, stamping.insertions, [], ())
+        insertions = self.with_head_tags(reading, beginning, context).insertions
         length = decided_length(stamping, reach)
-        return length, [insertion for insertion in rewrite.insertions if insertion[0] < length]
+        return length, [insertion for insertion in insertions if insertion[0] < length]
 
-    def _encoding(self, page: bytes, visit: PageContext) -> str:
+    def encoding_of(self, page: bytes, context: PageContext) -> str:
         if len(page) > self.config.injection.max_page_bytes:
             raise page_too_large(self.config)
-        return page_encoding(page, visit.charset)
+        return page_encoding(page, context.charset)
 
-    def _stamp_forms(self, page: bytes, encoding: str, rules: list[FormRule]) -> Rewrite:
-        document = parse_forms(page, encoding, _reach(rules)) if rules else None
-        if document is None:
-            return Rewrite(findings=[no_match(rule) for rule in rules])
-        stamping = Stamping(document, rules, self._rule_names)
-        stamped = list(dict.fromkeys(rule.name for rule in stamping.taken.values()))
-        return Rewrite(stamping.insertions, stamping.findings, stamped)
+    def with_head_tags(self, reading: Reading, page: bytes, context: PageContext) -> Rewrite:
+        tags, findings = head_insertions(page, reading.head, self._tags, context)
+        insertions = sorted(reading.attributes + tags, key=itemgetter(0))
+        return Rewrite(insertions, reading.findings + findings, reading.stamped)
 
-    def _add_head_tags(
-        self,
-        rewrite: Rewrite,
-        page: bytes,
-        encoding: str,
-        visit: PageContext,
-        is_whole: bool,
-    ) -> None:
-        tags = self._tags
-        if tags != _NO_TAGS:
-            insertions, findings = head_insertions(page, encoding, tags, visit, is_whole=is_whole)
-            rewrite.insertions = sorted(rewrite.insertions + insertions, key=itemgetter(0))
-            rewrite.findings += findings
+    def results_to_write(self, rewrite: Rewrite, context: PageContext) -> Results | None:
+        rules = self._rules_with_results
+        if rules and BLOCKED not in rewrite.findings:  # Our script reads those of other modes.
+            rules = [rule for rule in rules if rule.mode == "attributes"]
+        return results if rules and (results := Results(rules, context)).may_answer else None
 
     def _add_results(
-        self, rewrite: Rewrite, page: bytes, encoding: str, visit: PageContext
+        self,
+        rewrite: Rewrite,
+        results: Results,
+        reading: Reading,
+        page: bytes,
+        context: PageContext,
     ) -> None:
         """They go at the very end, so that nothing before has to wait for them."""
-        rules = self._rules_with_results
-        if BLOCKED not in rewrite.findings:  # Our script reads the results of the other modes.
-            rules = [rule for rule in rules if rule.mode == "attributes"]
-        results = Results(rules, visit)
-        if not results.may_answer:
-            return
-        if not (visit.is_navigation or opens_as_document(page) or head_end(page, encoding)):
+        if not (context.is_navigation or reading.head or opens_as_document(page)):
             return  # A fragment, for a page's own script.
-        tree = tree_if_open_ended(page, encoding)
+        tree = tree_if_open_ended(page, reading.encoding)
         if tree is None:
             return rewrite.findings.append(_NO_PLACE)
-        site = visit.origin or (self.config.origin and self.config.origin.base_url) or None
-        rewrite.answers = results.answers(ResultReader(tree, site, visit.target))
+        site = context.origin or (self.config.origin and self.config.origin.base_url) or None
+        rewrite.answers = results.answers(ResultReader(tree, site, context.target))
         blocks = b"".join(map(json_ld, rewrite.answers))
         if not page.endswith(blocks):
             rewrite.insertions.append((len(page), blocks))
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "PageRewriter"], tuple[bytes]]:
+        """It goes to the side process with each page, but is packed and unpacked only once."""
+        return _unpickled, (self._pickled,)
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        return pickle.dumps((self.config, self._tags))
 
 
 @lru_cache(maxsize=16)
@@ -168,17 +193,3 @@ def _unpickled(pickled: bytes) -> PageRewriter:
 def page_too_large(config: Config) -> Unstampable:
     limit = config.injection.max_page_bytes
     return Unstampable("too-large", f"it is larger than injection.max_page_bytes ({limit})")
-
-
-def _reach(rules: list[FormRule]) -> Reach:
-    return _widest(frozenset(rule.reach for rule in rules))
-
-
-@lru_cache(maxsize=256)
-def _widest(reaches: frozenset[Reach]) -> Reach:
-    return Reach(
-        context=any(reach.context for reach in reaches),
-        ahead=any(reach.ahead for reach in reaches),
-        attributes=frozenset().union(*(reach.attributes for reach in reaches)),
-        words=frozenset().union(*(reach.words for reach in reaches)),
-    )

@@ -8,8 +8,8 @@ from webmcp_proxy.config.selectors import anchored
 from webmcp_proxy.findings import Finding, Severity
 from webmcp_proxy.page.groups import CHOICE_TYPES, Group, Groups
 from webmcp_proxy.page.insertions import Insertion, attribute
-from webmcp_proxy.page.parse.document import CONTROLS, Document, Element, by_position
-from webmcp_proxy.page.parse.marking import MARKER
+from webmcp_proxy.page.parse.document import Document, Element, by_position
+from webmcp_proxy.page.parse.marking import CONTROLS, MARKER
 
 BUTTON_TYPES = ("submit", "reset", "button", "image")
 
@@ -32,16 +32,17 @@ class Stamping:
         """`rule_names` includes rules for other paths: a form of such a name is theirs alone."""
         self.document = document
         self.taken: dict[Element, FormRule] = {}
+        self.served: dict[str, FormRule] = {}  # The rules that took a form, by name.
         self.added: dict[Element, dict[str, str]] = {}
         self.findings: list[Finding] = []
         self.forms_with_choices: set[Element] = set()  # Those where a param met a radio or box.
         self._rule_names = rule_names
         self._names_on_page = {form.get("toolname") for form in document.forms}
-        served: set[str] = set()  # Of rules that share a name, the first with a form has it.
         for rule in rules:
-            forms = [] if rule.name in served else self._take_forms(rule)
+            # Of rules that share a name, the first with a form has it.
+            forms = [] if rule.name in self.served else self._take_forms(rule)
             if forms:
-                served.add(rule.name)
+                self.served[rule.name] = rule
             for form in forms if rule.stamps_attributes else ():
                 self._describe_form(form, rule)
             if forms and rule.params:
@@ -171,5 +172,6 @@ def matching_controls(
         css = param.css
         if param.is_relative:
             css = anchored(css, f'[{MARKER}="{form.start}"]')
+        css = document.linear(css)
         found = document.marked(form.node.css(css)) if all_inside else document.select(css)
         yield param, sorted(controls & found, key=by_position)

@@ -4,20 +4,27 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 from weakref import ref
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webmcp_proxy.config.selectors import sees_only_its_subject
 from webmcp_proxy.page.parse.bounded import parse_markup as parse_markup
+from webmcp_proxy.page.parse.insertion_points import is_in_plain_html
 from webmcp_proxy.page.parse.limits import FORMATTING
-from webmcp_proxy.page.parse.marking import FORM_END, MARKER, Candidate, scratch_copy
-
-CONTROLS = ("input", "select", "textarea", "fieldset")
-# These have a form owner too, but nothing is ever stamped on them.
-OTHER_LISTED = ("button", "object", "output")
+from webmcp_proxy.page.parse.marking import (
+    CONTROLS,
+    FORM_END,
+    HEAD_END,
+    MARKER,
+    OTHER_LISTED,
+    Candidate,
+    scratch_copy,
+)
+from webmcp_proxy.page.parse.selecting import Selectors
 
 _LISTED = frozenset(CONTROLS + OTHER_LISTED)
 _HTML_INSIDE = {
@@ -26,6 +33,17 @@ _HTML_INSIDE = {
 }
 _NESTING_TAGS = {*FORMATTING, "form", "fieldset", "table", "svg", "math"}
 _FEW_FORMS = 8
+_IN_THE_HEAD = (
+    f'head > meta[http-equiv="content-security-policy" i], base[href*="//"], link[{MARKER}]'
+)
+
+
+class Head(NamedTuple):
+    """Where our tags go, and what comes before them that they must suit."""
+
+    end: int
+    policies: tuple[str, ...]  # Each Content-Security-Policy in a <meta>.
+    has_absolute_base: bool
 
 
 class Surroundings(NamedTuple):
@@ -75,6 +93,8 @@ class Document:
     def __init__(self, page: bytes, encoding: str, candidates: list[Candidate], end: int) -> None:
         self.page, self.encoding, self.candidates, self.end = page, encoding, candidates, end
         self.tree = parse_markup(scratch_copy(page, candidates, end), encoding)
+        self.linear = Selectors(self.tree).linear
+        self.head: Head | None = None  # If a candidate for its end is real.
         self.elements: list[Element] = []
         self.forms: list[Element] = []
         self._form_ends: list[tuple[int, Surroundings]] = []
@@ -92,12 +112,13 @@ class Document:
     def select(self, selector: str) -> set[Element]:
         """The marked elements that match."""
         if selector not in self._selections:
-            self._selections[selector] = self.marked(self.tree.css(selector))
+            self._selections[selector] = self.marked(self.tree.css(self.linear(selector)))
         return self._selections[selector]
 
     def forms_matching(self, selector: str) -> list[Element]:
         """In source order. With many rules, a walk of the whole tree for each would add up."""
         if len(self.forms) <= _FEW_FORMS:
+            selector = self.linear(selector)
             first_matches = ((form, form.node.css_first(selector)) for form in self.forms)
             return [form for form, node in first_matches if node and self.element(node) is form]
         if sees_only_its_subject(selector):
@@ -142,7 +163,7 @@ class Document:
         for candidate in self.candidates:
             tag, start, offset, omitted = candidate
             node = nodes.get(str(start))
-            if node is None or node.tag != ("link" if tag == FORM_END else tag):
+            if node is None or node.tag != ("link" if tag[0] == "/" else tag):
                 self.decoys.append(candidate)
                 self.omitted_markup |= omitted is not None
             elif omitted:
@@ -151,6 +172,9 @@ class Document:
                     self.omitted_markup = True
             elif tag == FORM_END:
                 self._form_ends.append((start, self._around(node)))
+                end_marks.append(node)
+            elif tag == HEAD_END:
+                self.head = _head_before(node, self.tree, start) if is_in_plain_html(node) else None
                 end_marks.append(node)
             elif (surroundings := self._around(node)).namespace == "html":
                 attributes = node.attributes
@@ -199,6 +223,14 @@ class Document:
                 surroundings = surroundings._replace(in_disabled_fieldset=outside)
             known[ancestor.mem_id] = surroundings
         return surroundings
+
+
+def _head_before(mark: LexborNode, tree: LexborHTMLParser, offset: int) -> Head:
+    scope = mark.parent if mark.parent and mark.parent.tag == "head" else tree
+    found = takewhile(lambda node: node.mem_id != mark.mem_id, scope.css(_IN_THE_HEAD))
+    nodes = [(node.tag, node.attrs.get("content") or "") for node in found]
+    policies = tuple(content for tag, content in nodes if tag == "meta")
+    return Head(offset, policies, any(tag == "base" for tag, _ in nodes))
 
 
 def _enter(node: LexborNode, around: Surroundings) -> Surroundings:

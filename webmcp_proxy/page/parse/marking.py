@@ -1,16 +1,16 @@
 """Byte offsets from a parser that reports none.
 
-Whatever looks like a tag of interest is a candidate. Each gets its offset written into a
+Whatever looks like a tag that we need is a candidate. Each gets its offset written into a
 scratch copy of the page, and the parser then shows which of them are real.
 """
 
 import re
 import secrets
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Collection, Iterable
+from itertools import islice, pairwise
 from typing import NamedTuple
 
-from webmcp_proxy.page.parse.limits import TAG_REST
+from webmcp_proxy.page.parse.limits import TAG_REST, Unstampable
 
 # An attribute name that never leaves the process, so no page can forge it.
 MARKER = "m" + secrets.token_hex(6)
@@ -19,13 +19,33 @@ _ATTRIBUTE_MARK = b" %s=%%d " % MARKER.encode()  # Unquoted: a decoy may sit in 
 # The parser accepts a <link> anywhere, and it opens and closes nothing.
 ELEMENT_MARK = b"<link %s=%%d />" % MARKER.encode()
 
-FORM_END = "/form"
+FORM_END, HEAD_END = "/form", "/head"
+CONTROLS = ("input", "select", "textarea", "fieldset")
+OTHER_LISTED = ("button", "object", "output")  # They have a form owner too, but get no stamps.
+LONG_TEXTS = ("script", "style")
+_STRUCTURE = ("form", FORM_END, HEAD_END, "body", "html", "frameset")
+_NAMES = (*_STRUCTURE, *CONTROLS, *OTHER_LISTED, *LONG_TEXTS)
 
 _WORTH_OMITTING = 1024
-_LONG_TEXT = rb"((?i:script|style))(?=[\s>])(?![^<]{0,%d}+</)" % _WORTH_OMITTING
 # Only an end tag or a comment's opening can change how a script's or style's text is read.
 _PLAIN_TEXT_END = re.compile(rb"<[/!]")
 _LONGEST_END_TAG = 4096
+# A tag costs us about a kilobyte. Past both of these, that is too much.
+_MANY_TAGS, _BYTES_PER_TAG = 60_000, 40
+
+
+def _tag_pattern() -> re.Pattern[bytes]:
+    """Testing the first four letters by themselves rejects most tags at a fraction of the cost."""
+    letters = ({name[at] + name[at].upper() for name in _NAMES} for at in range(4))
+    opening = "".join(f"[{''.join(sorted(each))}]" for each in letters)
+    is_long = rf"(?=[\s>])(?![^<]{{0,{_WORTH_OMITTING}}}+</)"
+    names = (name + (is_long if name in LONG_TEXTS else r"(?=[\s/>])") + "()" for name in _NAMES)
+    return re.compile(f"<(?={opening})(?i:{'|'.join(names)})".encode())
+
+
+_TAG = _tag_pattern()
+
+Tag = tuple[str, int, int]  # Its name in lower case, the offset of its `<`, and of its name's end.
 
 
 class Candidate(NamedTuple):
@@ -35,69 +55,52 @@ class Candidate(NamedTuple):
     omitted: tuple[int, int] | None = None  # a script's or style's text, left out of the copy
 
 
-def start_tag_pattern(*tags: str) -> bytes:
-    return opening_pattern(tags) + names_pattern(tags)
+def find_tags(page: bytes) -> list[Tag]:
+    """All that looks like a tag that we may need, in a comment or script too."""
+    most = max(_MANY_TAGS, len(page) // _BYTES_PER_TAG)
+    tags = [
+        (_NAMES[(found.lastindex or 0) - 1], found.start(), found.end())
+        for found in islice(_TAG.finditer(page), most + 1)
+    ]
+    if len(tags) > most:
+        raise Unstampable("too-costly", f"it has more than {most:,} forms, fields and buttons")
+    return tags
 
 
-def candidate_pattern(*tags: str, omit_text: bool) -> re.Pattern[bytes]:
-    """Finds the named start tags and `</form>`, and text that the parser can do without."""
-    tags += (FORM_END,)
-    if not omit_text:
-        return re.compile(start_tag_pattern(*tags))
-    return re.compile(
-        b"%s(?:%s|%s)"
-        % (opening_pattern((*tags, "script", "style")), names_pattern(tags), _LONG_TEXT)
-    )
-
-
-def opening_pattern(tags: tuple[str, ...]) -> bytes:
-    """Testing the first two letters alone rejects most tags at a fraction of the cost."""
-    first, second = ({tag[at] + tag[at].upper() for tag in tags} for at in (0, 1))
-    return f"<(?=[{''.join(sorted(first))}][{''.join(sorted(second))}])".encode()
-
-
-def names_pattern(tags: tuple[str, ...]) -> bytes:
-    return rf"((?i:{'|'.join(tags)}))(?=[\s/>])".encode()
-
-
-def find_candidates(page: bytes, pattern: re.Pattern[bytes], end: int) -> list[Candidate]:
+def candidates_of(
+    page: bytes, tags: list[Tag], names: Collection[str], end: int
+) -> list[Candidate]:
+    """For the tags of these names that lie before `end`."""
     candidates = []
-    for found, following in pairwise([*pattern.finditer(page, 0, end), None]):
-        assert found
-        start, offset = found.span()
-        tag = page[start + 1 : offset].lower().decode()
-        omitted = None
-        if found.lastindex == 2:
-            omitted = _long_text(page, offset, following.start() if following else end)
-            if omitted is None:
-                continue
-        elif tag == FORM_END:
+    for (name, start, offset), following in pairwise([*tags, ("", end, end)]):
+        if start >= end:
+            break
+        if name not in names:
+            continue
+        if name in LONG_TEXTS:
+            if omitted := _long_text(page, offset, min(following[1], end)):
+                candidates.append(Candidate(name, start, offset, omitted))
+        elif name == FORM_END:
             # After the tag: before it, the mark's `>` could end a broken tag around it.
-            offset = page.find(b">", offset, min(offset + _LONGEST_END_TAG, end)) + 1
-            if not offset:
-                continue
-        candidates.append(Candidate(tag, start, offset, omitted))
+            if tag_end := page.find(b">", offset, min(offset + _LONGEST_END_TAG, end)) + 1:
+                candidates.append(Candidate(name, start, tag_end))
+        else:
+            candidates.append(Candidate(name, start, offset))
     return candidates
 
 
-def _long_text(page: bytes, name_end: int, next_candidate: int) -> tuple[int, int] | None:
-    found = _PLAIN_TEXT_END.search(page, name_end, next_candidate)
-    end = found.start() if found else next_candidate
+def _long_text(page: bytes, name_end: int, next_tag: int) -> tuple[int, int] | None:
+    found = _PLAIN_TEXT_END.search(page, name_end, next_tag)
+    end = found.start() if found else next_tag
     rest = TAG_REST.match(page, name_end, end) if end - name_end >= _WORTH_OMITTING else None
     return rest and (rest.end(), end)
-
-
-def tag_end(page: bytes, candidate: Candidate) -> int | None:
-    """The offset after the candidate's `>`, or None if the page has none."""
-    found = TAG_REST.match(page, candidate.start + 1 + len(candidate.tag))
-    return found and found.end()
 
 
 def scratch_copy(page: bytes, candidates: Iterable[Candidate], end: int) -> bytes:
     """`page[:end]`, with the candidates marked and their omitted text left out."""
     edits = []
     for tag, start, offset, omitted in candidates:
-        mark = ELEMENT_MARK if tag == FORM_END else _ATTRIBUTE_MARK
+        mark = ELEMENT_MARK if tag[0] == "/" else _ATTRIBUTE_MARK
         edits.append((offset, offset, mark % start))
         if omitted:
             edits.append((*omitted, b""))

@@ -10,7 +10,7 @@ from webmcp_proxy.config import FormRule
 from webmcp_proxy.config.globs import path_of, query_matches
 from webmcp_proxy.config.results import Result
 from webmcp_proxy.page.context import PageContext
-from webmcp_proxy.page.results.reading import Answer, ResultReader, fit
+from webmcp_proxy.page.results.reading import ResultReader, ToolResult, fit
 from webmcp_proxy.page.searches import is_query_name
 
 MAY_RETRY = "No result came from the site. Nothing was changed, so this may be retried."
@@ -22,30 +22,30 @@ _ACTION_STATUS = {"success": "Completed", "error": "Failed"}
 
 
 class Results:
-    """The results that could apply to a visit. Only their selectors are still to be tested."""
+    """The results that could apply to a response. Only their selectors are still to be tested."""
 
-    def __init__(self, rules: Sequence[FormRule], visit: PageContext) -> None:
-        self._rules, self._visit = rules, visit
-        self._path = visit.target and path_of(visit.target)
-        self._is_write = visit.method not in ("GET", "HEAD", "OPTIONS")
+    def __init__(self, rules: Sequence[FormRule], context: PageContext) -> None:
+        self._rules, self._context = rules, context
+        self._path = context.target and path_of(context.target)
+        self._is_write = context.method not in ("GET", "HEAD", "OPTIONS")
         self._candidates = [
             (rule, result) for rule in rules for result in rule.results if self._may_hold(result)
         ]
-        self._fallbacks = [] if 300 <= visit.status < 400 else list(self._when_nothing_matches())
+        self._fallbacks = [] if 300 <= context.status < 400 else list(self._when_nothing_matches())
 
     @property
     def may_answer(self) -> bool:
         return bool(self._candidates or self._fallbacks)
 
-    def answers(self, reader: ResultReader) -> list[Answer]:
-        found: dict[str, Answer] = {}
+    def answers(self, reader: ResultReader) -> list[ToolResult]:
+        found: dict[str, ToolResult] = {}
         for rule, result in self._candidates:
             if rule.name not in found and (answer := reader.read(rule.name, result)):
                 found[rule.name] = answer
         return fit(list(found.values()) or self._fallbacks)
 
     def _may_hold(self, result: Result) -> bool:
-        visit, status = self._visit, self._visit.status
+        context, status = self._context, self._context.status
         if result.status and status not in result.status:
             return False
         # After a 5xx a write may or may not have happened, whatever the page says.
@@ -54,7 +54,7 @@ class Results:
         )
         if not result.status and (is_doubtful or 300 <= status < 400):
             return False
-        if result.method and result.method != visit.method:
+        if result.method and result.method != context.method:
             return False
         return self._is_on(result) and (not result.query or self._query_matches(result))
 
@@ -62,21 +62,21 @@ class Results:
         return self._path is None or not owner.paths or self._path in owner.pages
 
     def _query_matches(self, result: Result) -> bool:
-        return query_matches(result.query, self._visit.target or "")
+        return query_matches(result.query, self._context.target or "")
 
     def _was_a_search(self, result: Result) -> bool:
         """The form is not here to be judged, and `?sent=1` is a query too."""
         is_like_one = bool(result.items) or any(map(is_query_name, result.query))
         return is_like_one and result.outcome != "pending" and self._query_matches(result)
 
-    def _when_nothing_matches(self) -> Iterator[Answer]:
+    def _when_nothing_matches(self) -> Iterator[ToolResult]:
         if self._is_write:
             is_covered = any(
                 self._is_on(r) or any(map(self._is_on, r.results)) for r in self._rules
             )
-            if is_covered and self._visit.is_navigation is not False:
+            if is_covered and self._context.is_navigation is not False:
                 yield {"outcome": "unknown", "message": UNKNOWN}
-        elif self._visit.status >= 400:
+        elif self._context.status >= 400:
             for rule in self._rules:
                 results = [
                     result for result in rule.results if result.paths and self._is_on(result)
@@ -87,7 +87,7 @@ class Results:
                     yield {"tool": rule.name, "outcome": "unknown", "message": UNKNOWN}
 
 
-def json_ld(answer: Answer) -> bytes:
+def json_ld(answer: ToolResult) -> bytes:
     action = {
         "@context": "https://schema.org",
         "@type": "Action",

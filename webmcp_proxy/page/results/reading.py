@@ -10,10 +10,11 @@ from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webmcp_proxy.config.results import Result, split_field
+from webmcp_proxy.page.parse.selecting import Selectors
 from webmcp_proxy.page.text import text_of, tidy
 from webmcp_proxy.page.visibility import Visibility
 
-Answer = dict[str, Any]
+ToolResult = dict[str, Any]
 
 BUDGET = 1500  # What agents are advised to take from one call.
 MAX_TEXT = 300
@@ -27,6 +28,7 @@ class ResultReader:
     def __init__(self, tree: LexborHTMLParser, origin: str | None, target: str | None) -> None:
         """Without an origin, links come out as paths."""
         self._tree = tree
+        self._linear = Selectors(tree).linear
         self._visibility = Visibility()
         self._base = (origin or _NO_SITE) + (target or "/")
         if base := tree.css_first("base[href]"):
@@ -35,13 +37,14 @@ class ResultReader:
 
     def shown(self, selector: str, within: Iterable[LexborNode] | None = None) -> list[LexborNode]:
         """The matches that the markup does not hide, once each."""
+        selector = self._linear(selector)
         if within is None:
             found = self._tree.css(selector)
         else:
             found = [n for root in within for n in root.css(selector) if n.mem_id != root.mem_id]
         return [n for n in {n.mem_id: n for n in found}.values() if self._visibility.is_shown(n)]
 
-    def read(self, tool: str, result: Result) -> Answer | None:
+    def read(self, tool: str, result: Result) -> ToolResult | None:
         """None if the result's selector matches nothing."""
         roots = self.shown(result.selector) if result.selector else None
         if roots == []:
@@ -50,7 +53,9 @@ class ResultReader:
         said = self._matching_text(result.text, roots) if result.text else ""
         if said is None:
             return None
-        read: Answer = {"message": self._message(result, roots) or ("" if result.message else said)}
+        read: ToolResult = {
+            "message": self._message(result, roots) or ("" if result.message else said)
+        }
         if result.items:
             items = self.shown(result.items, roots)
             read |= {"items": self._items(items, result), "on_this_page": len(items)}
@@ -111,7 +116,7 @@ class ResultReader:
         return url.removeprefix(_NO_SITE) if re.match("https?:|mailto:|tel:", url) else ""
 
 
-def fit(answers: list[Answer]) -> list[Answer]:
+def fit(answers: list[ToolResult]) -> list[ToolResult]:
     """Shorten the answers until, together, they are within the budget."""
     while sum(_size(answer) + _ENVELOPE for answer in answers) > BUDGET:
         longest = max(answers, key=_size)
@@ -147,7 +152,7 @@ def _cut(text: str, limit: int = MAX_TEXT) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def _without_blanks(values: Answer) -> Answer:
+def _without_blanks(values: ToolResult) -> ToolResult:
     return {name: value for name, value in values.items() if value != ""}
 
 

@@ -1,0 +1,129 @@
+"""Where parsing may stop: once every rule has its form, and nothing later can change that."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice, pairwise
+
+from webmcp_proxy.config import FormRule
+from webmcp_proxy.config.selectors import Reach
+from webmcp_proxy.page.parse.document import Document, Element
+from webmcp_proxy.page.parse.limits import TAG_REST
+from webmcp_proxy.page.parse.marking import CONTROLS, FORM_END, Tag
+
+# A character reference can spell any word.
+_REFERENCE = rb"&(?!amp;)"
+_NAMES_A_FORM = re.compile(rb"form\s*=")
+_LONGEST_DECOY = 2048
+
+
+class Stops:
+    """The ends of a page that are worth trying, nearest first, as told from its bytes alone."""
+
+    def __init__(self, page: bytes, tags: list[Tag], rules: Sequence[FormRule]) -> None:
+        self._page, self._tags = page, tags
+        forms = dict(self._spellings(("form",), after=-1))
+        firsts, lasts = [], []
+        self.rules: list[FormRule] = []  # Those that some form's tag could match.
+        is_wanted = _spelling(reach_of_rules(rules).words).search
+        wanted = [(start, text) for start, text in forms.items() if not text or is_wanted(text)]
+        for rule in rules if wanted else ():
+            spells = _spelling(rule.reach.words).search
+            if starts := [start for start, text in wanted if not text or spells(text)]:
+                self.rules.append(rule)
+                firsts.append(starts[0])
+                lasts.append(starts[-1])
+        self.reach = reach_of_rules(self.rules)
+        self._form_ends = [end for name, _, end in tags if name == FORM_END]
+        # A form that is named by hand may hold a rule's name, wherever it is.
+        is_plain = not self.reach.ahead and all(t and b"toolname" not in t for t in forms.values())
+        self._forms = [max(firsts), max(lasts)] if self.rules and is_plain else []
+
+    def __iter__(self) -> Iterator[int]:
+        if not self.rules:
+            yield 0
+        for end in dict.fromkeys(map(self._end_of_form, self._forms)):
+            if not self._reaches_back(end):
+                yield end
+        yield len(self._page)
+
+    def suffices(self, document: Document, served: Collection[str]) -> bool:
+        """`served` names the rules that have a form in it."""
+        if not self.rules or document.end == len(self._page):
+            return True
+        is_complete = document.end > self._forms[-1] or len(served) == len(self.rules)
+        return is_complete and first_unsettled(document, self.reach) is None
+
+    def _end_of_form(self, start: int) -> int:
+        index = bisect_right(self._form_ends, start)
+        closing = self._form_ends[index] if index < len(self._form_ends) else len(self._page)
+        return self._page.find(b">", closing) + 1 or len(self._page)
+
+    def _reaches_back(self, end: int) -> bool:
+        """Whether a tag after `end` may change what came before."""
+        # A second <html> or <body> adds its attributes to the first.
+        names = ("frameset", "html", "body") if self.reach.context else ("frameset",)
+        if any(name in names and start >= end for name, start, _ in self._tags):
+            return True
+        controls = self._spellings(CONTROLS if any(r.params for r in self.rules) else (), end - 1)
+        return any(not text or _NAMES_A_FORM.search(text) for _, text in controls)
+
+    def _spellings(self, names: Collection[str], after: int) -> Iterator[tuple[int, bytes]]:
+        """Each tag's start, and its attributes in lower case. Empty if its end is in doubt."""
+        page = self._page
+        for (name, start, offset), following in pairwise([*self._tags, ("", len(page), 0)]):
+            if name in names and start > after:
+                rest = TAG_REST.match(page, offset, following[1])
+                yield start, rest[0].lower() if rest else b""
+
+
+@lru_cache(maxsize=4096)
+def _spelling(words: frozenset[bytes]) -> re.Pattern[bytes]:
+    return re.compile(b"|".join([*map(re.escape, sorted(words)), _REFERENCE]))
+
+
+def reach_of_rules(rules: Sequence[FormRule]) -> Reach:
+    return rules[0].reach if len(rules) == 1 else _widest(frozenset(r.reach for r in rules))
+
+
+@lru_cache(maxsize=256)
+def _widest(reaches: frozenset[Reach]) -> Reach:
+    return Reach(
+        context=any(reach.context for reach in reaches),
+        ahead=any(reach.ahead for reach in reaches),
+        attributes=frozenset().union(*(reach.attributes for reach in reaches)),
+        words=frozenset().union(*(reach.words for reach in reaches)),
+    )
+
+
+def first_unsettled(document: Document, reach: Reach) -> int | None:
+    """The first tag that markup after the document's end could complete, move or match anew."""
+    page, end = document.page, document.end
+    last_real = document.elements[-1].start if document.elements else -1
+    cut_short = (
+        start
+        for tag, start, _, _ in document.decoys
+        if start > last_real
+        and not TAG_REST.match(page, start + 1 + len(tag), min(end, start + _LONGEST_DECOY))
+    )
+    starts = list(islice(cut_short, 1))
+    starts += islice(document.open_forms(), 1)
+    for element in document.elements:
+        around = element.surroundings
+        # A late </b> can pull elements out of their parents, and a table can gain siblings
+        # in front of it.
+        can_move = around.in_formatting or (around.in_table and reach.context)
+        # Outside a form, a fieldset may come to hold the groups of several.
+        can_gain = element.tag == "fieldset" and around.form is None
+        if reach.ahead or can_move or can_gain or _may_change_owner(element):
+            starts.append(element.start)
+            break
+    return min(starts, default=None)
+
+
+def _may_change_owner(control: Element) -> bool:
+    """`form=` names the first element of that id, which may be yet to come."""
+    if not control.attributes.get("form"):
+        return False
+    return control.owner is None or control.owner.surroundings.in_table
