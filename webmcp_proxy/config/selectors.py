@@ -80,6 +80,23 @@ def required_words(selector: str) -> frozenset[bytes]:
     return frozenset(words)
 
 
+@lru_cache(maxsize=4096)
+def value_tests(selector: str) -> frozenset[tuple[str, str, str]]:
+    """Each attribute whose value it tests, with the operator and the word: ("id", "=", "a")."""
+    tests = set()
+    for before, token in _token_pairs(_tokens(selector)):
+        if token.type == "hash":
+            tests.add(("id", "=", token.value))
+        elif token.type == "ident" and before == ".":
+            tests.add(("class", "~=", token.value))
+        elif token.type == "[] block":
+            parts = [str(part.value) for part in _without_blanks(token.content)]
+            for name, sign, word in zip(parts, parts[1:], parts[2:], strict=False):
+                if sign in ("=", "~=", "|=", "^=", "$=", "*="):
+                    tests.add((name.lower(), sign, word))
+    return frozenset(tests)
+
+
 def list_parts(selector: str) -> list[str]:
     """The selectors of a comma-separated list."""
     runs = groupby(_tokens(selector), key=lambda token: token == ",")
