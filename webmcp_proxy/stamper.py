@@ -18,7 +18,7 @@ def page_rewriter(config: Config) -> PageRewriter:
     pages = _recent.get(id(config))
     if pages is None:
         script = script_for(config)
-        tags = HeadTags(link_tags(config), script.source if script.body else None)
+        tags = HeadTags(link_tags(config), script.source if script else None)
         pages = PageRewriter(config, tags)
         if len(_recent) >= 16:
             _recent.clear()

@@ -10,6 +10,7 @@ from webmcp_proxy.stamper import page_rewriter
 
 CONFIG = config_of(rule(mode="draft", paths=["/app/*"]), rule("plain", "#other"))
 TAG = script_for(CONFIG).tag
+HASHES = " ".join(f"'{each}'" for each in script_for(CONFIG).source.integrity.split())
 PAGE = "<!doctype html><head>{}</head><body>"
 
 
@@ -62,10 +63,8 @@ def test_a_base_on_another_host_does_not_take_the_script_along():
         ("script-src https:", "plain"),
         ("script-src *.test", "plain"),
         ("script-src https://site.test:443/_webmcp/", "plain"),
-        (
-            f"script-src '{script_for(CONFIG).integrity.replace(' ', chr(39) + ' ' + chr(39))}'",
-            "plain",
-        ),
+        (f"script-src {HASHES} 'strict-dynamic'", "plain"),
+        (f"script-src {HASHES}", "blocked"),  # The loader could run, but not what it loads.
         ("sandbox allow-scripts allow-same-origin", "plain"),
         ("sandbox allow-scripts allow-forms", "blocked"),
         ("script-src 'nonce-a+b/=' 'strict-dynamic'", "a+b/="),

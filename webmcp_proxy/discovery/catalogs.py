@@ -22,7 +22,7 @@ def manifest(config: Config, site: Site) -> Json:
     paths = {
         "self": served.get("manifest"),
         "landing": served.get("webmcp_landing"),
-        "bootstrap": unquote(script.path) if script.body else None,
+        "bootstrap": unquote(script.path) if script else None,
         "health": f"{config.paths.namespace}/health" if has_health else None,
         **{
             name: served.get(name) for name in ("api_catalog", "agent_skills", "agent_skills_index")

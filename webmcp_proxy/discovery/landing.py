@@ -31,7 +31,7 @@ def landing_page(config: Config, site: Site) -> str:
         "config_hash": config.digest,
         "tool_list": Markup("\n").join(_ITEM.format(*tool) for tool in tools),
         "mcp_url": site.url(mcp) if mcp else "",
-        "bootstrap_block": Markup(script.tag if script.body else ""),
+        "bootstrap_block": Markup(script.tag if script else ""),
         "widget_block": "",
         "widget_enabled_js": "false",
     }

@@ -1,19 +1,23 @@
 // The [[tools]] that the proxy runs: each call is a POST to its exec route.
 
-import { all } from "./common.js";
+import { all, attribute } from "./platform/dom";
+import { ownFrame, register } from "./platform/host";
+import { ownFetch } from "./platform/scope";
 
-export const registerExecTools = () => {
-  const names = all("form[toolname]").map((form) => form.getAttribute("toolname"));
-  for (const { path, ...tool } of settings.tools.filter(({ name }) => !names.includes(name))) {
-    /** @param {Json} input */
-    const execute = async (input) => {
+export function registerExecTools(): void {
+  if (ownFrame) return; // The page around it has them.
+  const formNames = all("form[toolname]").map((form) => attribute(form, "toolname"));
+  for (const { path, ...tool } of settings.tools) {
+    if (formNames.includes(tool.name)) continue;
+    register(tool, async (input, signal) => {
       const retriable = tool.annotations.readOnlyHint;
       const message = retriable ? settings.mayRetry : settings.unknown;
-      const envelope = await fetch(location.origin + path, {
+      const envelope = await ownFetch(location.origin + path, {
         method: "POST",
         credentials: "omit",
         headers: { "content-type": "application/json" },
         body: JSON.stringify(input),
+        signal,
       })
         .then((response) => response.json())
         .catch(() => ({ ok: false, error: { code: "internal", message, retriable } }));
@@ -21,7 +25,6 @@ export const registerExecTools = () => {
         content: [{ type: "text", text: JSON.stringify(envelope) }],
         isError: envelope.ok !== true,
       };
-    };
-    document.modelContext.registerTool({ ...tool, execute }).catch(() => {});
+    });
   }
-};
+}

@@ -1,0 +1,85 @@
+// What the agent is told.
+
+import { cut } from "../page/text";
+import type { Outcome } from "./decide";
+
+const BUDGET = 1390; // With what a client wraps around it, an answer fits 1,500 characters.
+export const RESULT_TOOL = "form_result";
+
+/** What was read off a page. */
+export interface Reading {
+  message?: string;
+  items?: unknown[];
+  on_this_page?: number;
+  total?: number | string;
+  next?: string;
+  untrusted?: boolean;
+}
+
+export interface Answer extends Reading {
+  tool: string;
+  outcome: Outcome;
+  fields?: Record<string, string>;
+  url?: string;
+  isError?: boolean;
+}
+
+export const NOTHING_SENT = "Nothing was sent.";
+
+export const MESSAGES = {
+  loading:
+    `The form is on its way, and the page is changing. When the next page has loaded, call its tool ${RESULT_TOOL}. ` +
+    "If it has no such tool, the outcome is unknown: do not send the form again.",
+  searching: `The page is changing. When the next page has loaded, call its tool ${RESULT_TOOL}.`,
+  continue: "This step was accepted. Call the tool again, with the next step's parameters.",
+  sent: "The site received the form, and shows no message.",
+  searched: "The site shows no list of results.",
+  refused: "The site refused the form.",
+  repeated:
+    "Nothing was sent now, as the same was sent a moment ago. The person can still send it again by hand. The answer was:",
+  locked:
+    "An earlier call may have been sent, and its outcome is unknown. Ask the person to check; they can send the form by hand.",
+};
+
+export function answerOf(
+  tool: string,
+  outcome: Outcome,
+  details: Omit<Partial<Answer>, "fields"> & { fields?: Map<string, string> },
+): Answer {
+  const whole = {
+    tool,
+    outcome,
+    ...details,
+    fields: details.fields?.size ? Object.fromEntries(details.fields) : undefined,
+    isError: outcome == "error",
+  };
+  const present = Object.entries(whole).filter(([, value]) => value || value === 0);
+  return fitted(Object.fromEntries(present) as unknown as Answer);
+}
+
+/** We refuse the call ourselves, before anything is sent. */
+export function refusal(tool: string, reason: string | Map<string, string>): Answer {
+  const fields = typeof reason == "string" ? undefined : reason;
+  const text = fields ? [...fields].map((pair) => pair.join(": ")).join("; ") : reason;
+  return answerOf(tool, "error", { message: cut(`${NOTHING_SENT} ${text}`, 500), fields });
+}
+
+/** As Python's json.dumps would write it. */
+const sizeOf = (answer: Answer) =>
+  [...JSON.stringify(answer, null, 1).replace(/(,?)\n */g, (_, comma) => comma && ", ")].length;
+
+export function fitted(answer: Answer): Answer {
+  if (answer.items) answer.items = answer.items.slice(0, 200);
+  while (sizeOf(answer) > BUDGET) {
+    const long = (["next", "url"] as const).find((key) => answer[key]?.[300]);
+    const lastField = Object.keys(answer.fields ?? {}).at(-1);
+    // A cut URL would lead elsewhere.
+    if (long) delete answer[long];
+    else if (answer.items?.length) answer.items.pop();
+    else if (answer.message?.[300] || lastField === undefined) {
+      if (!answer.message?.[1]) break;
+      answer.message = cut(answer.message, [...answer.message].length >> 1);
+    } else delete answer.fields![lastField];
+  }
+  return answer;
+}

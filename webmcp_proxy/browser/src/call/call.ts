@@ -1,0 +1,326 @@
+// One call of a form's tool, as a state machine. Each step gives the next step, or the answer.
+//
+//   recall -> open -> fill -> review -> press -------> watch -> leave
+//                       |        |                      ^  |
+//                    (draft)     +--> awaitPerson ------+  +--> awaitPerson
+
+import { type Forward, forwardOf } from "../form/buttons";
+import type { Faults } from "../form/check";
+import { fieldsOf, offered } from "../form/fields";
+import { Filling } from "../form/fill";
+import { findForm } from "../form/find";
+import { CONTROLS, type Form } from "../form/form";
+import { press, pressKey } from "../form/gestures";
+import { pressOpener } from "../form/open";
+import { isRead } from "../form/search";
+import { isEmpty, valueOf } from "../form/values";
+import { isShown } from "../page/visibility";
+import { attributeNames, matches } from "../platform/dom";
+import { now, outsideTheCall, Scope, sleep, startTimer, until } from "../platform/scope";
+import { type Answer, answerOf, MESSAGES, refusal } from "./answer";
+import { answerFromHtml } from "./fetched_search";
+import { answerFromHistory, record, recordSending, type Write, writeOf } from "./history";
+import { closeLastResult, leaveNote } from "./next_page";
+import { awaitAnswer } from "./outcome";
+import { awaitPerson, needsPerson } from "./person";
+import { report } from "./report";
+import { type Before, type InPlace, look, pageBefore } from "./sight";
+import { type Departure, Submission, targetOf, watchResults } from "./submission";
+
+type Step = "recall" | "open" | "fill" | "review" | "awaitPerson" | "press" | "watch" | "leave";
+type Next = Step | { answer: unknown };
+
+const OPENING_MS = 2000;
+const TYPING_MS = 1500;
+const HUMAN_PACE_MS = 3000; // Forms that note the time refuse what comes sooner than this.
+const NOT_SHOWN = "The form is not shown.";
+
+export class Call {
+  step: Step = "recall";
+  private scope = new Scope();
+  private write!: Write;
+  private form!: Form;
+  private forward!: Forward;
+  private reads = false;
+  /** A search may show its hits while it is being filled, so its watch begins earlier. */
+  private beforeFilling?: { page: Before; isFresh: InPlace["isFresh"] };
+  private submission?: Submission;
+  private departure: Departure = {};
+  private hasPerson = false;
+  private isPressed = false;
+
+  constructor(
+    private rule: Rule,
+    private input: Input,
+    private signal: AbortSignal,
+  ) {}
+
+  async run(): Promise<unknown> {
+    try {
+      for (;;) {
+        const isCancelled = this.signal.aborted && !this.isPressed;
+        const next: Next = isCancelled
+          ? this.refuse("The call was cancelled.")
+          : await this[this.step]();
+        if (typeof next == "object") return next.answer;
+        this.step = next;
+      }
+    } catch (error) {
+      console.debug("webmcp-proxy", error);
+      return (this.isPressed ? this.giveUp() : this.refuse("The form could not be filled.")).answer;
+    } finally {
+      this.submission?.end();
+      this.scope.end();
+    }
+  }
+
+  private async recall(): Promise<Next> {
+    await closeLastResult();
+    this.write = writeOf(this.rule.name, this.input);
+    const answer = answerFromHistory(this.write);
+    return answer ? { answer } : "open";
+  }
+
+  private async open(): Promise<Next> {
+    const { rule } = this;
+    const isReady = () => {
+      const form = findForm(rule);
+      return form && isShown(form.root) && (!rule.open || form.all(CONTROLS).some(isShown));
+    };
+    if (!isReady() && pressOpener(rule, findForm(rule))) await until(isReady, OPENING_MS);
+    const form = findForm(rule);
+    // Nobody need see a form that nobody has to click, if it changes nothing or was listed so.
+    const mayStayHidden = form && rule.autosubmit && (rule.mode == "script" || isRead(form));
+    if (!form || !(isShown(form.root) || mayStayHidden)) return this.refuse(NOT_SHOWN);
+    this.form = form;
+    this.reads = rule.mode != "draft" && isRead(form);
+    return "fill";
+  }
+
+  private async fill(): Promise<Next> {
+    const { rule, input } = this;
+    const filling = new Filling(rule, input, this.reads);
+    let faults = filling.faultsAtFirstSight();
+    if (faults.size) return this.refuse(faults);
+    if (this.reads)
+      this.beforeFilling = { page: this.pageNow(), isFresh: watchResults(rule, this.scope) };
+    faults = await filling.run();
+    const form = findForm(rule);
+    if (faults.size || !form) return this.refuse(faults.size ? faults : NOT_SHOWN);
+    this.form = form;
+    if (rule.mode != "draft") return "review";
+
+    const filled = offered(fieldsOf(form)).filter(({ name }) => Object.hasOwn(input, name));
+    filled[0]?.controls[0].focus();
+    report(rule.name, "drafted");
+    return { answer: { submitted: false, filled: filled.map(({ name }) => name) } };
+  }
+
+  /** Whether the form is ready, and who presses its button. */
+  private review(): Next {
+    const { form, rule } = this;
+    const fields = fieldsOf(form);
+    const forward = (this.forward = forwardOf(form));
+    const { button, candidates } = forward;
+    // Filling may have brought further fields about.
+    const missing = offered(fields).filter(
+      (field) => field.isRequired && field.kind != "list" && isEmpty(valueOf(field)),
+    );
+    if (missing[0]) return this.refuse(new Map(missing.map(({ name }) => [name, "required"])));
+    if (rule.submit && !button && !candidates[0]) return this.refuse("Its button is missing.");
+
+    if (this.showsHitsAsYouType()) return "press";
+    const isUnsure = !button && !!candidates[0] && !this.reads;
+    const isThePersons = rule.mode == "auto" && needsPerson(form, fields, forward);
+    if (!(rule.autosubmit || forward.isStep) || isUnsure || isThePersons) return "awaitPerson";
+
+    const isValidated = !form.element || !matches(form.element, "[novalidate]");
+    const invalid = form.all(":is(input,select,textarea):invalid");
+    if (
+      invalid[0] &&
+      isValidated &&
+      !(button && matches(button, "[formnovalidate],[type=button]"))
+    ) {
+      const nameOf = (control: Element) =>
+        fields.find(({ controls }) => controls.some((each) => each == control))?.name;
+      return this.refuse(
+        new Map(invalid.map((each) => [nameOf(each) ?? each.name, each.validationMessage])),
+      );
+    }
+    return button && matches(button, ":disabled")
+      ? this.refuse("Its button is disabled.")
+      : "press";
+  }
+
+  private async awaitPerson(): Promise<Next> {
+    this.hasPerson = true;
+    const sending = await awaitPerson(
+      this.form,
+      this.forward,
+      () => this.newSubmission(),
+      this.signal,
+    );
+    if (!sending) return this.refuse("The person did not send it.");
+    this.submission = sending.submission;
+    this.notePressed();
+    if (sending.repeat) {
+      // Ahead of the page's timers, which may disable the form against a second click.
+      await (window.scheduler?.postTask(() => {}, { priority: "user-blocking" }) ?? sleep(0));
+      this.send(sending.repeat);
+    }
+    return "watch";
+  }
+
+  private async press(): Promise<Next> {
+    const { form } = this;
+    const { button } = this.forward;
+    if (!this.reads && notesTheTime(form) && now() < HUMAN_PACE_MS) {
+      await sleep(HUMAN_PACE_MS - now());
+      return "review";
+    }
+    const submission = (this.submission = this.newSubmission());
+    if (this.showsHitsAsYouType()) {
+      // Sending such a form only loads its page again. Any hits may be a moment coming.
+      const hasAnswered = () =>
+        look(this.rule, submission.before, { mayHaveLeft: false }, submission.inPlace).hasNews;
+      if (await until(hasAnswered, TYPING_MS, 100)) return "watch";
+      if (!this.rule.autosubmit) {
+        submission.end();
+        return "awaitPerson";
+      }
+    }
+    this.notePressed();
+    this.send(() => {
+      const box = form.all(CONTROLS).findLast(isShown);
+      // Many a page sends its form from the button's click handler, which a submit would skip.
+      if (button) press(button);
+      else if (!(box && this.reads) || pressKey(box, "Enter")) {
+        if (form.element) HTMLFormElement.prototype.requestSubmit.call(form.element);
+        else if (box && !this.reads) pressKey(box, "Enter");
+      }
+    });
+    return "watch";
+  }
+
+  private async watch(): Promise<Next> {
+    const submission = this.submission!;
+    // A write that has left is watched to its end, so that a retry is told the truth.
+    if (this.reads) this.scope.listen(this.signal, "abort", () => submission.end());
+    const ending = await Promise.race([
+      submission.departure.then((departure) => ({ departure })),
+      submission.ownAnswer,
+      awaitAnswer(submission).then((answer) => ({ answer })),
+    ]);
+    const traffic = submission.traffic();
+    submission.end();
+    if ("departure" in ending) {
+      this.departure = ending.departure;
+      return "leave";
+    }
+    if ("value" in ending) return this.passOn(ending.value);
+    if (!ending.answer) return this.giveUp();
+
+    // The page wants something of the person, who is right there to give it.
+    const form = findForm(this.rule);
+    if (this.hasPerson && ending.answer.outcome == "error" && !traffic.mayHaveLeft && form) {
+      const isTheAgents = offered(fieldsOf(form)).some(({ name }) => ending.answer!.fields?.[name]);
+      if (!isTheAgents && needsPerson(form, fieldsOf(form), this.forward)) {
+        record(this.write);
+        this.isPressed = false;
+        return "awaitPerson";
+      }
+    }
+    return this.finish(ending.answer);
+  }
+
+  private async leave(): Promise<Next> {
+    const { rule, write, submission } = this;
+    const { method, stopped } = this.departure;
+    const { before } = submission!;
+    const answer = stopped ? await answerFromHtml(rule, before, stopped, this.signal) : undefined;
+    if (answer) {
+      // The person should see the hits too, once the answer is out.
+      if (answer.outcome != "error")
+        startTimer(() => outsideTheCall(() => location.assign(stopped!)), 50);
+      return this.finish(answer);
+    }
+    leaveNote(rule, { write, before, method, traffic: submission!.traffic() });
+    if (stopped) location.assign(stopped);
+    const message = this.reads ? MESSAGES.searching : MESSAGES.loading;
+    return { answer: answerOf(rule.name, "loading", { message }) };
+  }
+
+  /** The page has answered for itself, through `respondWith`. */
+  private async passOn(pending: unknown): Promise<Next> {
+    const late = sleep(this.rule.timeout * 1000).then(() => Promise.reject());
+    const answer = await Promise.race([pending, late]);
+    const { outcome, isError, error, ok } = Object(answer);
+    const isRefusal = outcome == "error" || isError || error || ok === false;
+    const message = typeof answer == "string" ? answer : JSON.stringify(answer);
+    this.finish(
+      answerOf(this.rule.name, isRefusal ? "error" : "sent", { message, untrusted: true }),
+    );
+    return { answer };
+  }
+
+  private showsHitsAsYouType(): boolean {
+    return this.reads && !this.forward.button && !this.form.setting("action");
+  }
+
+  private pageNow(): Before {
+    const words = Object.values(this.input).flatMap((value) =>
+      typeof value == "string" ? (value.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []) : [],
+    );
+    const long = words.filter((word) => word.length > 2);
+    return pageBefore(
+      this.form,
+      Object.keys(this.input),
+      this.reads ? (long[0] ? long : words).slice(0, 10) : undefined,
+    );
+  }
+
+  private newSubmission(): Submission {
+    const early = this.beforeFilling;
+    this.form = findForm(this.rule) ?? this.form;
+    const watchFresh = (scope: Scope) => early?.isFresh ?? watchResults(this.rule, scope);
+    return new Submission(this.form, early?.page ?? this.pageNow(), this.hasPerson, watchFresh);
+  }
+
+  private notePressed(): void {
+    this.isPressed = true;
+    if (!this.reads) recordSending(this.write);
+  }
+
+  /** A form that posts into a frame must not have that frame's page answer the call. */
+  private send(gesture: () => void): void {
+    const { element } = this.form;
+    const run = () => this.submission!.activity.cause(gesture);
+    if (element && targetOf(element, this.forward.button)) outsideTheCall(run);
+    else run();
+  }
+
+  private finish(answer: Answer): { answer: Answer } {
+    if (!this.reads || answer.outcome == "unknown") record(this.write, answer);
+    report(answer.tool, answer.outcome);
+    return { answer };
+  }
+
+  private giveUp(): { answer: Answer } {
+    const message = this.reads ? settings.mayRetry : settings.unknown;
+    return this.finish(answerOf(this.rule.name, this.reads ? "error" : "unknown", { message }));
+  }
+
+  private refuse(reason: string | Faults): { answer: unknown } {
+    return { answer: refuse(this.rule, reason) };
+  }
+}
+
+export function refuse({ name, mode }: Rule, reason: string | Faults): object {
+  report(name, "error");
+  return { ...refusal(name, reason), ...(mode == "draft" && { submitted: false, filled: [] }) };
+}
+
+const notesTheTime = (form: Form) =>
+  [...attributeNames(form.root), ...form.all("[type=hidden]").map(({ name }) => name)].some(
+    (name) => /time(?!zone)/i.test(name),
+  );

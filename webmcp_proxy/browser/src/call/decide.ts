@@ -1,0 +1,77 @@
+// From evidence to an outcome. Nothing here touches the page, so a table can test it.
+
+export type Outcome = "loading" | "unknown" | "success" | "pending" | "error" | "continue" | "sent";
+
+export interface Evidence {
+  isRead: boolean;
+  /** The submit began a navigation. */
+  isLeaving?: boolean;
+
+  /** The form's own request. Status 0 means that no answer came; none, that we cannot read it. */
+  request?: { status?: number; isRedirected?: boolean };
+  isTimedOut?: boolean;
+  isContradictory?: boolean;
+  /** Something left the page that may have held the form. */
+  mayHaveLeft?: boolean;
+  /** The page raised an alert, asked in vain, or found a field invalid. */
+  objection?: string;
+
+  /** A configured result that matched. */
+  result?: { outcome: "success" | "pending" | "error"; namesStatus?: boolean };
+  hasResults?: boolean;
+  hits?: object;
+  /** Error marks that are tied to the form. */
+  refusal?: { isFresh: boolean };
+  hasNews?: boolean;
+  soundsGood?: boolean;
+  isFormUnmoved?: boolean;
+  isNextStep?: boolean;
+  asksForLogin?: boolean;
+  isBusy?: boolean;
+}
+
+export function decide(evidence: Evidence): Outcome {
+  if (evidence.isLeaving) return "loading";
+  return evidence.isRead ? decideRead(evidence) : decideWrite(evidence);
+}
+
+function decideWrite(it: Evidence): Outcome {
+  const status = it.request?.status;
+  const isRefusedByStatus = status !== undefined && status >= 400;
+  const hasFailed = isRefusedByStatus && (status >= 500 || it.request?.isRedirected);
+  if (hasFailed && !it.result?.namesStatus) return "unknown";
+  if (it.isTimedOut || status === 0 || it.isContradictory || it.asksForLogin) return "unknown";
+  if (it.result) return it.result.outcome;
+  if (isRefusedByStatus || it.refusal) return "error";
+  if (it.isNextStep) return "continue";
+  if (!it.mayHaveLeft && objects(it)) return "error";
+  return status ? "sent" : "unknown";
+}
+
+/** Words beside a form that still stands as we filled it are an objection, in any language. */
+const objects = (it: Evidence) =>
+  it.objection !== undefined || (it.hasNews && it.isFormUnmoved && !it.soundsGood && !it.isBusy);
+
+function decideRead(it: Evidence): Outcome {
+  const status = it.request?.status;
+  const hasFailed = it.isTimedOut || status === 0 || (status ?? 0) >= 400;
+  if (it.result && (!hasFailed || it.result.namesStatus)) return it.result.outcome;
+  if (hasFailed) return "error";
+  if (it.hits) return "success";
+  if (it.objection !== undefined && !it.mayHaveLeft) return "error";
+  return it.request || it.mayHaveLeft || it.hasNews ? "sent" : "error";
+}
+
+/** How many milliseconds to give a quiet page, in case it has more to say. */
+export function patienceFor(it: Evidence): number {
+  const status = it.request?.status;
+  if (status === 0 || (status ?? 0) >= 400) return it.hasNews || it.refusal ? 0 : 300;
+  if (it.hits) return it.request || it.hasNews ? 0 : 1000;
+  if (it.result || it.refusal?.isFresh || it.isNextStep) return 0;
+  if (it.isBusy) return 5000;
+  if (it.isRead) return it.request ? 1000 : 2500;
+  if (it.request) return it.hasNews && !it.hasResults ? 0 : it.hasNews || it.refusal ? 600 : 1000;
+  if (it.objection !== undefined) return 0;
+  // A captcha may be at work out of our sight, and send the form when it is done.
+  return it.refusal ? 1500 : it.hasNews ? 2500 : 4000;
+}

@@ -1,0 +1,106 @@
+// Waiting until a page has said what it has to say of a form, and putting that into an answer.
+
+import { type Activity, MOST_BUSY_MS } from "../page/activity";
+import { withoutFragment } from "../page/address";
+import { cut } from "../page/text";
+import { now, sleep } from "../platform/scope";
+import { type Answer, answerOf, MESSAGES, NOTHING_SENT } from "./answer";
+import { decide, type Evidence, patienceFor } from "./decide";
+import { recordSaid } from "./history";
+import { type Before, type InPlace, look, type Sight } from "./sight";
+import type { Traffic } from "./traffic";
+
+const RELOOK_MS = 250; // Styles can show a message with no change to the markup.
+
+export interface Scene {
+  rule: Rule;
+  before: Before;
+  activity: Activity;
+  inPlace?: InPlace;
+  traffic(): Traffic & { objection?: string };
+  /** True once there is no point in waiting. */
+  isOver(): boolean;
+}
+
+type Findings = Sight & Omit<Evidence, "result" | "hits" | "refusal"> & Traffic;
+
+/** Gives nothing if the scene was over first. */
+export async function awaitAnswer(scene: Scene): Promise<Answer | undefined> {
+  const { rule, before, activity } = scene;
+  const startedAt = now();
+  let sight: Sight | undefined;
+  let lookedAt = 0;
+  let lookedFor = "";
+  for (;;) {
+    await sleep(15);
+    if (scene.isOver()) return undefined;
+    const traffic = scene.traffic();
+    const { request } = traffic;
+    const isOpen = !!request && !request.endedAt;
+    const isLate = now() - startedAt > rule.timeout * 1000;
+    const waited = now() - Math.max(startedAt, request?.endedAt ?? 0);
+    const mayBeAtWork = waited < MOST_BUSY_MS;
+    if (!isLate && (isOpen || (mayBeAtWork && activity.isChanging))) continue;
+
+    const state = `${activity.version} ${request?.endedAt}`;
+    if (!sight || state != lookedFor || now() - lookedAt > RELOOK_MS) {
+      sight = look(rule, before, traffic, scene.inPlace);
+      [lookedAt, lookedFor] = [now(), state];
+    }
+    // A form that only looks like a search shows itself to be a write by what it sends.
+    const hasWritten = request
+      ? !/^(GET|)$/.test(request.method)
+      : traffic.mayHaveLeft && !sight.hasNews;
+    const isRead =
+      !!before.searchWords &&
+      (!!rule.readOnly || !hasWritten || !!(sight.hits ?? sight.result?.reading.items));
+    const findings = {
+      ...sight,
+      ...traffic,
+      isRead,
+      isTimedOut: isOpen,
+      hasResults: !!rule.results[0],
+    };
+
+    const isPlain =
+      !!request && !!(sight.result ?? sight.hits ?? sight.refusal?.isFresh ?? sight.soundsGood);
+    // A list may be emptied well before it is filled.
+    const isEmptyList = sight.result?.reading.on_this_page === 0 && !(scene.inPlace && request);
+    const patience = isEmptyList ? 1000 : patienceFor(findings);
+    if (isLate || (waited >= patience && (isPlain || !mayBeAtWork || !activity.hasTimers))) {
+      recordSaid(rule.name, sight.lines);
+      return answerFrom(findings, scene);
+    }
+  }
+}
+
+function answerFrom(findings: Findings, { rule, before }: Scene): Answer {
+  const { result, hits, refusal, isRead, request } = findings;
+  const outcome = decide(findings);
+  const words = [findings.objection, findings.words].filter(Boolean).join(" ");
+  const url =
+    withoutFragment(location.href) == withoutFragment(before.url) ? undefined : location.href;
+  const fields = outcome == "error" ? refusal?.fields : undefined;
+  if (result?.outcome == outcome) {
+    const { reading } = result;
+    const borrowed =
+      reading.message || reading.items || !words ? {} : { message: words, untrusted: true };
+    return answerOf(rule.name, outcome, { ...reading, ...borrowed, fields, url });
+  }
+  if (outcome == "success") return answerOf(rule.name, outcome, { ...hits, url });
+
+  const failure =
+    (request?.status ?? 0) >= 400 ? `The site answered with status ${request!.status}.` : "";
+  const quoted = words && `The page shows: ${cut(words)}`;
+  const listed = fields && [...fields].map((pair) => pair.join(": ")).join("; ");
+  const sentences = {
+    unknown: [settings.unknown, failure, quoted],
+    continue: [MESSAGES.continue, quoted],
+    sent: [words || (isRead ? MESSAGES.searched : MESSAGES.sent)],
+    error: isRead
+      ? [settings.mayRetry, failure, quoted]
+      : [findings.mayHaveLeft ? "" : NOTHING_SENT, words || listed || failure || MESSAGES.refused],
+  }[outcome as string]!;
+  const message = sentences.filter(Boolean).join(" ");
+  return answerOf(rule.name, outcome, { message, fields, url, untrusted: !!words });
+}

@@ -1,0 +1,149 @@
+// When a form needs the person, and waiting for them to send it.
+
+import { type Forward, strays, SUBMITS } from "../form/buttons";
+import type { Field } from "../form/fields";
+import { findForm } from "../form/find";
+import type { Form } from "../form/form";
+import { isEmpty, valueOf } from "../form/values";
+import { isShown } from "../page/visibility";
+import { all, boxOf, contains, matches, setAttribute } from "../platform/dom";
+import { cancel, nextTask, now, Scope, sleep } from "../platform/scope";
+import { markedFields } from "./refusal";
+import type { Submission } from "./submission";
+
+const MOST_WAIT_MS = 600_000;
+const CAPTCHA =
+  "iframe:is([src*=captcha],[src*=turnstile]):not([src*=invisible]),[data-sitekey]:not(button,input,[data-size=invisible])";
+const CAPTCHA_TOKEN = "[name*=captcha-response],[name*=turnstile-response]";
+
+/** Whether something is left to do that is not the agent's to do. */
+export function needsPerson(form: Form, fields: Field[], { button }: Forward): boolean {
+  const open = fields.filter((field) => field.owner == "person" && isEmpty(valueOf(field)));
+  // Some pages keep the button disabled until a box is ticked.
+  const isBlocked =
+    button && matches(button, ":disabled") && open.some(({ kind }) => kind == "boolean");
+  const showsCaptcha = all(CAPTCHA, form.root).some(
+    (each) => isShown(each) && boxOf(each).height > 20,
+  );
+  return (
+    !!isBlocked ||
+    !!markedFields(open)[0] ||
+    open.some(({ isRequired, controls }) => isRequired || controls[0].type == "password") ||
+    (showsCaptcha && !form.all(CAPTCHA_TOKEN).some(({ value }) => value))
+  );
+}
+
+export interface Sending {
+  submission: Submission;
+  /** What the person set off, if we have held it back. */
+  repeat?: () => void;
+}
+
+/**
+ * Gives nothing if the person will not send the form. A client that follows the call to the next
+ * page is told of that page only if the submit comes from the call itself. So the person's submit
+ * is held back, for the call to repeat at once.
+ */
+export async function awaitPerson(
+  form: Form,
+  forward: Forward,
+  watch: () => Submission,
+  signal: AbortSignal,
+): Promise<Sending | undefined> {
+  const scope = new Scope();
+  const current = () => findForm(form.rule) ?? form;
+  let submission: Submission | undefined;
+  showWaiting(scope, form, forward);
+
+  const sending = await new Promise<Sending | undefined>((resolve) => {
+    const begin = () => {
+      submission ??= watch();
+      void submission.departure.then(() => submission && resolve({ submission }));
+      return submission;
+    };
+    const forget = () => {
+      submission?.end();
+      submission = undefined;
+    };
+    const isOnButton = ({ target }: Event) =>
+      forward.candidates.some((each) => contains(each, target as Node));
+
+    // Some pages send on `mousedown`, and many from the click, with no submit event.
+    scope.listen(window, "mousedown", (event) => (forget(), isOnButton(event) && begin()));
+    scope.listen<MouseEvent>(window, "click", async (event) => {
+      if (!isOnButton(event)) return;
+      const begun = begin();
+      await nextTask();
+      const wasStoppedByBrowser = begun.invalid[0] && !begun.traffic().mayHaveLeft;
+      if (wasStoppedByBrowser) forget();
+      else resolve({ submission: begun });
+    });
+    scope.listen<KeyboardEvent>(window, "keydown", ({ key, target }) => {
+      const { root, element } = current();
+      if (key == "Enter" && !element && contains(root, target as Node))
+        resolve({ submission: begin() });
+    });
+    scope.listen<SubmitEvent>(window, "submit", (event) => {
+      const { element } = current();
+      const { submitter } = event;
+      if (!element || event.target != element || !event.isTrusted) return;
+      if (submitter && !forward.candidates.includes(submitter) && strays(submitter))
+        return resolve(undefined);
+      cancel(event);
+      const button = submitter && matches(submitter, SUBMITS) ? submitter : null;
+      resolve({
+        submission: begin(),
+        repeat: () => HTMLFormElement.prototype.requestSubmit.call(element, button),
+      });
+    });
+    scope.replace(HTMLFormElement.prototype, "submit", (submit, _, element) => {
+      if (element != current().element) return submit();
+      // The page may empty the form in its very next line.
+      const data = new FormData(element);
+      resolve({ submission: begin(), repeat: () => submitWith(element, data) });
+    });
+
+    scope.listen(
+      window,
+      "reset",
+      ({ target }) => target == current().element && !submission && resolve(undefined),
+    );
+    scope.listen(window, "beforeunload", () => submission || resolve(undefined));
+    void (async () => {
+      const { pathname } = location;
+      const deadline = now() + MOST_WAIT_MS;
+      const isStillThere = () => location.pathname == pathname && findForm(form.rule);
+      while (!scope.hasEnded && !signal.aborted && now() < deadline && isStillThere()) {
+        if (submission?.traffic().request) break;
+        await sleep(50);
+      }
+      resolve(submission && !signal.aborted ? { submission } : undefined);
+    })();
+  });
+  scope.end();
+  if (!sending) submission?.end();
+  return sending;
+}
+
+function submitWith(form: HTMLFormElement, data: FormData): void {
+  const scope = new Scope();
+  scope.listen<FormDataEvent>(form, "formdata", ({ formData }) => {
+    for (const name of [...formData.keys()]) formData.delete(name);
+    for (const [name, value] of data) formData.append(name, value);
+  });
+  HTMLFormElement.prototype.submit.call(form);
+  scope.end();
+}
+
+/** The marks are for a site's styles, and for whatever stands in for the person in a test. */
+function showWaiting(scope: Scope, { root }: Form, { button }: Forward): void {
+  for (const [element, mark] of [
+    [root, "data-webmcp-waiting"],
+    [button, "data-webmcp-submit"],
+  ] as const) {
+    if (!element) continue;
+    setAttribute(element, mark, "");
+    scope.atEnd(() => setAttribute(element, mark));
+  }
+  button?.focus();
+}

@@ -1,0 +1,230 @@
+// Gathering what the page shows of a sent form, in place or after a navigation. It decides nothing.
+
+import { forwardOf, SUBMITS } from "../form/buttons";
+import { type Field, fieldsOf } from "../form/fields";
+import { findForm } from "../form/find";
+import { CONTROLS, type Control, type Form } from "../form/form";
+import { isEmpty, valueOf } from "../form/values";
+import { findHits, mentions, type Search } from "../page/hits";
+import { type Exchange, mayHold, readResult, saysItsText, shown } from "../page/results";
+import { cut, joined, linesOf, textOf } from "../page/text";
+import { isShown } from "../page/visibility";
+import { all, closest, groupBy, isConnected, matches } from "../platform/dom";
+import { hashOf } from "../platform/storage";
+import type { Reading } from "./answer";
+import { lastSaid } from "./history";
+import { readNews, type Remark, shownText } from "./news";
+import { findRefusal, markedFields } from "./refusal";
+import type { Traffic } from "./traffic";
+
+const MOST_WORDS = 600;
+const MOST_SEARCHED = 5000;
+
+/** The page as it was when the form was sent. It is plain data, so it can cross a navigation. */
+export interface Before {
+  url: string;
+  text: number[];
+  formIdentity: string;
+  /** The names of all the controls that the page showed. */
+  controls: string[];
+  filled: string[];
+  marked: string[];
+  hadPassword: boolean;
+  /** What a read looks for. A write has none. */
+  searchWords?: string[];
+}
+
+/** What only a call that stays in its page knows. */
+export interface InPlace {
+  /** The form and its ancestors, of which the first that is left stands for its place. */
+  places: HTMLElement[];
+  /** Whether a result's element has appeared or changed since the form was sent. */
+  isFresh(element: Element): boolean;
+}
+
+export interface Sight {
+  /** The site's words. */
+  words: string;
+  /** The hashes of their lines. */
+  lines: number[];
+  result?: { outcome: Result["outcome"]; namesStatus: boolean; reading: Reading };
+  hits?: Reading;
+  refusal?: { fields: Map<string, string>; isFresh: boolean };
+  hasNews: boolean;
+  soundsGood: boolean;
+  /** The form stands ready with our values, as if it had never been sent. */
+  isFormUnmoved: boolean;
+  isNextStep: boolean;
+  asksForLogin: boolean;
+  isBusy: boolean;
+}
+
+const shownControls = () => all<Control>(CONTROLS).filter(isShown);
+const showsPassword = () => shownControls().some(({ type }) => type == "password");
+
+export function pageBefore(form: Form, filled: string[], searchWords?: string[]): Before {
+  return {
+    url: location.href,
+    text: shownText(),
+    formIdentity: form.identity,
+    controls: shownControls().map((control) => control.name || control.id),
+    filled,
+    marked: markedFields(fieldsOf(form)).map(({ name }) => name),
+    hadPassword: showsPassword(),
+    searchWords,
+  };
+}
+
+export function look(rule: Rule, before: Before, traffic: Traffic, inPlace?: InPlace): Sight {
+  const { form, fields } = sameForm(rule, before);
+  const { request, mayHaveLeft } = traffic;
+  const wentThrough = !!request?.status && request.status < 400;
+  const saidBefore = lastSaid(rule.name);
+  const place = form?.root ?? inPlace?.places.slice(0, 2).find(isConnected);
+  const news = readNews(before.text, place, saidBefore);
+
+  const typed = fields.filter(
+    ({ name, kind }) => before.filled.includes(name) && /text|editor/.test(kind),
+  );
+  const wasEmptied = !!typed[0] && typed.every((field) => isEmpty(valueOf(field)));
+  const { refusal, noise } = findRefusal(news, {
+    form,
+    fields,
+    markedBefore: before.marked,
+    saidBefore,
+    reply: request?.reply,
+    wasReset: !!inPlace && wentThrough && wasEmptied,
+    mayHaveLeft,
+    addressSaysError:
+      saysError(location.href) &&
+      (!saysError(before.url) || (location.href == before.url && !news.fresh[0])),
+  });
+  const fresh = news.fresh.filter((each) => !noise.includes(each));
+  // A framework leaves a message alone if the new one is the same.
+  const repeated =
+    wentThrough && !fresh[0] ? news.standing.filter(({ hash }) => saidBefore.includes(hash)) : [];
+  const remarks = refusal?.remarks[0] ? refusal.remarks : inOrderOfNote([...fresh, ...repeated]);
+
+  const isRepeated = (element: Element) =>
+    !!repeated[0] &&
+    linesOf(element).some(({ text }) => repeated.some((each) => text.includes(each.text)));
+  const result = matchingResult(rule, {
+    exchange: {
+      method: request?.method || (before.searchWords ? "GET" : "POST"),
+      status: request?.status,
+    },
+    hasMoved: !inPlace || location.href != before.url,
+    hasStatus: !!request?.status,
+    newText: joined([...news.everything, ...repeated]).slice(0, MOST_SEARCHED),
+    isNews: (element, { items }) =>
+      !inPlace || inPlace.isFresh(element) || isRepeated(element) || (!!items && wentThrough),
+  });
+  const button = form && forwardOf(form).button;
+  return {
+    words: cut([...groupBy(remarks, ({ text }) => text).keys()].join(" "), MOST_WORDS),
+    lines: remarks.map(({ hash }) => hash),
+    result,
+    hits: before.searchWords && !result ? hitsOn(document, before, !!request) : undefined,
+    refusal,
+    hasNews: !!fresh[0],
+    soundsGood: fresh.some(({ tone }) => tone == "success"),
+    isFormUnmoved:
+      !!form && isShown(form.root) && !wasEmptied && !(button && matches(button, ":disabled")),
+    isNextStep: !!form && isNextStep(fields, before, button),
+    asksForLogin: !before.hadPassword && showsPassword(),
+    isBusy:
+      (!!place && !!closest(place, "[aria-busy=true]")) ||
+      fresh.some(({ text }) => text.length < 40 && /(…|\.\.\.)$/.test(text)),
+  };
+}
+
+/** A broad selector may match quite another form on the next page. */
+function sameForm(rule: Rule, before: Before): { form?: Form; fields: Field[] } {
+  const form = findForm(rule);
+  const fields = form ? fieldsOf(form) : [];
+  const isSame =
+    form?.identity == before.formIdentity ||
+    fields.some(({ name }) => before.filled.includes(name));
+  return isSame ? { form, fields } : { fields: [] };
+}
+
+function saysError(url: string): boolean {
+  return [...new URL(url).searchParams].some(
+    ([name, value]) => /^(errors?|err|failed)$/i.test(name) && !/^(0|false|no|none|)$/.test(value),
+  );
+}
+
+/** Notices come first, and among them those by the form. */
+const inOrderOfNote = (remarks: Remark[]): Remark[] => {
+  const weight = ({ isNotice, isNear, element }: Remark) =>
+    4 * +!!closest(element, ":target") + 2 * +isNotice + +isNear;
+  return remarks.sort((a, b) => weight(b) - weight(a));
+};
+
+function isNextStep(fields: Field[], before: Before, button?: HTMLElement): boolean {
+  const seen = fields.filter(({ isSeen }) => isSeen);
+  if (before.searchWords || seen.some(({ name }) => before.filled.includes(name))) return false;
+  const isNew = ({ controls: [control] }: Field) =>
+    !before.controls.includes(control.name || control.id);
+  // A last step may only ask to confirm.
+  const onlyConfirms = !seen[0] && !!before.filled[0] && !!button && matches(button, SUBMITS);
+  return seen.some(isNew) || (onlyConfirms && isShown(button));
+}
+
+interface Happenings {
+  exchange: Exchange;
+  hasMoved: boolean;
+  hasStatus: boolean;
+  newText: string;
+  isNews(element: Element, result: Result): boolean;
+}
+
+function matchingResult(rule: Rule, it: Happenings): Sight["result"] {
+  for (const result of rule.results) {
+    if (!mayHold(result, it.exchange, location.href)) continue;
+    const namesStatus = result.status.length > 0;
+    const matches = result.selector
+      ? shown(result.selector).filter((each) => it.isNews(each, result))
+      : undefined;
+    const hasHappened = matches
+      ? matches[0]
+      : result.text || it.hasMoved || ((namesStatus || result.method) && it.hasStatus);
+    const text = () => (matches ? textOf(...matches).slice(0, MOST_SEARCHED) : it.newText);
+    if (hasHappened && saysItsText(result, result.text ? text() : "")) {
+      return {
+        outcome: result.outcome,
+        namesStatus,
+        reading: readResult(result, document, matches),
+      };
+    }
+  }
+}
+
+/** The list that a search has led to, on this page or a fetched one. */
+export function hitsOn(page: Document, before: Before, wasAsked: boolean): Reading | undefined {
+  const words = before.searchWords ?? [];
+  const earlier = new Set(before.text);
+  const search: Search = { words, wasAsked, wasShown: (text) => earlier.has(hashOf(text)) };
+  // Some searches go straight to their only hit, whose own lists are no hits.
+  const { pathname, searchParams } = new URL(page.URL);
+  const heading = all("h1", page)
+    .filter(isShown)
+    .map((each) => textOf(each))
+    .find((text) => mentions(text, words));
+  const boxHoldsTheWords = all<Control>("input:not([type=hidden])", page).some((box) =>
+    mentions(box.value, words),
+  );
+  const addressHoldsThem = [...searchParams.values()].some(
+    (value) => words.includes(value.toLowerCase()) || /\s/.test(value),
+  );
+  const isTheHit =
+    heading &&
+    page.URL != before.url &&
+    !boxHoldsTheWords &&
+    !addressHoldsThem &&
+    !/search/i.test(pathname + page.title);
+  const hits = isTheHit
+    ? { items: [{ title: cut(heading), url: page.URL }], on_this_page: 1 }
+    : findHits(page, search);
+  return hits && { ...hits, untrusted: true };
+}

@@ -1,0 +1,203 @@
+// One sending of a form, watched from just before its button is pressed.
+
+import { fieldsOf } from "../form/fields";
+import type { Control, Form } from "../form/form";
+import { valueOf } from "../form/values";
+import { Activity } from "../page/activity";
+import { decoded, parseUrl } from "../page/address";
+import { shown } from "../page/results";
+import { textOf } from "../page/text";
+import { all, ancestry, attribute } from "../platform/dom";
+import { nextTask, safely, Scope } from "../platform/scope";
+import type { Scene } from "./outcome";
+import type { Before, InPlace } from "./sight";
+import { type Payload, shareHeld, trafficOf, wordsOf } from "./traffic";
+
+/** Where the page is going. */
+export interface Departure {
+  /** Whether the navigation itself holds the form, and with which method. */
+  method?: string;
+  /** Set if we have stopped a search's navigation, so as to fetch this address first. */
+  stopped?: string;
+}
+
+/** The frame or window that a form's answer goes to, if not its own page. */
+export function targetOf(form: HTMLFormElement, button?: Element | null): string {
+  const base = all("base[target]")[0];
+  const target =
+    (button && attribute(button, "formtarget")) ||
+    attribute(form, "target") ||
+    (base ? attribute(base, "target") : "");
+  const isItself =
+    /^(_self|)$/.test(target) ||
+    target == window.name ||
+    (/^_(top|parent)$/.test(target) && window.top == window);
+  return isItself ? "" : target;
+}
+
+export class Submission implements Scene {
+  readonly rule: Rule;
+  readonly activity: Activity;
+  readonly inPlace: InPlace;
+  readonly departure: Promise<Departure>;
+  /** What the page gave to `respondWith`. */
+  readonly ownAnswer: Promise<{ value: unknown }>;
+  /** The browser's own complaints about fields. */
+  readonly invalid: Control[] = [];
+  hasOwnAnswer = false;
+  private scope = new Scope();
+  private payload: Payload;
+  private objection?: string;
+  private nativeMethod?: () => string | undefined;
+
+  /** `hasPerson`: someone is at the page, and should see its alerts. */
+  constructor(
+    private form: Form,
+    readonly before: Before,
+    hasPerson: boolean,
+    watchResults: (scope: Scope) => InPlace["isFresh"],
+  ) {
+    const { scope } = this;
+    this.rule = form.rule;
+    const filled = fieldsOf(form).filter(
+      ({ name, kind }) => before.filled.includes(name) && kind != "boolean",
+    );
+    this.payload = {
+      values: filled.map((field) => wordsOf(valueOf(field))).filter((words) => words[0]),
+      action: parseUrl(form.setting("action") || location.href)?.href ?? "",
+    };
+    this.inPlace = { places: ancestry(form.root), isFresh: watchResults(scope) };
+    this.activity = new Activity(scope);
+    this.ownAnswer = new Promise((resolve) => this.watchSubmits(resolve));
+    this.departure = new Promise((resolve) => this.watchNavigation(resolve));
+    this.watchDialogs(hasPerson);
+    scope.listen(window, "invalid", ({ target }) => this.invalid.push(target as Control));
+  }
+
+  traffic(): ReturnType<Scene["traffic"]> {
+    const complaint = this.invalid.find((control) => control.validationMessage);
+    const objection =
+      this.objection ?? (complaint && `${complaint.name}: ${complaint.validationMessage}`);
+    return { ...trafficOf(this.activity.requests.all, this.payload), objection };
+  }
+
+  isOver(): boolean {
+    return this.scope.hasEnded || this.hasOwnAnswer;
+  }
+
+  end(): void {
+    this.scope.end();
+  }
+
+  private watchSubmits(respond: (answer: { value: unknown }) => void): void {
+    this.scope.listen<SubmitEvent>(window, "submit", (event) => {
+      const form = event.target as HTMLFormElement;
+      const goesAhead = () => event.isTrusted && !event.defaultPrevented;
+      this.noteNativeSubmit(form, event.submitter, goesAhead);
+      if (form != this.form.element || this.rule.mode != "auto") return;
+      // As the browser does for a form that is itself the tool.
+      const respondWith = (value: unknown) => {
+        this.hasOwnAnswer = true;
+        Promise.resolve(value).catch(() => {});
+        respond({ value });
+      };
+      Object.defineProperties(event, {
+        agentInvoked: { value: true },
+        respondWith: { value: respondWith },
+      });
+    });
+    this.scope.replace(HTMLFormElement.prototype, "submit", (submit, _, form) => {
+      safely(() => this.noteNativeSubmit(form, null, () => true));
+      return submit();
+    });
+  }
+
+  private noteNativeSubmit(
+    form: HTMLFormElement,
+    button: Element | null,
+    goesAhead: () => boolean,
+  ): void {
+    const method = (
+      (button && attribute(button, "formmethod")) ||
+      attribute(form, "method") ||
+      "GET"
+    ).toUpperCase();
+    this.nativeMethod = () => (goesAhead() ? method : undefined);
+    const target = targetOf(form, button);
+    if (!target) return;
+    void nextTask().then(() => {
+      if (!goesAhead()) return;
+      const end = this.activity.requests.begin(
+        method,
+        this.payload.action,
+        this.payload.values.join(),
+      );
+      const frame = all<HTMLIFrameElement>("iframe").find(({ name }) => name == target);
+      if (!frame) return end({});
+      this.scope.listen(frame, "load", () => {
+        const timing = frame.contentDocument?.defaultView?.performance;
+        const [entry] = (timing?.getEntriesByType("navigation") ??
+          []) as PerformanceNavigationTiming[];
+        end({ status: entry?.responseStatus || undefined, isRedirected: !!entry?.redirectCount });
+      });
+    });
+  }
+
+  private watchNavigation(leave: (departure: Departure) => void): void {
+    let last: NavigateEvent | undefined;
+    this.scope.listen<NavigateEvent>(navigation, "navigate", (event) => {
+      const { url, sameDocument } = event.destination;
+      if (sameDocument) return;
+      last = event;
+      const isASearch =
+        this.before.searchWords && !event.formData && event.navigationType != "reload";
+      if (!url.startsWith("http")) this.activity.requests.begin("", url)({});
+      else if (isASearch && event.cancelable && url.startsWith(location.origin + "/")) {
+        event.preventDefault();
+        leave({ method: "GET", stopped: url });
+      }
+    });
+    const onLeaving = () => {
+      const url = last?.destination.url;
+      if (url && !url.startsWith("http")) return; // Such as mailto:, for which the page stays.
+      const isInTheAddress =
+        this.before.searchWords || shareHeld(decoded(url ?? ""), this.payload) >= 0.5;
+      const wasSentBefore = !!this.traffic().request;
+      const method =
+        this.nativeMethod?.() ??
+        (last?.formData ? "POST" : isInTheAddress && !wasSentBefore ? "GET" : undefined);
+      leave({ method });
+    };
+    for (const type of ["beforeunload", "pagehide"]) this.scope.listen(window, type, onLeaving);
+  }
+
+  private watchDialogs(hasPerson: boolean): void {
+    // With nobody there to close it, an alert would stop the page and the call with it.
+    this.scope.replace(window as Window, "alert", (alert, [text]) => {
+      this.objection = String(text ?? "");
+      if (hasPerson) alert();
+    });
+    this.scope.replace(window as Window, "confirm", (confirm, [text]) => {
+      const agrees = confirm();
+      if (!agrees) this.objection = `This was not confirmed: ${String(text)}`;
+      return agrees;
+    });
+  }
+}
+
+/** An element that matches a result is stale while it stays as it was, and so says nothing. */
+export function watchResults({ results }: Rule, scope: Scope): InPlace["isFresh"] {
+  const matching = () => results.flatMap(({ selector }) => (selector ? shown(selector) : []));
+  const stale = new Map(matching().map((element) => [element, textOf(element)]));
+  if (stale.size) {
+    scope.observe(() => {
+      const present = matching();
+      for (const [element, text] of stale) {
+        if (!present.includes(element) || textOf(element) != text) stale.delete(element);
+      }
+    });
+  }
+  const hadText = new Set([...stale].flatMap(([element, text]) => (text ? [element] : [])));
+  // Clearing an old message is a change, but no result.
+  return (element) => !stale.has(element) && (!hadText.has(element) || !!textOf(element));
+}

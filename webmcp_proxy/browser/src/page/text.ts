@@ -1,0 +1,74 @@
+// The text that a person reads. page/text.py reads markup alike, and one table tests both.
+
+import { firstChildOf, matches, nextNodeOf, nodeTypeOf, tagOf } from "../platform/dom";
+import { isShown } from "./visibility";
+
+export const MAX_TEXT = 300;
+
+const UNREAD = /^(script|style|template|noscript|textarea|select|datalist|iframe|svg)$/;
+const INLINE =
+  /^([abiqsu]|abbr|acronym|bd[io]|big|cite|code|data|del|dfn|em|font|ins|kbd|mark|nobr|ruby|samp|small|span|strike|strong|su[bp]|time|tt|var|wbr)$/;
+
+/** A run of text, and the block that it stands in. */
+export interface Line {
+  text: string;
+  element: Element;
+}
+
+interface Options {
+  /** Inline elements that make a line of their own. */
+  standsAlone?: (element: Element) => boolean;
+  isRead?: (element: Element) => boolean;
+}
+
+export const tidy = (text: string): string =>
+  text.replace(/[ \t\n\r\f\xa0]+/g, " ").replace(/^ | $/g, "");
+
+export function cut(text: string, most = MAX_TEXT): string {
+  const letters = [...text.slice(0, 2 * most + 2)];
+  return letters.length > most ? letters.slice(0, most - 1).join("") + "…" : text;
+}
+
+export function linesOf(root: Element, { standsAlone, isRead = isShown }: Options = {}): Line[] {
+  const lines: Line[] = [];
+  let text = "";
+
+  function endLine(block: Element) {
+    const tidied = text && tidy(text);
+    if (tidied) lines.push({ text: tidied, element: block });
+    text = "";
+  }
+
+  function read(parent: Element, block: Element) {
+    const isFolded = tagOf(parent) == "details" && !matches(parent, "[open]");
+    for (let node = firstChildOf(parent); node; node = nextNodeOf(node)) {
+      const type = nodeTypeOf(node);
+      if (type == Node.TEXT_NODE && !isFolded) text += (node as Text).data;
+      if (type != Node.ELEMENT_NODE) continue;
+      const child = node as Element;
+      const tag = tagOf(child);
+      if (UNREAD.test(tag) || !isRead(child)) continue;
+      if (INLINE.test(tag) && !standsAlone?.(child)) read(child, block);
+      else {
+        endLine(block);
+        read(child, child);
+        endLine(child);
+      }
+    }
+  }
+
+  if (!UNREAD.test(tagOf(root))) read(root, root);
+  endLine(root);
+  return lines;
+}
+
+export const joined = (lines: Line[]): string => lines.map((line) => line.text).join(" ");
+
+export const textOf = (...elements: Element[]): string =>
+  joined(elements.flatMap((element) => linesOf(element)));
+
+/** For labels and buttons: in a closed panel, the text that they would show. */
+export const captionOf = (element: Element): string =>
+  isShown(element)
+    ? textOf(element)
+    : joined(linesOf(element, { isRead: (each) => getComputedStyle(each).display != "none" }));

@@ -1,0 +1,111 @@
+// Listening to the page and standing in for its functions, for a while, without ever breaking it.
+
+// Taken now, so that our own waits and requests are never mistaken for the page's.
+export const startTimer = window.setTimeout.bind(window);
+export const ownFetch = window.fetch.bind(window);
+
+export const now = (): number => performance.now();
+
+export const sleep = (ms: number): Promise<void> => new Promise((done) => startTimer(done, ms));
+
+/** Lets the page's queued work run. Unlike a timer, this is not slowed in a background tab. */
+export const nextTask = (): Promise<unknown> =>
+  new Promise((done) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = done;
+    port2.postMessage(0);
+  });
+
+/** Gives what the condition gave, which is falsy if the time ran out. */
+export async function until<T>(condition: () => T, mostMs: number, everyMs = 15): Promise<T> {
+  const deadline = now() + mostMs;
+  for (;;) {
+    const value = condition();
+    if (value || now() >= deadline) return value;
+    await sleep(everyMs);
+  }
+}
+
+/** A fault of ours must reach neither the page's code nor its error reports. */
+export function safely<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    console.debug("webmcp-proxy", error);
+  }
+}
+
+export function cancel(event: Event): void {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- each caller types its own
+type AnyFunction = (...args: any[]) => unknown;
+
+/** All that is set up through a scope is undone when it ends. */
+export class Scope {
+  private undo: (() => void)[] = [];
+  hasEnded = false;
+
+  end(): void {
+    this.hasEnded = true;
+    for (const action of this.undo.splice(0).reverse()) action();
+  }
+
+  atEnd(action: () => void): void {
+    this.undo.push(action);
+  }
+
+  /** Ahead of the page's own handlers. Without a target, as for a missing API, nothing happens. */
+  listen<E = Event>(
+    target: EventTarget | undefined,
+    type: string,
+    on: (event: E) => unknown,
+  ): void {
+    if (!target) return;
+    const listener = (event: Event) => void safely(() => on(event as E));
+    EventTarget.prototype.addEventListener.call(target, type, listener, true);
+    this.atEnd(() => EventTarget.prototype.removeEventListener.call(target, type, listener, true));
+  }
+
+  observe(onChange: (records: MutationRecord[]) => void): void {
+    const observer = new MutationObserver((records) => safely(() => onChange(records)));
+    const everything = { subtree: true, childList: true, characterData: true, attributes: true };
+    observer.observe(document, everything);
+    this.atEnd(() => observer.disconnect());
+  }
+
+  /** Stands in for a method. The page may keep hold of the stand-in, so that also turns inert. */
+  replace<Owner, Name extends keyof Owner>(
+    owner: Owner,
+    name: Name,
+    standIn: (
+      original: () => ReturnType<Extract<Owner[Name], AnyFunction>>,
+      args: Parameters<Extract<Owner[Name], AnyFunction>>,
+      self: Owner,
+    ) => unknown,
+  ): void {
+    const original = owner[name] as AnyFunction;
+    const isActive = () => !this.hasEnded;
+    function wrapper(this: Owner, ...args: never) {
+      const call = () => Reflect.apply(original, this, args) as never;
+      return isActive() ? standIn(call, args, this) : call();
+    }
+    // A page may have frozen it, and then we do without.
+    if (!Reflect.set(owner as object, name, wrapper)) return;
+    this.atEnd(() => owner[name] == wrapper && Reflect.set(owner as object, name, original));
+  }
+}
+
+let handOver: (action: () => void) => void;
+
+void (async () => {
+  for (;;) safely(await new Promise<() => void>((take) => (handOver = take)));
+})();
+
+/**
+ * Chromium ties a navigation to the call that set it off, and answers that call with the next
+ * document's JSON-LD. What runs from the loop above, which is older than any call, has no such tie.
+ */
+export const outsideTheCall = (action: () => void): void => handOver(action);
