@@ -45,19 +45,12 @@ def show(site, agent):
     return load
 
 
-def told(agent, call):
-    output = agent.answer(call)["output"]
-    return output[0]["result"] if isinstance(output, list) else output
-
-
 def ask(agent, tool="send", **arguments):
-    return told(agent, agent.start(tool, arguments))
+    return agent.ask(tool, **arguments)
 
 
 def start_waiting(agent):
-    call = agent.start("wait", {"t": "words"})
-    agent.wait_until(lambda: agent.page.evaluate("document.activeElement.tagName") == "BUTTON")
-    return call
+    return agent.start_waiting("wait", t="words")
 
 
 def fails(status):
@@ -172,7 +165,7 @@ def test_a_guard_against_double_clicks_changes_nothing(show, agent, site, guard,
     show("wait", button=f'onclick="{guard}"')
     call = start_waiting(agent)
     agent.page.click("button")
-    assert told(agent, call)["outcome"] == "success"
+    assert agent.result(call)["outcome"] == "success"
     assert site.posted("/post") == [posted]
 
 
@@ -184,7 +177,7 @@ def test_leaving_ends_the_wait(show, agent, link):
     show("wait", rest=f"<a {link}>Away</a>")
     call = start_waiting(agent)
     agent.page.click("a")
-    assert "did not send" in told(agent, call)["message"]
+    assert "did not send" in agent.result(call)["message"]
 
 
 def test_the_tool_works_again_after_the_back_button(site, chromium, program):

@@ -6,11 +6,12 @@ import pytest
 import tomli_w
 import turbohtml
 
+from tests.support.judgement_cases import judgement_cases
 from tests.support.page_table import document
 from tests.support.result_cases import ORIGIN, TARGET, result_cases
 from tests.support.rules import config_of, rule
 from webmcp_proxy import stamp
-from webmcp_proxy.browser.script import module_code, result_settings
+from webmcp_proxy.browser.settings import result_settings
 from webmcp_proxy.config.results import Result
 
 PARAMS = [
@@ -28,25 +29,43 @@ RADIOS = "<input type=radio name=r><input type=radio name=r>"
 TOOL_ATTRIBUTES = ("toolname", "tooldescription", "toolautosubmit", "toolparamdescription")
 
 
-@pytest.fixture(scope="module")
-def tab(plain_chromium):
-    with plain_chromium.new_context() as context:
-        yield context.new_page()
-
-
-@result_cases()
-def test_the_browser_reads_the_shared_cases(tab, result, page, answer):
+def load(tab, page):
     tab.unroute_all()
     tab.route("**/*", lambda route: route.fulfill(body=page, content_type="text/html"))
     tab.goto(ORIGIN + TARGET)
-    read = tab.evaluate(
-        f"""(result) => {{ {module_code("common")}{module_code("results")}
-        const matches = result.selector && shown(result.selector);
-        const holds = mayHold(result, {{ method: "GET" }}) && (!matches || matches[0]);
-        return holds ? readResult("t", result, matches) : null }}""",
+
+
+@result_cases()
+def test_the_browser_reads_the_shared_cases(internals, result, page, answer):
+    load(internals, page)
+    read = internals.evaluate(
+        """(result) => {
+        const matches = result.selector && ours.shown(result.selector);
+        const holds = ours.mayHold(result, { method: "GET" }, location.href);
+        if (!holds || (matches && !matches[0])) return null;
+        return ours.answerOf("t", result.outcome, ours.readResult(result, document, matches)) }""",
         json.loads(json.dumps(result_settings(Result(**result)))),
     )
     assert read == answer
+
+
+@judgement_cases("visibility")
+def test_visibility(internals, page, verdict):
+    internals.set_content(page)
+    judge = "ours.isUsable(it) ? 'seen' : ours.isShown(it) ? 'out of view' : 'hidden'"
+    assert internals.evaluate(judge) == verdict
+
+
+@judgement_cases("text")
+def test_visible_text(internals, page, verdict):
+    internals.set_content(page)
+    assert internals.evaluate("ours.textOf(it)") == verdict
+
+
+@judgement_cases("search")
+def test_what_is_a_search(internals, page, verdict):
+    internals.set_content(page)
+    assert internals.evaluate("ours.isPlainlyASearch(new ours.Form(it, {}))") == verdict
 
 
 @pytest.mark.parametrize(

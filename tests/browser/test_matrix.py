@@ -108,27 +108,19 @@ def open_site(sites, agent):
         site.released.set()
 
 
-def told(answer):
-    """A tool's own result, or the one in the next page's JSON-LD."""
-    assert answer["status"] == "Completed", answer
-    output = answer["output"]
-    if isinstance(output, list):
-        [block] = output
-        return block["result"]
-    return output
-
-
 def refusal(answer):
     if answer["status"] == "Error":
         return answer["errorText"]
-    assert told(answer)["outcome"] == "error"
-    return told(answer)["message"]
+    assert (answer["output"]["outcome"], answer["output"]["isError"]) == ("error", True)
+    return answer["output"]["message"]
 
 
 @pytest.mark.parametrize("mode", SUBMITTING)
 def test_a_search_answers_with_what_the_page_shows(open_site, agent, mode):
     site = open_site(mode)
-    assert told(agent.call("search", {"q": "</script>é"})) == {
+    answer = agent.ask("search", q="</script>é")
+    answer.pop("url", None)
+    assert answer == {
         "tool": "search",
         "outcome": "success",
         "items": [{"title": f"</script>é {n}", "url": f"{site.url}/{n}"} for n in (1, 2)],
@@ -136,13 +128,14 @@ def test_a_search_answers_with_what_the_page_shows(open_site, agent, mode):
         "untrusted": True,
     }
     assert agent.page.inner_text("#found li") == "</script>é 1"
-    assert len(site.requests_to("/find")) == 1
+    # Our script reads the hits off the HTML, and then shows the person that page.
+    assert len(site.requests_to("/find")) == 1 + (mode == "script")
 
 
 @pytest.mark.parametrize("mode", SUBMITTING)
 def test_a_write_answers_with_what_the_page_shows(open_site, agent, mode):
     site = open_site(mode)
-    result = told(agent.call("contact", MESSAGE))
+    result = agent.ask("contact", **MESSAGE)
     assert (result["outcome"], result["message"]) == ("success", agent.page.inner_text(".thanks"))
     assert site.posted("/send") == [MESSAGE]
 
@@ -169,7 +162,7 @@ def test_bad_input_is_refused_by_name(open_site, agent, mode, arguments, named):
 @pytest.mark.parametrize("mode", SUBMITTING)
 def test_no_results_is_said_plainly(open_site, agent, mode):
     open_site(mode)
-    result = told(agent.call("search", {"q": "nothing"}))
+    result = agent.ask("search", q="nothing")
     assert (result["items"], result["on_this_page"], result["message"]) == ([], 0, "No results.")
 
 
@@ -177,7 +170,7 @@ def test_no_results_is_said_plainly(open_site, agent, mode):
 def test_a_read_that_times_out_may_be_retried(open_site, agent, mode):
     site = open_site(mode)
     site.pages["/find"] = site.hang
-    result = told(agent.call("search", {"q": "fern"}))
+    result = agent.ask("search", q="fern")
     assert result["outcome"] == "error"
     assert "may be retried" in result["message"]
 
@@ -186,11 +179,11 @@ def test_a_read_that_times_out_may_be_retried(open_site, agent, mode):
 def test_a_write_that_times_out_is_unknown_and_sent_once(open_site, agent, mode):
     site = open_site(mode)
     site.pages["/send"] = site.hang
-    result = told(agent.call("contact", MESSAGE))
+    result = agent.ask("contact", **MESSAGE)
     assert result["outcome"] == "unknown"
     assert "Do not send it again" in result["message"]
     if mode == "script-by-fetch":
-        assert told(agent.call("contact", MESSAGE))["outcome"] == "unknown"
+        assert agent.ask("contact", **MESSAGE)["outcome"] == "unknown"
     assert len(site.requests_to("/send")) == 1
 
 
@@ -201,8 +194,8 @@ def test_logged_out_is_an_error_with_no_private_data(open_site, agent, mode):
         "<p class=login-needed>Please log in.<input type=hidden value=secret></p>secret"
     )
     site.pages["/send"] = lambda request, wire: wire.reply(page.encode(), 403)
-    answer = agent.call("contact", MESSAGE)
-    assert (told(answer)["outcome"], told(answer)["message"]) == ("error", "Please log in.")
+    answer = agent.ask("contact", **MESSAGE)
+    assert (answer["outcome"], answer["message"]) == ("error", "Please log in.")
     assert "secret" not in str(answer)
 
 
@@ -210,18 +203,18 @@ def test_logged_out_is_an_error_with_no_private_data(open_site, agent, mode):
 def test_without_autosubmit_nothing_is_sent_until_the_click(open_site, agent, mode):
     site = open_site(mode, autosubmit=False)
     call = agent.start("contact", MESSAGE)
-    agent.wait_until(lambda: agent.page.input_value("[name=text]") == "Hello")
-    agent.page.wait_for_timeout(600)
+    agent.page.wait_for_selector("#contact button:focus")
+    agent.page.evaluate("fetch('/later')")  # Whatever the page had sent would be there first.
     assert not site.requests_to("/send")
     assert not agent.answers(call)
     agent.page.click("#contact button")
-    assert told(agent.answer(call))["outcome"] == "success"
+    assert agent.result(call)["outcome"] == "success"
     assert site.posted("/send") == [MESSAGE]
 
 
 def test_a_draft_is_filled_and_left_to_the_person(open_site, agent):
     site = open_site("draft")
-    assert told(agent.call("contact", MESSAGE)) == {"submitted": False, "filled": ["email", "text"]}
+    assert agent.ask("contact", **MESSAGE) == {"submitted": False, "filled": ["email", "text"]}
     assert not site.requests_to("/send")
     assert agent.page.evaluate("document.activeElement.form.id") == "contact"
     outline = "getComputedStyle(document.querySelector('[name=text]')).outlineStyle"

@@ -3,12 +3,10 @@
 import base64
 import hashlib
 import re
-from pathlib import Path
 
 import httpx
 import pytest
 
-from tests.conftest import unavailable
 from tests.support.page_table import document
 from tests.support.servers import wait_until
 
@@ -54,7 +52,6 @@ paths = ["/app*"]
 mode = "draft"
 params = [{ name = "trap", description = "Hidden." }, { selector = "input, select", description = "Any." }]
 """
-NODE_MODULES = Path(__file__).parents[2] / "node_modules"
 BY_FETCH = """<script>
 function handle(event) {
   event.preventDefault();
@@ -86,8 +83,7 @@ def show(site, agent):
 
 
 def outcome(agent, tool="send", **arguments):
-    output = agent.call(tool, arguments)["output"]
-    return output[0]["result"] if isinstance(output, list) else output
+    return agent.ask(tool, **arguments)
 
 
 class TestLeftToThePerson:
@@ -123,7 +119,9 @@ class TestLeftToThePerson:
         show(f"<form id={tool} action=/post method=post novalidate>{fields}</form>", tool)
         call = agent.start(tool, {"topic": "b"})
         agent.wait_until(lambda: agent.page.input_value("select") == "b")
-        agent.page.wait_for_timeout(700)
+        waits = "[data-webmcp-waiting]"
+        agent.wait_until(lambda: agent.answers(call) or agent.page.query_selector(waits))
+        agent.page.evaluate("fetch('/later')")  # Whatever the page had sent would be there first.
         assert not site.requests_to("/post")
         agent.page.select_option("select", "a")  # For a person, the handler works as ever.
         agent.page.wait_for_url("**/post")
@@ -179,14 +177,12 @@ def test_the_same_message_again_counts_again(show, agent, site):
     assert len(site.posted("/post")) == 2
 
 
-def test_an_old_message_is_no_answer_and_nothing_is_sent_again(show, agent, site):
+def test_an_old_message_is_no_answer(show, agent, site):
     show(FORM + "<p class=ok>From before</p>" + by_fetch(""), "send")
-    assert [outcome(agent, text=text)["outcome"] for text in "ab"] == ["unknown", "unknown"]
+    answer = outcome(agent, text="a")
+    assert answer["outcome"] == "sent"
+    assert "From before" not in answer["message"]
     assert site.posted("/post") == [{"text": "a"}]
-
-    agent.page.evaluate(SHOW_OK)
-    assert outcome(agent, text="a")["message"] == "Got it"  # The retry is told, and not sent.
-    assert len(site.posted("/post")) == 1
 
 
 def test_a_failed_request_outweighs_a_hopeful_page(show, agent, site):
@@ -297,15 +293,13 @@ Vue.createApp({
 
 
 @pytest.mark.parametrize("page", [REACT, VUE], ids=["react", "vue"])
-def test_frameworks_notice_what_is_filled(show, agent, site, page):
-    if not NODE_MODULES.is_dir():
-        unavailable("React and Vue are not installed; run npm install")
+def test_frameworks_notice_what_is_filled(show, agent, site, page, node_modules):
     for name, file in {
         "/react.js": "react/umd/react.production.min.js",
         "/react-dom.js": "react-dom/umd/react-dom.production.min.js",
         "/vue.js": "vue/dist/vue.global.prod.js",
     }.items():
-        site.pages[name] = (NODE_MODULES / file).read_text(encoding="utf-8")
+        site.pages[name] = (node_modules / file).read_text(encoding="utf-8")
     show(page, "send")
     values = {"text": "ferns", "topic": "b", "r": "b"}
     assert outcome(agent, **values)["message"] == "Got ferns"

@@ -48,6 +48,27 @@ class Agent:
     def call(self, name, arguments):
         return self.answer(self.start(name, arguments))
 
+    def result(self, call):
+        """What a call comes to, be it on the next page."""
+        output = self.answer(call)["output"]
+        if isinstance(output, list):
+            return output[0]["result"]
+        if output.get("outcome") != "loading":
+            return output
+        # Chromium answers a second time when the next page has been parsed.
+        self.wait_until(lambda: self.answers(call)[1:])
+        self.wait_until(lambda: "form_result" in self.tools())
+        return self.call("form_result", {})["output"]
+
+    def ask(self, name, /, **arguments):
+        return self.result(self.start(name, arguments))
+
+    def start_waiting(self, name, /, **arguments):
+        """Begin a call, and return once it waits for the person."""
+        call = self.start(name, arguments)
+        self.page.wait_for_selector("[data-webmcp-waiting]", state="attached")
+        return call
+
     def wait_until(self, condition, seconds=20):
         deadline = time.monotonic() + seconds
         while not (result := condition()):

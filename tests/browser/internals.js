@@ -1,0 +1,10 @@
+// The script's modules, for the tests that call them directly.
+
+export { answerOf } from "../../webmcp_proxy/browser/src/call/answer";
+export { decide } from "../../webmcp_proxy/browser/src/call/decide";
+export { Form } from "../../webmcp_proxy/browser/src/form/form";
+export { isPlainlyASearch } from "../../webmcp_proxy/browser/src/form/search";
+export { meansTheSame } from "../../webmcp_proxy/browser/src/form/values";
+export { mayHold, readResult, shown } from "../../webmcp_proxy/browser/src/page/results";
+export { textOf } from "../../webmcp_proxy/browser/src/page/text";
+export { isShown, isUsable } from "../../webmcp_proxy/browser/src/page/visibility";
