@@ -72,7 +72,7 @@ def test_json_lists_every_form_in_order(folder):
     result = folder.run("scan", "-", "--json", stdin=f"{login}</form>{SEARCH}")
     keys = ("index", "kind", "name", "selector", "mode", "autosubmit", "proposed")
     forms = [
-        (0, "login", "login", "form#login", "auto", False, False),
+        (0, "login", "log_in", "form#login", "auto", False, False),
         (1, "search", "search", "form.search-form", "auto", True, True),
     ]
     assert json.loads(result.stdout) == {

@@ -87,3 +87,16 @@ def test_only_a_search_is_a_read_and_only_a_get_is_sent_unasked(
 ):
     rule = scan(f"<form {tag}>{fields}</form>").rule
     assert (rule.get("read_only"), rule.get("autosubmit")) == (read_only, autosubmit)
+
+
+def test_of_a_form_around_the_whole_page_the_main_part_is_taken(scan):
+    rule = scan(
+        "<form method=post id=aspnetForm><input type=hidden name=__VIEWSTATE>"
+        "<header><input name=search><input type=submit id=find value=Search></header>"
+        f"<h1>Call back</h1>{FIELD}<label>Name <input name=n></label><input type=submit id=send value=Send>"
+    ).rule
+    assert (rule["name"], rule["submit"], rule["exclude"]) == (
+        "call_back",
+        "#send",
+        ['[name="search"]'],
+    )

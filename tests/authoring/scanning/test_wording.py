@@ -46,13 +46,16 @@ def test_a_heading_counts_if_it_introduces_the_form(scan, markup, heading):
 
 def test_the_question_of_a_few_fields_is_no_heading(scan):
     fields = "<fieldset><legend>Name</legend><input name=first></fieldset>" + FIELDS
-    assert scan("<h1>Visits</h1>" + form(fields)).rule["name"] == "visits"
+    assert '"Visits"' in scan("<h1>Visits</h1>" + form(fields)).rule["description"]
 
 
 @pytest.mark.parametrize(
     ("markup", "start"),
     [
-        ("<h1>Your story</h1>" + form(), 'Fill in the form "Your story"'),
+        (
+            "<h1>Your story</h1>" + form("<textarea name=story></textarea>"),
+            'Fill in the form "Your story"',
+        ),
         (
             "<h2>Waiting list</h2>" + form("<input type=email name=e>", "Sign up"),
             'Fill in the form "Waiting list"',
@@ -131,3 +134,17 @@ def test_a_param_is_written_only_where_it_adds_something(scan, field, param):
 )
 def test_what_only_its_words_give_away_is_excluded(scan, field, excluded):
     assert scan(form(FIELDS + field)).rule.get("exclude") == excluded
+
+
+@pytest.mark.parametrize(
+    ("heading", "prompt", "description"),
+    [
+        ("Latest news", "Search…", "Search this site."),
+        ("", "Suchbegriff eingeben", "Search this site."),
+        ("", "Search plants", 'Search with the form "Search plants".'),
+        ("Find a shop", "Town", 'Search with the form "Find a shop".'),
+    ],
+)
+def test_a_search_is_described_by_what_it_covers(scan, heading, prompt, description):
+    markup = f"<h2>{heading}</h2><form><input name=q placeholder='{prompt}'></form>"
+    assert scan(markup).rule["description"] == description

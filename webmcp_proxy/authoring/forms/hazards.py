@@ -18,6 +18,7 @@ from webmcp_proxy.page.visibility import is_out_of_view
 # Fields that are the person's to fill, or nobody's.
 Role = Literal["password", "card", "honeypot", "captcha", "consent"]
 
+_FEW_BOXES = 3
 _CAPTCHA_WIDGET = (
     '[data-sitekey], [class*="captcha" i], [id*="captcha" i], [src*="captcha" i],'
     ' [name*="captcha" i], .cf-turnstile, altcha-widget'
@@ -26,7 +27,7 @@ _CARD_WIDGET = '[id*="card-element" i], [id*="card-number" i], [data-stripe], #p
 _SCRIPTED_ATTRIBUTE = re.compile(
     r"(data-)?(hx-(post|get|put)|ng-submit|ajax|remote$|wf-page-id)|(@|v-on:|x-on:|wire:|\(ng)submit"
 )
-_SCRIPTED_CLASS = re.compile(r"ajax|wpcf7-form|elementor-form|frm-fluent-form|hs-form", re.I)
+_SCRIPTED_CLASS = re.compile(r"ajax|elementor-form|hs-form", re.I)  # Those two have no preset.
 _ACTS_AS_BUTTON = (
     '[onclick*="submit" i], a[href^="javascript:" i][href*="submit" i], a[href*="__doPostBack"],'
     ' a[class*="submit" i], a[id*="submit" i]'
@@ -80,6 +81,7 @@ class Hazards:
         return bool(
             form.get("action").strip().lower().startswith("javascript:")
             or _CANCELS.search(form.get("onsubmit")[-500:])
+            or (self._form.preset and self._form.preset.sends_by_script)
             or _SCRIPTED_CLASS.search(form.get("class"))
             or any(
                 _SCRIPTED_ATTRIBUTE.match(name) and value != "false"
@@ -110,6 +112,8 @@ class Hazards:
         )
 
     def is_called_a_trap(self, field: Field) -> bool:
+        if field.control.node.mem_id in self._form.left_out_by_preset:
+            return field.type in ("text", "textarea")
         classes = (node.attrs.get("class") or "" for node in self._own_wrappers(field.control))
         return bool(words.HONEYPOT.search(f"{field.words} {plain(' '.join(classes))}"))
 
@@ -132,10 +136,11 @@ class Hazards:
         return None
 
     def _asks_consent(self, box: Field) -> bool:
-        if words.CONSENT.search(box.words):
+        control = box.control
+        is_in_a_list = self._fields_named[control.get("name")] > _FEW_BOXES  # As of topics.
+        if words.CONSENT.search(plain(control.get("name")) if is_in_a_list else box.words):
             return True
         # A box that must be ticked is no choice, whatever language it is in.
-        control = box.control
         is_required = "required" in control.attributes or control.get("aria-required") == "true"
         return is_required and self._fields_named[control.get("name")] == 1
 
@@ -145,10 +150,10 @@ class Hazards:
 
     def _is_honeypot(self, field: Field) -> bool:
         control = field.control
-        if len(self._form.fields) == 1:
-            return False
         if self.is_called_a_trap(field):
             return True
+        if len(self._form.fields) == 1:
+            return False
         # Boxes are often hidden behind a drawn one, and a search hides its further options.
         if field.type == "checkbox" or "required" in control.attributes:
             return False

@@ -34,6 +34,12 @@ _VOCABULARY: dict[Kind, list[re.Pattern[str]]] = {
     "order": [words.ORDER],
     "other": [words.OTHER],
 }
+_KIND_OF_PRESET: dict[str | None, Kind] = {
+    "search": "search",
+    "comment": "contact",
+    "cart": "order",
+    "newsletter": "newsletter",
+}
 # How much a word counts, by where it stands.
 _WEIGHTS = {
     "caption": 0.0,  # A part of the button.
@@ -65,13 +71,15 @@ class Evidence:
         # A text field may stand in for the real one, to show a prompt.
         self._passwords = [f for f in secrets if f.control.input_type == "password"] or secrets
         self._texts = [f for f in self._fields if f.type == "text" and f not in secrets]
-        self._has_email = any(map(_asks_for_email, self._texts))
+        self.has_email = any(map(_asks_for_email, self._texts))
         self.has_query = any(map(_asks_for_query, self._texts))
         self._asked = len(self._texts) + sum(self._types[t] for t in ("select", "number", "date"))
         self._places = {place: plain(text) for place, text in self._wordings().items()}
 
     @cached_property
     def kind(self) -> Kind:
+        if self._form.preset and (known := _KIND_OF_PRESET.get(self._form.preset.kind)):
+            return known
         return max(self.scores, key=self.scores.__getitem__)
 
     @cached_property
@@ -84,7 +92,7 @@ class Evidence:
     def takes_only_criteria(self) -> bool:
         """Nothing that a search would have no use for."""
         is_personal = any(words.PERSONAL.search(field.words) for field in self._texts)
-        has_more = self._has_email or self._types["textarea"] or self._types["file"]
+        has_more = self.has_email or self._types["textarea"] or self._types["file"]
         return not (has_more or (is_personal and self._form.may_post))
 
     def says(self, pattern: re.Pattern[str], *places: str) -> bool:
@@ -118,6 +126,8 @@ class Evidence:
         # One form may hold a whole page, with its search box.
         texts = [field for field in self._texts if not words.SEARCH.search(field.words)]
         count = len(self._passwords)
+        if count == 1 and self._types["textarea"]:  # A guest may protect a comment.
+            ruled_out["contact"] = 5
         if not texts:  # It unlocks a page, or changes the password.
             return ruled_out | {"login": 3 * (count == 1), "registration": 2, "other": 4}
         ruled_out["password_recovery"] = -6
@@ -126,14 +136,14 @@ class Evidence:
         boxes = " ".join(field.words for field in self._form.fields if field.type == "checkbox")
         is_return = words.RETURNING.search(f"{boxes} {self._places['text']}")
         is_new = "new-password" in self._passwords[0].control.get("autocomplete")
-        has_both = len(texts) == 2 and self._has_email
+        has_both = len(texts) == 2 and self.has_email
         return ruled_out | {
             "login": (6.5 if len(texts) == 1 else 5.5) + 2 * bool(is_return),
             "registration": (4 if len(texts) == 1 else 6) + is_new + has_both,
         }
 
     def _shape(self) -> Scores:
-        text, email, essay = bool(self._texts), self._has_email, bool(self._types["textarea"])
+        text, email, essay = bool(self._texts), self.has_email, bool(self._types["textarea"])
         has_user_name = any(map(_asks_for_user_name, self._texts))
         names_user = email or has_user_name
         personal = min(2, self._count(words.PERSONAL))
@@ -146,20 +156,25 @@ class Evidence:
         is_for_account = self.says(words.ACCOUNT, "caption", "heading", "action", "tag")
         is_for_account |= self.says(words.REGISTRATION, "title")
         joining = self._weight_of(words.REGISTRATION) * (is_light and not is_for_account)
+        is_for_another = email and self._count(words.RECIPIENT) > 0
+        buying = 2 * bool(self._count(words.QUANTITY)) + 2 * is_for_delivery
+        buying += self.says(words.PRODUCT, "hidden", "action") and not (email or essay)
+        writing = 3 + 1.5 * email if essay else 0.5 * personal - 1 - 3 * (not text)
+        listing = 2.5 * (self._asked <= 4) if email else -2
         is_menu = not text and self._fields and self._count(words.MENU) == len(self._fields)
         return {
             "search": self._shape_of_a_search(),
             "login": -2.5 if names_user else -4 if self._fields else -0.5,
             "registration": 0.75 * personal - 1.5 + (self._asked > 4) - 3 * (not text) - joining,
             "password_recovery": recovery if 0 < len(self._texts) < 4 else -4,
-            "contact": 3 + 1.5 * email if essay else 0.5 * personal - 1 - 3 * (not text),
-            "newsletter": (2.5 * (self._asked <= 4) if email else -2) - 3 * essay + (joining > 0),
-            "order": (not text) + 2 * bool(self._count(words.QUANTITY)) + 2 * is_for_delivery,
+            "contact": writing + 3 * is_for_another,
+            "newsletter": listing + (joining > 0) - 3 * (essay or is_for_another),
+            "order": (not text) + buying,
             "other": (1.9 if text or essay else 2.9) + bool(is_menu),
         }
 
     def _shape_of_a_search(self) -> float:
-        is_no_query = self._has_email + bool(self._types["textarea"]) + (not self._fields)
+        is_no_query = self.has_email + bool(self._types["textarea"]) + (not self._fields)
         asks_more = self._count(words.PERSONAL) or self._count(words.QUANTITY)
         may_be_one = self._texts and not (asks_more or self.says(words.WRITES, "caption"))
         is_short_or_get = len(self._fields) == 1 or not self._form.is_write()
@@ -170,7 +185,7 @@ class Evidence:
             + min(2, self._count(words.CRITERIA)) * (not asks_more)
             + (has_choices and not self._texts)
             + self._weight_of(words.FILTER) / 2
-            - 4 * is_no_query
+            - (2 if self.says(words.SEARCH, "caption") else 4) * is_no_query
         )
 
     def _count(self, pattern: re.Pattern[str]) -> int:

@@ -1,5 +1,6 @@
 """A form as a person sees it: its fields, its buttons and its heading."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,7 @@ from selectolax.lexbor import LexborNode
 from webmcp_proxy.authoring.forms.headings import heading_of, title_in
 from webmcp_proxy.authoring.forms.schema import Parameter, Schemas, type_of
 from webmcp_proxy.authoring.forms.vocabulary import plain
+from webmcp_proxy.config.presets import Preset, preset_of
 from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.searches import is_plainly_a_search, posts
 from webmcp_proxy.page.text import short_text
@@ -24,9 +26,20 @@ class Field:
 
 
 class Form:
-    def __init__(self, element: Element, schemas: Schemas) -> None:
-        self.element, self.schemas = element, schemas
-        self.controls = schemas.controls(element)
+    def __init__(self, element: Element, schemas: Schemas, part: Sequence[Element] = ()) -> None:
+        """With `part`, it is read as if it had only those controls."""
+        self.element, self.schemas, self._is_a_part = element, schemas, bool(part)
+        self.controls = list(part) or schemas.controls(element)
+
+    @cached_property
+    def preset(self) -> Preset | None:
+        return preset_of(self.element.node)
+
+    @cached_property
+    def left_out_by_preset(self) -> set[int]:
+        """The mem_id of each such control."""
+        selectors = self.preset.rule.get("exclude", ()) if self.preset else ()
+        return {node.mem_id for css in selectors for node in self.element.node.css(css)}
 
     @cached_property
     def parameters(self) -> list[Parameter]:
@@ -97,7 +110,7 @@ class Form:
 
     @cached_property
     def _heading(self) -> LexborNode | None:
-        return heading_of(self.element.node)
+        return heading_of(self.fields[0].control.node if self._is_a_part else self.element.node)
 
 
 def ancestors(node: LexborNode, most: int = 100) -> list[LexborNode]:

@@ -59,7 +59,7 @@ RECOVERY = _any(
     r"primin|pamirš|zaborav|pozabil|obnov|ξεχά|فراموش|שכח|ลืม|nulstil|återställ|anfordern",
 )
 NEWSLETTER = _any(
-    r"news ?letter|(?<!un)subscri|mailing|mail ?list|list manage|mailchimp|\bmc ?4 wp|feedburner",
+    r"news ?letter|(?<!un)subscri|mailing|mail ?list|list manage|mailchimp|feedburner",
     r"aweber|constant ?contact|createsend|klaviyo|convertkit|mailerlite|mailpoet|\bopt ?in\b",
     r"\bnl\b|\be ?news|email (sign ?up|alert|update|list)|(our|the) list|stay (up|in|con)",
     r"\bupdates\b|abonn|infolettre|lettre d info|suscri|bolet[ií]|assin[ae]|iscriv|nieuwsbrief",
@@ -72,7 +72,7 @@ COMMENT = _any(
     r"yorum|коммент|комент|отзыв|σχόλι|コメント|评论|評論|댓글|تعليق|תגובה",
 )
 CONTACT = _any(
-    r"contact|feedback|[ei]nquir|message|\bsubject|question|support|in touch|\bwpcf|call ?back",
+    r"contact|feedback|[ei]nquir|message|\bsubject|question|support|in touch|call ?back",
     r"\bquote|kontakt|nachricht|anfrage|betreff|mensa[jg]e|asunto|assunto|contat|messaggio",
     r"bericht|meddelande|melding|besked|wiadomo|zpráv|üzenet|kapcsolat|iletişim|mesaj|viesti",
     r"pesan\b|liên hệ|контакт|сообщени|обратн|вопрос|звон|повідомл|μήνυμα|επικοινων|問い?合|联系",
@@ -81,7 +81,7 @@ CONTACT = _any(
 ORDER = _any(
     r"cart(?![a-z])|basket|\bbag\b|\bbuy|check ?out|purchas|\border(?! ?by)|quantit|\bqty|paypal",
     r"\bpay(ment)?\b|donat|warenkorb|kaufen|bestell|\bmenge|panier|acheter|commander|carrit",
-    r"cesta|compra|carrinho|carrello|acquist|winkelwagen|varukorg|\bkurv|\bköp|koszyk|košík",
+    r"cesta|compra|carrinho|carrello|acquist|winkelwagen|varukorg|koupit|\bkurv|\bköp|koszyk|košík",
     r"kosár|sepet|ostoskori|keranjang|giỏ hàng|корзин|купить|заказ|кошик|καλάθι|カート|購入",
     r"购物车|购买|購買|장바구니|구매",
 )
@@ -105,6 +105,8 @@ RETURNING = _any(
 POSTAL = _any(
     r"street|(?<!mail )address|\bcity|\bzip|post(al)? ?code|\bstate\b|\bplz\b|straße|ville"
 )
+RECIPIENT = _any(r"recipient|friend|target|\bto e? ?mail|empfänger|freund|destinata|\bami\b|друг")
+PRODUCT = _any(r"\b(products?|prod|item|variant|article|goods) ?(id|code|number)|\bsku\b|\bpid\b")
 QUANTITY = _any(r"quantit|\bqty|\bmenge|anzahl|cantidad|aantal|количеств|数量")
 CRITERIA = _any(
     r"categor|kategor|\bzip|post ?code|location|\bcity|region|radius|distance|price|preis|\bprix",
@@ -136,13 +138,13 @@ CONSENT = _any(
 )
 CAPTCHA = _any(
     r"captcha|turnstile|altcha|anti ?spam|spam ?(check|protect|schutz|question)|not a robot",
-    r"(security|verification|verify|image) ?(code|question|image)|are you (a )?human|wpcf 7 quiz",
+    r"(security|verification|verify|image) ?(code|question|image)|are you (a )?human|\bquiz\b",
     r"sicherheits(code|frage|abfrage)|code de sécurité|código de seguridad|капча|с картинки",
     r"验证码",
 )
 HONEYPOT = _any(
     r"honey ?pot|\bhoney\b|gotcha|\bhpt?\b|\bbot ?(field|check|trap)|spam ?trap|\bnospam",
-    r"validation container|leave (this |it )?(field )?(empty|blank)|(do not|don t) (fill|change)",
+    r"for validation purp|leave (this |it )?(field )?(empty|blank)|(do not|don t) (fill|change)",
     r"if you are (a )?human|left unchanged|leer lassen|nicht ausfüllen",
     r"laisse[rz] (ce champ )?vide",
 )
@@ -155,6 +157,7 @@ DESTROYS = _any(
 SIDETRACKS = _any(
     r"\b(preview|prev|previous|upload|draft|coupon|close|refresh|reload|lucky)\b|vorschau",
     r"(?<!call )(?<!me )\bback\b|show changes|save (and continue|for) later|^edit\b|^add another",
+    r"toggle|\bmenu\b|schließen|fermer|cerrar|chiudi|sluiten|zamknij|закрыть",
     r"zurück\b|aperçu|retour|précédent|vista previa|anterior|anteprima|indietro|предпросмотр",
     r"назад|戻る|预览",
 )
@@ -164,10 +167,11 @@ NEXT = _any(
 )
 # On a button or a heading, these rule out a search.
 WRITES = _any(
-    r"\b(save|insert|create|add|update|replace|execute|run|send|post|book|reserve|order|buy)\b",
+    r"\b(save|insert|create|add|update|replace|execute|run|post|book|reserve|order|buy)\b",
     r"\b(alert|notify|subscribe|request|register|import|move|merge|rename)\b|speichern|ersetzen",
-    r"senden|enregistrer|envoyer|guardar|enviar|salva|opslaan|сохран|отправ|保存|送信",
+    r"enregistrer|guardar|salva|opslaan|сохран|保存|ment[eé]s",
 )
+SENDS = _any(r"\bsend|senden|envoyer|enviar|\binvia|verstu|wyślij|отправ|送信")
 EDITS = _any(
     r"\bedit(ing|or|form)?\b|\bsave (page|changes)|\bpublish|wikitext|bearbeiten|modifier",
     r"\beditar|modifica|bewerken|редактир|правк|編集|编辑",

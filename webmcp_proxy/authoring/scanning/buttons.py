@@ -59,6 +59,22 @@ def _descriptions(node: LexborNode) -> Iterator[str]:
     yield from (tag, f"{tag}[onclick]", f"{tag}:last-of-type")
 
 
+def main_part(form: Form) -> Form | None:
+    """ASP.NET puts one form around the whole page. Its longest run of fields stands for it."""
+    is_the_page = any(control.get("name") == "__VIEWSTATE" for control in form.hidden)
+    if len(form.buttons) < 2 or not (is_the_page or form.element.node.css_first("nav, main")):
+        return None
+    fields, buttons = {field.control for field in form.fields}, set(form.buttons)
+    runs: list[list[Element]] = [[]]
+    for control in form.controls:
+        if control in fields:
+            runs[-1].append(control)
+        elif runs[-1] and control in buttons and not strays(control):
+            runs[-1].append(control)
+            runs.append([])
+    return Form(form.element, form.schemas, max(runs[:-1], key=len)) if len(runs) > 1 else None
+
+
 class Buttons:
     def __init__(self, form: Form, hazards: Hazards) -> None:
         self._form, self._hazards = form, hazards

@@ -11,6 +11,7 @@ from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.authoring.scanning.wording import one_line, slug
 from webmcp_proxy.config.selectors import attribute_equals
+from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.searches import is_query_name
 from webmcp_proxy.page.text import short_text
 from webmcp_proxy.page.visibility import is_out_of_view
@@ -24,7 +25,9 @@ _RANDOM = re.compile(r"(?=[a-f]*\d)[0-9a-f]{8}", re.IGNORECASE)
 _LONGEST_OPTION = 6  # Words. Consent in a language that we do not know is a sentence.
 
 
-def params_for(form: Form, offered: list[Field], is_read: bool) -> list[dict[str, Any]]:
+def params_for(
+    form: Form, hazards: Hazards, offered: list[Field], is_read: bool
+) -> list[dict[str, Any]]:
     by_name: dict[str, list[Field]] = {}
     for field in offered:
         name = field.control.get("name")
@@ -34,7 +37,9 @@ def params_for(form: Form, offered: list[Field], is_read: bool) -> list[dict[str
     for name, fields in by_name.items():
         first = fields[0]
         is_lone_box = first.type == "checkbox" and len(fields) == 1
-        if is_lone_box and not _is_an_option(form, first):
+        if is_lone_box and (
+            hazards.is_out_of_view(first.control) or not _is_an_option(form, first)
+        ):
             continue
         is_group = len(fields) > 1 or first.type == "radio"
         wording = one_line(_question(first) if is_group else first.wording, PARAM_BUDGET)
@@ -42,18 +47,22 @@ def params_for(form: Form, offered: list[Field], is_read: bool) -> list[dict[str
         is_a_part = not is_group and len(f"{wording} {_question(first)}".split()) == 2
         better = slug(f"{_unmarked(wording)} {_question(first) * is_a_part}")
         param = {"name": name}
+        if is_lone_box and any(control.get("name") == name for control in form.hidden):
+            param = {"selector": '[type="checkbox"]' + attribute_equals("name", name)}
         if _says_nothing(name) and better and better not in in_use:
             in_use.add(better)
             param["as"] = better
-        if wording and not (is_group or is_query_name(name) or _is_labelled(form, first)):
+        is_found = is_query_name(name) or _is_labelled(form, first)
+        if wording and not is_group and (not is_found or len(first.wording) > PARAM_BUDGET):
             param["description"] = wording
         if len(param) > 1 or (is_lone_box and not is_read):
             params.append(param)
     return params
 
 
-def excluded(form: Form, hazards: Hazards) -> Iterator[str]:
-    """Fields that their words give away, and that would look ordinary to the browser."""
+def excluded(form: Form, hazards: Hazards, others: list[Element]) -> Iterator[str]:
+    """The `others`, and fields that only their words give away."""
+    yield from (attribute_equals("name", name) for c in others if (name := c.get("name")))
     sharing = Counter(field.control.get("name") for field in form.fields)
     for field in form.fields:
         control, role = field.control, hazards.roles.get(field.control)
@@ -74,10 +83,9 @@ def _says_nothing(name: str) -> bool:
     """As `item_meta[3]` or `input_1.3`, but not `enquiry[email]` or `q`."""
     parts = plain(name).split()
     telling = [part for part in parts if not (part.isdigit() or _FILLER.fullmatch(part))]
+    is_a_builder_s = bool(re.search(r"\[\d", name)) and parts[0] not in telling
     is_numbered = any(map(str.isdigit, parts))
-    return is_numbered and (
-        all(len(part) < 3 for part in telling) or bool(re.search(r"\[\d", name))
-    )
+    return is_numbered and (is_a_builder_s or all(len(part) < 3 for part in telling))
 
 
 def _unmarked(label: str) -> str:
@@ -95,7 +103,7 @@ def _is_labelled(form: Form, field: Field) -> bool:
 def _is_an_option(form: Form, box: Field) -> bool:
     has_link = any(label.css_first("a") for label in form.schemas.labels.elements(box.control))
     is_short = 0 < len(box.wording.split()) <= _LONGEST_OPTION and len(box.wording) <= 50
-    return is_short and not has_link and not is_out_of_view(box.control.node)
+    return is_short and not has_link
 
 
 def _question(member: Field) -> str:

@@ -79,7 +79,7 @@ class Survey:
         elif first.refusal:
             self._refuse(group, first.refusal)
         elif first.purpose in ("order", "other") and not first.preset:
-            per_page = Counter(form.handle.page for form in group)
+            per_page = Counter(page for page, _ in {(f.handle.page, f.subject) for f in group})
             self._refuse([form for form in group if per_page[form.handle.page] > 1], IN_A_LIST)
         return [form for form in group if form not in self.refusals]
 

@@ -42,6 +42,8 @@ WORDS_FOR: dict[Purpose, re.Pattern[str]] = {
 
 def purpose_of(form: Form, evidence: Evidence) -> Purpose:
     kind, says = evidence.kind, evidence.says
+    if form.preset and form.preset.kind:
+        return "order" if form.preset.kind == "cart" else form.preset.kind
     if kind == "search" or form.is_plainly_a_search:
         return "search" if _only_searches(form, evidence) else "other"
     if kind == "contact":
@@ -52,21 +54,27 @@ def purpose_of(form: Form, evidence: Evidence) -> Purpose:
         if says(words.COMMENT, "button", "tag") and not says(words.CONTACT, "heading", "tag"):
             return "comment"
         is_said = says(words.CONTACT, "button", "heading", "tag", "action")
+        is_said |= evidence.has_email and says(words.CONTACT, "fields")
     elif kind == "newsletter":
-        is_said = says(words.NEWSLETTER, "button", "heading", "tag", "action", "wrapper")
+        is_said = says(words.NEWSLETTER, "button", "heading", "tag", "action", "wrapper", "fields")
     elif kind == "order":
         is_said = says(words.ORDER, "button") and not says(_NO_PURCHASE, "caption")
     else:
-        is_said = kind != "other" and says(WORDS_FOR[kind], "caption", "heading")
+        is_said = kind != "other" and says(WORDS_FOR[kind], "button", "heading", "tag", "action")
     return kind if is_said else "other"
 
 
 def _only_searches(form: Form, evidence: Evidence) -> bool:
     if evidence.says(words.WRITES, "caption") or not evidence.takes_only_criteria:
         return False
-    is_said = evidence.says(words.SEARCH, "caption")
-    if form.is_plainly_a_search:  # A database's console has a "query" too.
-        return is_said or not evidence.says(words.COMMANDS, "caption", "heading")
-    if form.may_post:
-        return is_said or (evidence.has_query and evidence.says(words.SEARCH, "tag", "action"))
-    return is_said or evidence.says(words.FILTER, "caption")
+    says = evidence.says
+    if says(words.SEARCH, "caption"):
+        return True
+    if says(words.COMMANDS, "caption", "heading"):  # A database's console has a "query" too.
+        return False
+    # Among other fields, "How did you find us?" is no sign.
+    places = ("button", "tag", "action", "fields")[: 4 if len(form.fields) == 1 else 3]
+    signs = sum(says(words.SEARCH, place) for place in places)
+    if form.may_post or says(words.SENDS, "caption"):
+        return signs + (evidence.has_query and not says(words.SENDS, "caption")) >= 2
+    return form.is_plainly_a_search or signs > 0 or says(words.FILTER, "button", "tag")

@@ -27,6 +27,7 @@ def open_fields(form: Form, hazards: Hazards) -> list[Field]:
         for field in form.fields
         if field.type != "file" and not is_fixed(field.control)
         if field.control not in hazards.roles
+        if field.control.node.mem_id not in form.left_out_by_preset
     ]
 
 
@@ -52,7 +53,8 @@ def objection_to(form: Form, hazards: Hazards, evidence: Evidence, purpose: Purp
         return "it edits what is already there, which a call would replace"
     if _is_a_menu(fields, hazards, evidence, purpose):
         return "it is a menu or a switch, such as for the language"
-    if is_unknown and evidence.says(_COOKIES, "tag", "heading", "wrapper"):
+    is_only_choices = all(field.type in ("checkbox", "radio") for field in fields)
+    if is_only_choices and evidence.says(_COOKIES, "tag", "heading", "wrapper"):
         return "it asks for consent, which is the person's to give"
     if purpose in ("order", "other") and _is_about_another_page(form.element.node):
         return IN_A_LIST
@@ -82,7 +84,7 @@ def _is_a_menu(fields: list[Field], hazards: Hazards, evidence: Evidence, purpos
         hazards.sending_button is None
         or any(_ADDRESS.match(option.attrs["value"] or "") for option in options)
         or all(words.MENU.search(field.words) for field in fields)
-        or (purpose == "other" and evidence.says(words.MENU, "tag", "action", "caption"))
+        or (purpose == "other" and evidence.says(words.MENU, "tag", "action", "button", "fields"))
     )
 
 

@@ -200,10 +200,13 @@ class _Reader:
         fit = [n for n in dict.fromkeys(names) if is_stable(re.sub(r"[][.$]", "", n))]
         fit = sorted((name for name in fit if name in inside), key=self._is_sure_name, reverse=True)
         fit = [step_field] if step_field else fit[:6]  # The next step has other fields.
+        seen = {control.get("name") for control in ranked}
         is_get = form.element.get("method").lower() != "post"
         for name in inside:
             css = f":has({attribute_equals('name', name)})"
-            yield Part("after", css, 7 * (name in fit), True, self._is_sure_name(name))
+            is_sure = self._is_sure_name(name)
+            cost = 7 if is_sure or name in seen else 9  # Every form has a token and a button.
+            yield Part("after", css, cost * (name in fit), True, is_sure)
             if name in fit and is_get and self._purpose == "search" and is_query_name(name):
                 yield Part("after", _NOT_POST + css, 7, True, True, keys=(_NOT_POST, css))
 

@@ -13,7 +13,7 @@ from webmcp_proxy.authoring.forms.kinds import Evidence, Kind
 from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors, caption
 from webmcp_proxy.authoring.forms.schema import name_of
 from webmcp_proxy.authoring.pages import NOT_FOUND_PATH
-from webmcp_proxy.authoring.scanning.buttons import Buttons, Openers, selector_among
+from webmcp_proxy.authoring.scanning.buttons import Buttons, Openers, main_part, selector_among
 from webmcp_proxy.authoring.scanning.params import excluded, params_for
 from webmcp_proxy.authoring.scanning.purposes import Purpose, purpose_of
 from webmcp_proxy.authoring.scanning.refusals import danger_in, objection_to, open_fields
@@ -22,14 +22,6 @@ from webmcp_proxy.authoring.scanning.wording import Said, listed
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config.presets import Preset, preset_of, presets
 from webmcp_proxy.urls import parse_url
-
-_PURPOSE_OF_PRESET: dict[str | None, Purpose] = {
-    "search": "search",
-    "comment": "comment",
-    "cart": "order",
-    "newsletter": "newsletter",
-    "other": "other",
-}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,6 +35,7 @@ class Sighting:
     purpose: Purpose
     names: frozenset[str]  # Of its fields.
     identity: Hashable  # The same for one form wherever it appears.
+    subject: int  # Differs between the forms of a list, but not between copies of one.
     handle: Handle
     selector: str | None  # A preset's, or the one for fields that have no <form>.
     preset: Preset | None
@@ -90,36 +83,34 @@ class PageReader:
 
 class _Reader:
     def __init__(self, around: PageReader, form: Form) -> None:
-        self._around, self._page, self._form = around, around.page, form
-        self._node = form.element.node
-        self._hazards = Hazards(form)
+        self._around, self._page, self._node = around, around.page, form.element.node
+        self._whole, self._hazards = form, Hazards(form)
         self._evidence = Evidence(form, self._hazards)
+        self._kind, self._danger = self._evidence.kind, danger_in(self._hazards)
+        if part := main_part(form):
+            form, self._hazards = part, Hazards(part)
+            self._evidence = Evidence(form, self._hazards)
+        self._form = form
         self._buttons = Buttons(form, self._hazards)
-        self._preset = preset_of(self._node)
-        known = self._preset and _PURPOSE_OF_PRESET.get(self._preset.kind)
-        self._purpose = known or purpose_of(form, self._evidence)
-        traps = self._preset.rule.get("exclude", ()) if self._preset else ()
-        self._traps = {node.mem_id for css in traps for node in self._node.css(css)}
-        self._fields = [
-            field
-            for field in open_fields(form, self._hazards)
-            if field.control.node.mem_id not in self._traps
-        ]
+        self._preset = form.preset
+        self._purpose = purpose_of(form, self._evidence)
+        self._fields = open_fields(form, self._hazards)
 
     def sighting(self, index: int | None) -> Sighting:
         around, step_field = self._around, self._buttons.step_field
         names = frozenset(name_of(field.control) for field in self._fields)
-        refusal = self._refusal()
+        refusal, tokens = self._refusal(), (*self._form.hidden, *self._form.buttons)
         return Sighting(
             page=self._page.source.name,
             target=around.target,
             is_missing_page=around.is_missing,
             language=around.language,
             index=index,
-            kind=self._evidence.kind,
+            kind=self._kind,
             purpose=self._purpose,
             names=names,
             identity=self._identity(names),
+            subject=hash((self._form.element.get("action"), *(c.get("value") for c in tokens))),
             handle=around.handles.of(
                 self._form, self._purpose, step_field.get("name") if step_field else ""
             ),
@@ -164,8 +155,8 @@ class _Reader:
         return None
 
     def _refusal(self) -> str | None:
-        if danger := danger_in(self._hazards):
-            return danger
+        if self._danger:
+            return self._danger
         if self._page.is_excluded:
             return "its page is in injection.exclude_paths"
         if self._preset:
@@ -184,19 +175,23 @@ class _Reader:
             yield "open", self._around.openers.of(self._node)
         if not preset:
             yield "next", self._buttons.next
-            yield "submit", self._buttons.submit
+            sender, own = self._buttons.sender, set(form.controls)
+            others = [f.control for f in self._whole.fields if f.control not in own]
+            is_one_of_many = sender and form is not self._whole
+            named = selector_among([sender.node], self._node) if sender and is_one_of_many else None
+            yield "submit", named or self._buttons.submit
             yield "read_only", None if is_read == form.is_plainly_a_search else is_read
             yield "autosubmit", (is_read and not form.may_post and not form.required_files) or None
-            yield "exclude", list(dict.fromkeys(excluded(form, self._hazards))) or None
+            yield "exclude", list(dict.fromkeys(excluded(form, self._hazards, others))) or None
         if not (preset and preset.kind):
             # A later step is hidden as a trap is.
             has_steps = preset or self._buttons.next
             later = [f for f in form.fields if has_steps and self._is_merely_hidden(f)]
-            yield "params", params_for(form, self._fields + later, is_read) or None
+            yield "params", params_for(form, self._hazards, self._fields + later, is_read) or None
 
     def _is_merely_hidden(self, field: Field) -> bool:
-        is_trap = field.control.node.mem_id in self._traps or self._hazards.is_called_a_trap(field)
-        return self._hazards.roles.get(field.control) == "honeypot" and not is_trap
+        is_hidden = self._hazards.roles.get(field.control) == "honeypot"
+        return is_hidden and not self._hazards.is_called_a_trap(field)
 
     def _said(self) -> Said:
         form, button = self._form, self._buttons.sender

@@ -6,6 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from webmcp_proxy.authoring.budgets import DESCRIPTION_BUDGET, NAME_BUDGET
+from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.authoring.scanning.purposes import Purpose
 
@@ -25,6 +26,10 @@ _WORDING: dict[Purpose, tuple[str, str]] = {
 _FILLER = {"a", "an", "the", "our", "your", "us", "me", "my", "for", "this", "here", "now", "form"}
 _FILLER |= {"submit", "send", "go", "ok", "php", "html", "aspx", "index", "enter", "type", "please"}
 _LOOSE_ENDS = ("to", "in", "on", "of", "by", "via", "and", "or", "with", "is", "are", "do")
+_ANY_BOX = re.compile(
+    "(web)?site|terms?|words?|text|what|are|you|looking|hit|press|and|nach|hier|eingeben|wonach|sie"
+    "|seite|votre|sur|ici|sitio|aqui|для|по|саиту"
+)
 _MOST_FIELDS_NAMED = 4
 
 
@@ -83,21 +88,35 @@ def slug(text: str) -> str:
 
 def tool_description(purpose: Purpose, said: Said, autosubmit: bool, in_full: bool = False) -> str:
     """`in_full` also names the fields, to tell the form from one that says the same."""
-    name, text = _WORDING[purpose]
-    title = one_line(said.heading or (said.prompt if purpose == "search" else ""), 120)
-    is_titled = plain(title) not in ("", "search")
-    if purpose == "search" and (is_titled or (said.fields and not said.prompt)):
-        text = "Search"  # It may cover only a part of the site.
-    if is_titled:
-        text = "Fill in" if purpose == "other" else f"{text} {'with' if name == 'search' else 'in'}"
-        text += f' the form "{title}"'
-    needs_fields = text == "Search" or (not is_titled and purpose in ("other", "contact"))
-    if said.fields and (in_full or needs_fields):
-        text += f" by {said.fields}" if purpose == "search" else f" (fields: {said.fields})"
+    text, title = _WORDING[purpose][1], one_line(said.heading, 120)
+    if purpose == "search":
+        text = _about_a_search(said, in_full) or text
+    else:
+        if title:
+            text = f'{"Fill" if purpose == "other" else text} in the form "{title}"'
+        if said.fields and (in_full or (not title and purpose in ("other", "contact"))):
+            text += f" (fields: {said.fields})"
     if not autosubmit:
         presses = f'presses "{one_line(said.button, 60)}"' if said.button else "sends it"
         text += f". The visitor reviews it and {presses}"
     return one_line(f"{text}.", DESCRIPTION_BUDGET)
+
+
+def _about_a_search(said: Said, in_full: bool) -> str:
+    """Empty for a plain box. Any other search may cover only a part of the site."""
+    # A lone box stands under all sorts of headings.
+    is_its_own = not said.prompt or words.SEARCH.search(plain(said.heading))
+    title = next(filter(_says_more, [said.heading * bool(is_its_own), said.prompt]), "")
+    text = f'Search with the form "{one_line(title, 120)}"' if title else ""
+    if said.fields and not said.prompt and (in_full or not title):
+        return f"{text or 'Search'} by {said.fields}"
+    return text
+
+
+def _says_more(text: str) -> bool:
+    """Than "Search…" or "Enter your keywords" does."""
+    rest = (word for word in plain(text).split() if word not in _FILLER and len(word) > 2)
+    return not all(words.SEARCH.search(word) or _ANY_BOX.fullmatch(word) for word in rest)
 
 
 def one_line(text: str, limit: int) -> str:

@@ -32,6 +32,7 @@ class Preset(Table):
         None, description="None for a form builder, whose forms can be anything."
     )
     recognise: Selector = Field(description="Matches the form, or the place where it is built.")
+    sends_by_script: bool = Field(False, description="Whether it cancels the form's submit event.")
     form_id: FormId | None = None
     rule: dict[str, Any] = Field(description="The keys of a [[forms]] rule.")
 
