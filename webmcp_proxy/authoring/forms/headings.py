@@ -12,6 +12,7 @@ _HEADINGS = ", ".join(_TAGS)
 _FIELDS = 'input:not([type="hidden" i]), select, textarea'
 # A heading outside one of these is about something else.
 _REGIONS = ("body", "main", "header", "footer", "aside", "nav", "dialog", "li")
+_ANOTHER_SUBJECT = "form, article, nav, li a"
 _FURTHEST = 24  # Siblings and ancestors that are looked at.
 _INTRODUCTION = 250  # Characters in a block that only introduces what follows it.
 
@@ -21,7 +22,7 @@ def heading_of(form: LexborNode) -> LexborNode | None:
     if first and (_covers_all(first, form) if first.tag == "legend" else first.tag in _TAGS):
         return first
     for block in _blocks_before(form):
-        if block.css_first("form, article, nav, li a"):
+        if block.css_first(_ANOTHER_SUBJECT):
             break
         headings = block.css(_HEADINGS)
         if headings and len(short_text(block)) <= _INTRODUCTION:
@@ -29,6 +30,16 @@ def heading_of(form: LexborNode) -> LexborNode | None:
         if headings:
             break
     return None
+
+
+def introduction_to(form: LexborNode) -> str:
+    """The few words just before it, such as "Enter your address and we will send you a link"."""
+    for block in _blocks_before(form):
+        if block.css_first(_ANOTHER_SUBJECT):
+            break
+        if text := short_text(block, _INTRODUCTION + 1):
+            return text if len(text) <= _INTRODUCTION else ""
+    return ""
 
 
 def title_in(heading: LexborNode) -> str:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.hazards import Hazards
+from webmcp_proxy.authoring.forms.headings import introduction_to
 from webmcp_proxy.authoring.forms.reading import Field, Form, caption
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.page.parse.document import Element
@@ -42,14 +43,15 @@ _KIND_OF_PRESET: dict[str | None, Kind] = {
 }
 # How much a word counts, by where it stands.
 _WEIGHTS = {
-    "caption": 0.0,  # A part of the button.
-    "button": 3.0,
+    "caption": 1.0,
+    "button": 2.5,  # Its caption again, and its name, class and picture.
     "tag": 2.0,
     "action": 2.0,
-    "heading": 1.5,
+    "heading": 2.0,
     "fields": 1.5,
     "hidden": 1.0,
-    "wrapper": 1.0,
+    "wrapper": 0.5,
+    "introduction": 1.0,
     "text": 0.5,
     "title": 0.5,
 }
@@ -115,6 +117,7 @@ class Evidence:
             "fields": " ".join(_about_field(f) for f in self._fields if f.type != "checkbox"),
             "hidden": " ".join(map(_about_hidden, form.hidden)),
             "wrapper": " ".join(n.attrs.get(a) or "" for n in wrappers for a in ("id", "class")),
+            "introduction": introduction_to(tag.node),
             "text": short_text(tag.node),
             "title": form.schemas.labels.page_title,
         }
