@@ -27,8 +27,8 @@ class Agent:
     def tools(self):
         tools = self.page.evaluate(
             """async () => (await document.modelContext.getTools()).map(
-                ({name, description, inputSchema, annotations}) =>
-                    ({name, description, inputSchema, annotations}))"""
+                ({name, title, description, inputSchema, annotations}) =>
+                    ({name, title, description, inputSchema, annotations}))"""
         )
         return {tool["name"]: tool for tool in tools}
 
@@ -51,12 +51,13 @@ class Agent:
     def result(self, call):
         """What a call comes to, be it on the next page."""
         output = self.answer(call)["output"]
-        if isinstance(output, list):
+        if output and isinstance(output, list):
             return output[0]["result"]
-        if output.get("outcome") != "loading":
+        if output and output.get("outcome") != "loading":
             return output
-        # Chromium answers a second time when the next page has been parsed.
-        self.wait_until(lambda: self.answers(call)[1:])
+        # Chromium answers again, with a list, when the next page has been parsed. On a starved
+        # machine that can be the only answer that arrives.
+        self.wait_until(lambda: isinstance(self.answers(call)[-1]["output"], list))
         self.wait_until(lambda: "form_result" in self.tools())
         return self.call("form_result", {})["output"]
 

@@ -23,7 +23,9 @@ def settings_for(config: Config) -> dict[str, Any]:
         "rules": [_rule(rule) for rule in form_tools(config) if rule.needs_script],
         "ruleNames": [rule.name for rule in config.forms],
         "excluded": _any_of(spellings_of(config.injection.exclude_paths)),
-        "tools": [{**each.registration(), "path": each.exec_path} for each in executor_tools(config)],
+        "tools": [
+            {**each.registration(), "path": each.exec_path} for each in executor_tools(config)
+        ],
         "namespace": url_path(config.paths.namespace),
         "countsCalls": config.features.count_calls,
         "mayRetry": MAY_RETRY,

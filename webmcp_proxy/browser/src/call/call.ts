@@ -126,7 +126,10 @@ export class Call {
     const missing = offered(fields).filter(
       (field) => field.isRequired && field.kind != "list" && isEmpty(valueOf(field)),
     );
-    if (missing[0]) return this.refuse(new Map(missing.map(({ name }) => [name, "required"])));
+    if (missing[0])
+      return this.refuse(
+        new Map(missing.map(({ name, label }) => [name, `required (${label || name})`])),
+      );
     if (rule.submit && !button && !candidates[0]) return this.refuse("Its button is missing.");
 
     if (this.showsHitsAsYouType()) return "press";
@@ -147,9 +150,7 @@ export class Call {
         new Map(invalid.map((each) => [nameOf(each) ?? each.name, each.validationMessage])),
       );
     }
-    return button && matches(button, ":disabled")
-      ? this.refuse("Its button is disabled.")
-      : "press";
+    return "press";
   }
 
   private async awaitPerson(): Promise<Next> {
@@ -188,6 +189,11 @@ export class Call {
         submission.end();
         return "awaitPerson";
       }
+    }
+    if (button && matches(button, ":disabled")) {
+      // The page may well show why.
+      submission.objection = "Its button is disabled.";
+      return "watch";
     }
     this.notePressed();
     this.send(() => {

@@ -63,6 +63,7 @@ export function findRefusal(news: News, it: Circumstances): { refusal?: Refusal;
     (!!real[0] && isOnlyNews) ||
     marked.some(({ name }) => !it.markedBefore.includes(name)) ||
     replySaysNo(it.reply) ||
+    (!it.form && /error/i.test(document.body.id)) ||
     (it.addressSaysError && !!it.form);
   const standing = news.standing.filter((each) => isStandingMark(each, it));
   if (!isFresh && (other[0] || it.wasReset || !(standing[0] ?? marked[0]))) return { noise };

@@ -134,7 +134,9 @@ export function look(rule: Rule, before: Before, traffic: Traffic, inPlace?: InP
     asksForLogin: !before.hadPassword && showsPassword(),
     isBusy:
       (!!place && !!closest(place, "[aria-busy=true]")) ||
-      fresh.some(({ text }) => text.length < 40 && /(…|\.\.\.)$/.test(text)),
+      fresh.some(
+        ({ text, element }) => /^.{0,40}(…|\.\.\.)$/.test(text) && !closest(element, "label,a"),
+      ),
   };
 }
 

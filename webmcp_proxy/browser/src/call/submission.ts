@@ -44,10 +44,11 @@ export class Submission implements Scene {
   readonly ownAnswer: Promise<{ value: unknown }>;
   /** The browser's own complaints about fields. */
   readonly invalid: Control[] = [];
+  objection?: string;
   hasOwnAnswer = false;
   private scope = new Scope();
   private payload: Payload;
-  private objection?: string;
+
   private nativeMethod?: () => string | undefined;
 
   /** `hasPerson`: someone is at the page, and should see its alerts. */

@@ -177,7 +177,8 @@ function isPersonal({ kind, controls, label }: Field, reads: boolean): boolean {
   if (isChoice(control)) return !reads && (!another || CONSENT.test(naming));
   return (
     control.type == "password" ||
-    SECRET.test(`${naming} ${attribute(control, "autocomplete")}`) ||
+    // Many a field says "new-password" only to keep autofill away.
+    SECRET.test(`${naming} ${attribute(control, "autocomplete").replace("new-password", "")}`) ||
     (kind != "editor" && control.type != "textarea" && CHALLENGE.test(naming))
   );
 }

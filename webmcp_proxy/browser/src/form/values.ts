@@ -88,7 +88,7 @@ export function holds(field: Field, value: Value, picked?: Option): boolean {
 /** A mask may add punctuation and change case, but it must neither cut nor shift anything. */
 export function meansTheSame(given: string, held: string): boolean {
   if (tidy(given) == tidy(held)) return true;
-  const [wanted, kept] = [amountIn(given), amountIn(held)];
+  const [wanted, kept] = [amountIn(given, "."), amountIn(held)];
   if (wanted && kept && (wanted.isExact || kept.isExact)) return wanted.amount == kept.amount;
 
   const letters = (text: string) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
@@ -101,14 +101,19 @@ export function meansTheSame(given: string, held: string): boolean {
 }
 
 /** `isExact`: it has a sign or decimals, so its punctuation is part of its meaning. */
-function amountIn(text: string): { amount: number; isExact: boolean } | undefined {
+function amountIn(
+  text: string,
+  decimalMark?: string,
+): { amount: number; isExact: boolean } | undefined {
   const found =
     text.length < 40 && /^[^\p{L}\d-]*(-?\d[\d\s.,']*?)(?:([.,])(\d+))?[^\p{L}\d]*$/u.exec(text);
   if (!found) return undefined;
   const [, whole = "", point = "", fraction = ""] = found;
-  // Three digits after a comma are thousands, and a mark that repeats is a separator.
+  // Three digits after a mark may be thousands, and a mark that repeats is a separator.
   const hasDecimals =
-    !!point && !whole.includes(point) && (fraction.length != 3 || /^-?0$/.test(whole));
+    !!point &&
+    !whole.includes(point) &&
+    (point == decimalMark || fraction.length != 3 || /^-?0$/.test(whole));
   const digits = whole.replace(/[^\d-]/g, "");
   return {
     amount: Number(digits + (hasDecimals ? "." : "") + fraction),

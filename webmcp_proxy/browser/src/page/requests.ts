@@ -47,7 +47,11 @@ export class Requests {
   }
 
   /** Gives the function to call when it has ended. */
-  begin(method: string, address: unknown, body?: unknown): (ending: Ending) => void {
+  begin(
+    method: string,
+    address: unknown,
+    body?: unknown,
+  ): (ending: Ending, isWhole?: boolean) => void {
     const url = parseUrl(String(address))?.href ?? "";
     const request: Request = {
       method: method.toUpperCase(),
@@ -60,9 +64,11 @@ export class Requests {
       (text) => (request.content += " " + readable(text)),
       () => {},
     );
-    return (ending) => {
+    return (ending, isWhole = true) => {
       if (request.endedAt) return;
-      Object.assign(request, ending, { endedAt: now() });
+      Object.assign(request, ending);
+      if (!isWhole) return;
+      request.endedAt = now();
       this.onEnd();
     };
   }
@@ -78,6 +84,7 @@ export class Requests {
       const read = async (response: Response) => {
         const status = response.type == "opaqueredirect" ? 302 : response.status || undefined;
         const ending = { status, isRedirected: response.redirected };
+        end?.(ending, false);
         startTimer(() => end?.(ending), STREAM_MS);
         // The page has the status even if it then drops the body.
         end?.({

@@ -51,7 +51,7 @@ export function all<T extends Element = HTMLElement>(css: string, root: Node = d
 export const referencedBy = (owner: Element, name: string): HTMLElement[] =>
   attribute(owner, name)
     .split(/\s+/)
-    .flatMap((id) => documentOf(owner).getElementById(id) ?? []);
+    .flatMap((id) => Document.prototype.getElementById.call(documentOf(owner), id) ?? []);
 
 /** The element itself, then its ancestors below the body. */
 export function ancestry(start: Element | null, most = Infinity): HTMLElement[] {

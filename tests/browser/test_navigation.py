@@ -1,0 +1,125 @@
+"""Writes that lead to another page, and forms of several steps."""
+
+from urllib.parse import parse_qsl
+
+import pytest
+
+from tests.browser.pages import ADDRESS, EMAIL, POST, RULE, form, on_submit, reply, script, show
+from tests.support.page_table import document
+
+RULES = f"""
+[injection]
+exclude_paths = ["/beyond"]
+{RULE}
+paths = ["/"]
+autosubmit = true
+timeout = 1
+
+[[forms]]
+name = "steps"
+description = "Only the last step needs the person."
+selector = "#f"
+paths = ["/steps"]
+next = ".next"
+results = [{{ outcome = "pending", text = "WE WILL*call" }}]
+"""
+MENU = "<nav><a href=/>Home</a> {}</nav><p>Always here."
+
+
+def go(site, agent, **pages):
+    show(site, agent, MENU.format("") + form(), **pages)
+    return agent.start("t", {"email": ADDRESS})
+
+
+def test_the_next_page_gives_the_answer(site, agent):
+    thanks = document(MENU.format("New entry") + "<main><h1>Danke</h1><p hidden>Fehler</main>")
+    call = go(site, agent, post=reply(status=303, location="/done"), done=thanks)
+    first = agent.answer(call)["output"]
+    assert (first["outcome"], "form_result" in first["message"]) == ("loading", True)
+    expected = {"outcome": "sent", "message": "Danke", "url": f"{site.url}/done", "untrusted": True}
+    assert agent.result(call) == {"tool": "t", **expected}
+    assert agent.tools()["form_result"]["annotations"]["readOnlyHint"]
+
+    agent.page.reload()
+    agent.page.wait_for_load_state("networkidle")
+    assert not agent.tools()
+    show(site, agent, form())
+    assert "Nothing was sent now" in agent.ask("t", email=ADDRESS)["message"]
+    assert site.posted("/post") == [{"email": ADDRESS}]
+
+
+@pytest.mark.parametrize(
+    ("post", "outcome"),
+    [
+        (document(form(f"<div><ul class=errorlist><li>Vergeben</ul>{EMAIL}</div>")), "error"),
+        (reply(document("<p>Vergeben"), 409), "error"),
+        ("<!doctype html><body id=error-page><p>Vergeben", "error"),
+        (reply(document("<p>Vergeben"), 500), "unknown"),
+        (document("<p>Vergeben<form><input type=password></form>"), "unknown"),
+        (document("<p id=late></p>" + script("setTimeout(() => late.append('Vergeben'), 500)")), "sent"),
+    ],
+    ids=["marks", "409", "error page", "500", "login", "written by script"],
+)  # fmt: skip
+def test_what_the_next_page_comes_to(site, agent, post, outcome):
+    answer = agent.result(go(site, agent, post=post))
+    assert (answer["outcome"], "Vergeben" in answer["message"]) == (outcome, True)
+
+
+def test_a_later_page_cannot_use_the_note(site, agent):
+    call = go(site, agent, post=reply(status=303, location="/beyond"), beyond=document("Thanks"))
+    assert agent.answer(call)["output"]["outcome"] == "loading"
+    agent.page.wait_for_url("**/beyond")
+    show(site, agent, form())
+    assert list(agent.tools()) == ["t"]
+    assert agent.ask("t", email=ADDRESS)["outcome"] == "unknown"
+    assert len(site.posted("/post")) == 1
+
+
+def test_a_page_that_stays_after_all_says_unknown(site, agent):
+    go(site, agent, post=reply(status=204))
+    agent.wait_until(lambda: "form_result" in agent.tools())
+    assert agent.ask("form_result")["outcome"] == "unknown"
+
+
+@pytest.mark.parametrize(("status", "outcome"), [(200, "sent"), (500, "unknown")])
+def test_a_page_that_sends_by_script_and_then_moves_on(site, agent, status, outcome):
+    page = form() + on_submit(POST + "location.href = '/done'")
+    show(site, agent, page, post=reply(status=status), done=document("<p>Danke"))
+    assert agent.ask("t", email=ADDRESS)["outcome"] == outcome
+
+
+def test_a_wizard_on_the_server(site, agent):
+    back = "<button name=goto value=0 formnovalidate>Zurück</button>"
+    last = form(
+        "<input name=area type=number required>", "method=post", back + "<button id=go>OK</button>"
+    )
+
+    def steps(request, wire):
+        sent = dict(parse_qsl(request.body.decode()))
+        first = form(tag="method=post", button="<button class=next>OK</button>")
+        page = "<p>We will give you a call." if "area" in sent else last if sent else first
+        return reply(document(page))(request, wire)
+
+    site.pages["/steps"] = steps
+    agent.visit(f"{site.url}/steps")
+    agent.wait_until(lambda: agent.tools().get("steps", {}).get("title"))
+    assert agent.ask("steps", email=ADDRESS)["outcome"] == "continue"
+    assert agent.tools()["steps"]["inputSchema"]["required"] == ["area"]
+    call = agent.start_waiting("steps", area=40)
+    assert len(site.requests_to("/steps")) == 2
+    agent.page.click("[data-webmcp-submit]")
+    answer = agent.result(call)
+    assert (answer["outcome"], answer["message"]) == ("pending", "We will give you a call.")
+    assert site.posted("/steps")[1:] == [{"email": ADDRESS}, {"area": "40"}]
+
+
+def test_steps_within_one_page(site, agent):
+    one = f"<div id=one>{EMAIL}<button type=button class=next onclick='one.hidden = true; two.hidden = false'>On</button></div>"
+    two = "<div id=two hidden><input name=area><button id=go>Send</button></div>"
+    show(site, agent, form(one + two, button=""), "steps", "/steps")
+    assert agent.ask("steps", email=ADDRESS)["outcome"] == "continue"
+    agent.wait_until(lambda: "area" in agent.tools()["steps"]["inputSchema"]["properties"])
+    call = agent.start_waiting("steps", area="40")
+    agent.page.click("#go")
+    assert agent.result(call)["outcome"] == "sent"
+    assert site.posted("/post") == [{"email": ADDRESS, "area": "40"}]

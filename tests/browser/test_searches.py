@@ -1,0 +1,93 @@
+"""What a three-line rule makes of a search."""
+
+import pytest
+
+from tests.browser.pages import RULE, on_submit, reply, script, show
+from tests.support.page_table import document
+
+RULES = RULE + "autosubmit = true\n"
+BOX = "<form id=f action=/find><input name=q id=q><button>Go</button></form>"
+MENU = (
+    "<nav><ul><li><a href=/m1>Ferns</a><li><a href=/m2>Palms</a><li><a href=/m3>Pots</a></ul></nav>"
+)
+TITLES = ["Boston fern", "Tree fern"]
+
+
+def each(row):
+    return "".join(row.format(n=n, title=title) for n, title in enumerate(TITLES))
+
+
+LIST = f"<ul>{each('<li><a href=/{n}>{title}</a>')}</ul>"
+
+
+@pytest.fixture
+def search(site, agent):
+    def run(page, words="fern", start=BOX):
+        show(
+            site, agent, MENU + start, find=page if callable(page) else document(MENU + BOX + page)
+        )
+        return agent.start("t", {"q": words})
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        LIST + "<div class=pagination><a href=/p/2>fern 2</a><a href=/p/3>fern 3</a><a href=/p/4>fern 4</a></div>",
+        each("<article><a href=/tag/ferns>Ferns</a><h2><a href=/{n}>{title}</a></h2><a href=/{n}#more>Read more</a></article>"),
+        "<ul><li><a href='/find?q=fern&by=date'>Newest ferns</a><li><a href='/find?q=ferns'>ferns</a></ul>" + LIST,
+        f"<table>{each('<tr><td>{title}<td><a href=/{n}><img alt=Open></a>')}</table>",
+        f"{LIST}<section class=related><ul>{'<li><h3><a href=/r>Fern food</a></h3>' * 5}</ul></section>",
+    ],
+    ids=["pages", "articles", "sorting", "rows", "related"],
+)  # fmt: skip
+def test_one_call_gives_the_hits_and_the_person_sees_them(search, site, agent, page):
+    answer = agent.answer(search(page))["output"]
+    assert answer["items"] == [
+        {"title": each, "url": f"{site.url}/{n}"} for n, each in enumerate(TITLES)
+    ]
+    assert (answer["outcome"], answer["on_this_page"]) == ("success", 2)
+    agent.page.wait_for_url("**/find?q=fern")
+
+
+def test_hits_that_a_script_adds_come_from_the_next_page(search, agent):
+    call = search("<div id=out></div>" + script(f"setTimeout(() => out.innerHTML = '{LIST}', 300)"))
+    assert agent.answer(call)["output"]["outcome"] == "loading"
+    assert [item["title"] for item in agent.result(call)["items"]] == TITLES
+
+
+def test_other_posts_under_no_results_are_no_hits(search, agent):
+    answer = agent.result(search(f"<main><p>No results for moss.</p>{LIST}</main>", "moss"))
+    assert (answer["outcome"], "items" in answer) == ("sent", False)
+    assert answer["message"].startswith("No results for moss.")
+
+
+def test_a_search_that_fails_may_be_retried(search, agent):
+    answer = agent.result(search(reply(document(LIST), 500)))
+    assert (answer["outcome"], "may be retried" in answer["message"]) == ("error", True)
+    assert agent.ask("t", q="fern")["outcome"] == "error"
+
+
+def test_a_search_that_goes_straight_to_its_only_hit(search, site, agent):
+    site.pages["/product"] = document(f"<h1>Hart's-tongue fern</h1>{LIST}")
+    answer = agent.result(search(reply(status=302, location="/product")))
+    assert answer["items"] == [{"title": "Hart's-tongue fern", "url": f"{site.url}/product"}]
+
+
+def test_hits_in_place_need_not_be_new(search, site, agent):
+    page = (
+        BOX
+        + "<div id=out></div>"
+        + on_submit("out.innerHTML = await (await fetch('/find?q=' + q.value)).text()")
+    )
+    first = agent.result(search(reply(LIST), start=page))
+    assert first["on_this_page"] == 2
+    assert agent.ask("t", q="fern") == first
+
+
+def test_a_lone_box_that_searches_as_one_types(search, agent):
+    typing = "let t; f.oninput = () => { clearTimeout(t); t = setTimeout(async () => out.innerHTML = await (await fetch('/find?q=' + f.value)).text(), 300) }"
+    page = "<input id=f type=search name=q><ul id=out></ul>" + script(typing)
+    answer = agent.result(search(reply(each("<li>{title}")), start=page))
+    assert answer["items"] == [{"title": title} for title in TITLES]
