@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tests.support.servers import wait_until
-from webmcp_proxy.side_process import Job, SideProcess, Stopped, Stuck
+from webmcp_proxy.side_process import Deadline, Job, SideProcess, Stopped, Stuck
 
 
 @pytest.fixture
@@ -50,10 +50,8 @@ def test_it_is_replaced_after_a_crash_or_a_cap(side, work):
 def test_a_hang_ends_at_the_deadline_even_while_the_job_is_being_sent(side):
     first = side.run(job(os.getpid))
     os.kill(first, signal.SIGSTOP)
-    large = job(len, bytes(4 << 20))
-    large.end_within(0.1)
     with pytest.raises(Stuck):
-        side.run(large)
+        side.run(job(len, bytes(4 << 20)), Deadline(1))
     assert has_ended(first)
     assert side.run(job(len, "ab")) == 2
 

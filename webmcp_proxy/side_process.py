@@ -5,6 +5,7 @@ This module imports little, so that the process starts quickly.
 
 import atexit
 import gc
+import math
 import os
 import pickle
 import signal
@@ -14,7 +15,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import IO, Any, Generic, TypeVar, cast
 
 T = TypeVar("T")
@@ -32,16 +33,24 @@ class Stuck(Stopped):
     """The job's deadline passed."""
 
 
+class Deadline:
+    def __init__(self, seconds: float = math.inf) -> None:
+        self._at = time.monotonic() + seconds
+
+    def shorten(self, seconds: float) -> None:
+        self._at = min(self._at, time.monotonic() + seconds)
+
+    @property
+    def has_passed(self) -> bool:
+        return time.monotonic() > self._at
+
+
 @dataclass
 class Job(Generic[T]):
     work: Callable[[], T]  # It is pickled, and so is what it returns or raises.
     max_bytes: int  # Of the whole process. Only Linux enforces it.
     max_cpu_seconds: float
     wants_result: bool = True
-    deadline: float = field(default=float("inf"), init=False)  # On the monotonic clock.
-
-    def end_within(self, seconds: float) -> None:
-        self.deadline = min(self.deadline, time.monotonic() + seconds)
 
 
 class SideProcess:
@@ -56,23 +65,25 @@ class SideProcess:
     def _reset(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
-        self._job: Job[Any] | None = None
+        self._deadlines: list[Deadline] = []  # Of the job in progress.
         self._last_used = 0.0
 
-    def run(self, job: Job[T]) -> T:
+    def run(self, job: Job[T], deadline: Deadline | None = None) -> T:
         """Blocks. Raises Stopped, or what the job raises."""
         with self._lock:
-            job.end_within(5 + 10 * job.max_cpu_seconds)  # A busy machine is no hang.
-            self._job = job
+            if deadline and deadline.has_passed:
+                raise Stuck
+            hang = Deadline(5 + 10 * job.max_cpu_seconds)  # Generous, for a busy machine.
+            self._deadlines = [hang, deadline or hang]
             try:
                 has_failed, outcome = self._exchange(job)
             except BaseException as error:
                 self._discard()
                 if isinstance(error, EOFError | BrokenPipeError | pickle.UnpicklingError):
-                    raise (Stuck if time.monotonic() > job.deadline else Stopped) from None
+                    raise (Stuck if self._is_overdue() else Stopped) from None
                 raise
             finally:
-                self._job, self._last_used = None, time.monotonic()
+                self._deadlines, self._last_used = [], time.monotonic()
         if has_failed:
             raise outcome
         return cast(T, outcome)
@@ -90,6 +101,9 @@ class SideProcess:
         _write(job, cast(IO[bytes], self._process.stdin))
         return pickle.load(cast(IO[bytes], self._process.stdout))
 
+    def _is_overdue(self) -> bool:
+        return any(deadline.has_passed for deadline in self._deadlines)
+
     def _discard(self) -> None:
         process, self._process = self._process, None
         if process:
@@ -99,7 +113,7 @@ class SideProcess:
     def _watch(self, process: subprocess.Popen[bytes]) -> None:
         while self._process is process:
             time.sleep(_TICK)
-            if (job := self._job) and time.monotonic() > job.deadline:
+            if self._is_overdue():
                 process.kill()
             elif self._lock.acquire(blocking=False):
                 if time.monotonic() > self._last_used + _IDLE_SECONDS:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from tests.support.markup import FORM_PIECES, OTHER_PIECES, configs
 from tests.support.rules import config_of, rule
 from webmcp_proxy.page import PageContext, splice
-from webmcp_proxy.page.tokens import learn_template
+from webmcp_proxy.page.tokens import proven_template, shared_pieces
 from webmcp_proxy.stamper import page_rewriter
 
 CONTEXT = PageContext("/")
@@ -17,6 +17,11 @@ def filled(page, *tokens):
     first, *pieces = page.split("@")
     tokens = [*tokens, *tokens[-1:] * len(pieces)]
     return (first + "".join(map(str.__add__, tokens, pieces))).encode()
+
+
+def learn_template(page, earlier, pages, context):
+    pieces = shared_pieces(earlier, page)
+    return pieces and proven_template(page, pieces, pages, context)
 
 
 def outcome(rewrite):

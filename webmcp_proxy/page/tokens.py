@@ -71,6 +71,7 @@ class Template:
     starts: list[int]  # Of each piece, in the page that was read.
     reading: Reading
     tested: list[tuple[_TestedValue, list[tuple[bool, bool]]]]  # With that page's answers.
+    size: int  # About the bytes of memory that all this takes.
 
     def rewrite(self, pages: PageRewriter, page: bytes, context: PageContext) -> Rewrite | None:
         """What `pages.rewrite` would give, or None if the page does not fit."""
@@ -92,41 +93,9 @@ class Template:
         return rewrite if fits and not pages.results_to_write(rewrite, context) else None
 
 
-def learn_template(
-    page: bytes, earlier: Sequence[bytes], pages: PageRewriter, context: PageContext
-) -> Template | None:
-    """`earlier` is another version of the page, or the pieces of a template that it broke."""
-    pieces = _shared_pieces(_HOLE.encode().join(earlier), page)
-    if not pieces or any(piece.endswith(_OPENINGS) for piece in pieces[:-1]):
-        return None
-    rules = pages.rules_for(context)
-    selectors = [css for rule in rules for css in (rule.selector, *(p.css for p in rule.params))]
-    reading = pages.read(page, context, rules)
-    holes = (b"%s_%d_%s" % (_HOLE.encode(), n, piece) for n, piece in enumerate(pieces[1:]))
-    tree = parse_markup(b"".join([pieces[0], *holes]), reading.encoding)
-    if any("lexbor-" in css.lower() for css in selectors) or not _is_proven(tree, len(pieces) - 1):
-        return None
-    starts, tokens = _split(page, pieces)
-    tested = [(value, value.answers(tokens)) for value in _tested_values(tree, selectors)]
-    return Template(pieces, starts, reading, tested)
-
-
-def _split(page: bytes, pieces: list[bytes]) -> tuple[list[int], list[bytes]]:
-    """Where each piece starts, and the tokens between. Both are empty if the page does not fit."""
-    starts, tokens, start = [0], [], 0
-    for piece in pieces[:-1]:
-        token = page.startswith(piece, start) and _TOKEN.match(page, start + len(piece))
-        if not token:
-            return [], []
-        start = token.end()
-        starts.append(start)
-        tokens.append(token[0])
-    is_whole = len(page) - start == len(pieces[-1]) and page.endswith(pieces[-1])
-    return (starts, tokens) if is_whole else ([], [])
-
-
-def _shared_pieces(old: bytes, new: bytes) -> list[bytes] | None:
-    """None if the pages differ in more than their tokens."""
+def shared_pieces(earlier: Sequence[bytes], new: bytes) -> list[bytes] | None:
+    """`earlier` is a page, or a template's pieces. None if more than tokens differ."""
+    old = _HOLE.encode().join(earlier)
     pieces: list[bytes] = []
     old_at = new_at = 0
     while len(pieces) <= _MAX_TOKENS:
@@ -142,6 +111,42 @@ def _shared_pieces(old: bytes, new: bytes) -> list[bytes] | None:
         pieces.append(piece)
         old_at, new_at = was.end(), now.end()
     return None
+
+
+def proven_template(
+    page: bytes, pieces: list[bytes], pages: PageRewriter, context: PageContext
+) -> Template | None:
+    """None unless the page gets the same with any tokens between its pieces."""
+    if any(piece.endswith(_OPENINGS) for piece in pieces[:-1]):
+        return None
+    rules = pages.rules_for(context)
+    selectors = [css for rule in rules for css in (rule.selector, *(p.css for p in rule.params))]
+    reading = pages.read(page, context, rules)
+    holes = (b"%s_%d_%s" % (_HOLE.encode(), n, piece) for n, piece in enumerate(pieces[1:]))
+    tree = parse_markup(b"".join([pieces[0], *holes]), reading.encoding)
+    if any("lexbor-" in css.lower() for css in selectors) or not _is_proven(tree, len(pieces) - 1):
+        return None
+    starts, tokens = _split(page, pieces)
+    tested = [(value, value.answers(tokens)) for value in _tested_values(tree, selectors)]
+    notes = len(reading.attributes) + len(reading.findings) + sum(len(v.tests) for v, _ in tested)
+    texts = sum(len(text) for _, text in reading.attributes)
+    texts += sum(len(part) + 50 for value, _ in tested for part in value.parts)
+    size = len(page) + texts + 100 * len(pieces) + 400 * notes
+    return Template(pieces, starts, reading, tested, size)
+
+
+def _split(page: bytes, pieces: list[bytes]) -> tuple[list[int], list[bytes]]:
+    """Where each piece starts, and the tokens between. Both are empty if the page does not fit."""
+    starts, tokens, start = [0], [], 0
+    for piece in pieces[:-1]:
+        token = page.startswith(piece, start) and _TOKEN.match(page, start + len(piece))
+        if not token:
+            return [], []
+        start = token.end()
+        starts.append(start)
+        tokens.append(token[0])
+    is_whole = len(page) - start == len(pieces[-1]) and page.endswith(pieces[-1])
+    return (starts, tokens) if is_whole else ([], [])
 
 
 def _common_length(old: memoryview, new: bytes, start: int) -> int:

@@ -20,7 +20,7 @@ class Exchange:
 
     rewrite: Rewrite | None = None  # Set once a page has been read.
     skipped: str | None = None  # Why the response was not even read.
-    cache_hit: bool | None = None
+    cache_outcome: str | None = None
     failure: Failure | None = None
     call: tuple[str, str] | None = None  # A tool of the config, and the outcome of its call.
     origin_seconds: float | None = None  # Until the head of the origin's answer came.
@@ -63,10 +63,6 @@ class Exchange:
         if self.rewrite is None:
             return self.skipped
         return self.rewrite.skipped or (None if self.rewrite.stamped else "no-match")
-
-    @property
-    def cache_outcome(self) -> str | None:
-        return None if self.cache_hit is None else "hit" if self.cache_hit else "miss"
 
     def _believe_forwarding_headers(self) -> None:
         if earlier := self.headers.get(b"x-forwarded-for"):

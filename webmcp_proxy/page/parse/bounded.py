@@ -5,9 +5,10 @@ side process with hard caps. Outside such a job, `parse_markup` has that process
 """
 
 import asyncio
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
 from functools import partial
 from typing import Any, Literal, TypeVar
 
@@ -15,12 +16,12 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from w3lib.encoding import to_unicode
 
 from webmcp_proxy.page.parse.limits import MAX_BYTES, Unstampable, is_surely_cheap
-from webmcp_proxy.side_process import Job, SideProcess, Stopped, Stuck
+from webmcp_proxy.side_process import Deadline, Job, SideProcess, Stopped, Stuck
 
 T = TypeVar("T")
 
 INLINE_BYTES = 512 << 10  # A page of this size holds up an event loop for a few milliseconds.
-_LARGE_BYTES = 2 << 20
+LARGE_BYTES = 2 << 20
 # Real markup needs about 30 bytes of memory per byte, and 0.05 s per MB.
 _BYTES_PER_BYTE, _SECONDS_PER_BYTE, _LEAST_SECONDS = 64, 1e-6, 0.5
 _PROGRAM_BYTES = 64 << 20
@@ -28,9 +29,10 @@ _PROGRAM_BYTES = 64 << 20
 _PROCESSES = (SideProcess(), SideProcess())
 _THREADS = [ThreadPoolExecutor(1, thread_name_prefix="side-process") for _ in _PROCESSES]
 
-_in_doubt: ContextVar[Literal["try first", "move", "parse"]] = ContextVar(
+_in_doubt: ContextVar[Literal["try first", "give up", "parse"]] = ContextVar(
     "in_doubt", default="try first"
 )
+_deadline: ContextVar[Deadline | None] = ContextVar("deadline", default=None)
 
 
 class _Doubt(BaseException):
@@ -47,7 +49,7 @@ def parse_markup(markup: bytes, encoding: str) -> LexborHTMLParser:
     parse = partial(LexborHTMLParser, markup, scripting=True, options=options)
     in_doubt = _in_doubt.get()
     if in_doubt != "parse" and not is_surely_cheap(markup):
-        if in_doubt == "move":
+        if in_doubt == "give up":
             raise _Doubt
         _run(Job(parse, *_caps(len(markup)), wants_result=False), len(markup))
     return parse()
@@ -58,44 +60,56 @@ def bounded(function: Callable[..., T], page: bytes, *arguments: Any) -> T:
 
     It may be run a second time, in a side process, so it must change nothing and be picklable.
     """
+    if _in_doubt.get() != "try first":
+        return function(page, *arguments)  # The job around this one is bounded already.
     work = partial(function, page, *arguments)
-    done = _try_here(work) if len(page) <= _LARGE_BYTES else None
-    return done[0] if done else _run(_job(work, len(page)), len(page))
+    # A thread beside an event loop builds no tree, or two could be at their largest at once.
+    may_stay = _deadline.get() is None and len(page) <= LARGE_BYTES
+    done = if_cheap(lambda: (work(),)) if may_stay else None
+    return done[0] if done else _move(work, len(page))
 
 
 async def bounded_async(function: Callable[..., T], page: bytes, *arguments: Any) -> T:
     """Like `bounded`, but it holds up the event loop only briefly."""
     work = partial(function, page, *arguments)
-    done = _try_here(work) if len(page) <= INLINE_BYTES else None
+    done = if_cheap(lambda: (work(),)) if len(page) <= INLINE_BYTES else None
     return done[0] if done else await in_side_process(work, len(page))
 
 
 async def in_side_process(work: Callable[[], T], size: int) -> T:
     """Run any picklable work, with the caps for a page of this size. Raises Unstampable."""
-    job, thread = _job(work, size), _THREADS[size > _LARGE_BYTES]
-    try:
-        return await asyncio.get_running_loop().run_in_executor(thread, _run, job, size)
-    finally:
-        job.end_within(0.5)  # If nobody waits any more, it must not hold up others, or our exit.
+    return await in_thread(partial(_move, work, size), size)
 
 
-def _try_here(work: Callable[[], T]) -> tuple[T] | None:
-    before = _in_doubt.set("move")
+def if_cheap(function: Callable[..., T], *arguments: Any) -> T | None:
+    """Run it here, but give it up as soon as it would parse markup that may be costly."""
+    before = _in_doubt.set("give up")
     try:
-        return (work(),)
+        return function(*arguments)
     except _Doubt:
         return None
     finally:
         _in_doubt.reset(before)
 
 
+async def in_thread(work: Callable[[], T], size: int, seconds: float = math.inf) -> T:
+    """Run it in the thread for pages of this size. It waits so long for the side process."""
+    deadline, variables = Deadline(seconds), Context()
+    variables.run(_deadline.set, deadline)
+    try:
+        thread = _THREADS[size > LARGE_BYTES]
+        return await asyncio.get_running_loop().run_in_executor(thread, variables.run, work)
+    finally:
+        deadline.shorten(0.5)  # If nobody waits any more, it must not hold up others, or our exit.
+
+
 def _caps(size: int) -> tuple[int, float]:
     return max(MAX_BYTES, size * _BYTES_PER_BYTE), _LEAST_SECONDS + size * _SECONDS_PER_BYTE
 
 
-def _job(work: Callable[[], T], size: int) -> Job[T]:
+def _move(work: Callable[[], T], size: int) -> T:
     max_bytes, max_seconds = _caps(size)
-    return Job(partial(_without_doubt, work), max_bytes + _PROGRAM_BYTES, max_seconds)
+    return _run(Job(partial(_without_doubt, work), max_bytes + _PROGRAM_BYTES, max_seconds), size)
 
 
 def _without_doubt(work: Callable[[], T]) -> T:
@@ -105,7 +119,7 @@ def _without_doubt(work: Callable[[], T]) -> T:
 
 def _run(job: Job[T], size: int) -> T:
     try:
-        return _PROCESSES[size > _LARGE_BYTES].run(job)
+        return _PROCESSES[size > LARGE_BYTES].run(job, _deadline.get())
     except Stuck:
         raise Unstampable("too-slow", "the process that parses it did not answer") from None
     except Stopped:

@@ -10,6 +10,7 @@ from starlette.types import Message, Send
 
 from webmcp_proxy.findings import Finding
 from webmcp_proxy.page import Insertion, PageContext, Rewrite, splice
+from webmcp_proxy.page.parse.bounded import bounded
 from webmcp_proxy.page.parse.limits import Unstampable
 from webmcp_proxy.page.rewriter import page_too_large
 from webmcp_proxy.proxy.exchange import Exchange
@@ -23,7 +24,7 @@ from webmcp_proxy.proxy.rewrite.codings import (
     Undecodable,
 )
 from webmcp_proxy.proxy.rewrite.eligibility import coding_of, page_start
-from webmcp_proxy.proxy.rewrite.offloading import on_decoded, parse_with
+from webmcp_proxy.proxy.rewrite.offloading import on_decoded
 from webmcp_proxy.proxy.rewrite.outgoing import PIECE, send_in_pieces
 from webmcp_proxy.proxy.rewrite.site_pages import SitePages
 
@@ -129,10 +130,10 @@ class HeldPage:
 
     async def _finish_whole(self) -> Awaitable[None]:
         received = self._received()
-        body, rewrite, is_hit = await self._pages.cache.stamped(
+        body, rewrite, reuse = await self._pages.cache.stamped(
             received, self._coding, self._context
         )
-        self._exchange.cache_hit = is_hit
+        self._exchange.cache_outcome = reuse
         self._note(rewrite)
         if rewrite.skipped:
             await self._send_start(self._start)
@@ -143,7 +144,7 @@ class HeldPage:
 
     async def _finish_rest(self, encoder: Encoder) -> Awaitable[None]:
         def finish(page: bytes) -> tuple[Rewrite, bytes]:
-            rewrite = parse_with(self._pages.rewriter.rewrite, page, self._context)
+            rewrite = bounded(self._pages.rewriter.rewrite, page, self._context)
             rest = splice(page, rewrite.insertions, self._released)
             return rewrite, encoder.encode(rest, last=True)
 
@@ -197,8 +198,8 @@ class HeldPage:
     async def _send_decided(self) -> None:
         # All in one step, so that no decoded page, which the budget does not count, waits.
         def release(beginning: bytes) -> bytes | None:
+            length, insertions = bounded(self._pages.rewriter.decided, beginning, self._context)
             self._reparsed += max(len(beginning), _LEAST_PER_REPARSE)
-            length, insertions = parse_with(self._pages.rewriter.decided, beginning, self._context)
             if length <= self._released:
                 return None
             part = splice(beginning, insertions, self._released, length)

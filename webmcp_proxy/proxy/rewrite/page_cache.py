@@ -1,19 +1,42 @@
 """From the origin's coded page to ours, reusing earlier work where the page is the same."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Literal, NamedTuple
 
 from webmcp_proxy.page import PageContext, PageRewriter, Rewrite, splice
+from webmcp_proxy.page.parse.bounded import bounded
+from webmcp_proxy.page.parse.limits import Unstampable
+from webmcp_proxy.page.tokens import Template, proven_template, shared_pieces
 from webmcp_proxy.proxy.budgets import Cache
-from webmcp_proxy.proxy.rewrite.codings import IDENTITY, Encoder
-from webmcp_proxy.proxy.rewrite.offloading import on_decoded, parse_with
+from webmcp_proxy.proxy.rewrite.codings import IDENTITY, Encoder, decode
+from webmcp_proxy.proxy.rewrite.offloading import on_decoded
+
+# The same bytes as last time, the same but for tokens, or a page that had to be parsed.
+Reuse = Literal["hit", "tokens", "miss"]
 
 _ENTRY_OVERHEAD = 1536  # The objects of an entry and its key, without their text.
 
 
-class _Remembered(NamedTuple):
+class _Entry(NamedTuple):
+    """The last page of one address."""
+
     received: bytes
+    policies: tuple[str, str]
     rewrite: Rewrite
     recoded: bytes | None  # Left out when a splice will do, which is cheap and halves the entry.
+    template: Template | None
+    misses: int  # In a row.
+
+    @property
+    def is_worth_a_try(self) -> bool:
+        """What keeps failing is tried ever more rarely: after 1, 2, 4 and so on, up to 256."""
+        return self.misses & (self.misses - 1) == 0 or self.misses % 256 == 0
+
+    @property
+    def is_too_costly(self) -> bool:
+        return self.rewrite.skipped == "too-costly"
 
 
 class PageCache:
@@ -24,34 +47,68 @@ class PageCache:
 
     async def stamped(
         self, received: bytes, coding: bytes, context: PageContext
-    ) -> tuple[bytes, Rewrite, bool]:
-        """The body to send, its rewrite, and whether that was remembered."""
-        key = (self._generation, context, coding)
-        entry: _Remembered | None = self._entries.get(key)
-        is_hit = entry is not None and entry.received == received
-        if entry is None or not is_hit:
-            rewrite, recoded = await on_decoded(
-                received, coding, self._config, lambda page: self._recode(page, coding, context)
-            )
-            entry = _Remembered(received, rewrite, recoded)
+    ) -> tuple[bytes, Rewrite, Reuse]:
+        """The body to send, its rewrite, and how much of that was remembered."""
+        # A policy may have a new nonce each time.
+        address = context._replace(policies=("", "")) if any(context.policies) else context
+        key = (self._generation, address, coding)
+        entry: _Entry | None = self._entries.get(key)
+        reuse: Reuse = "hit"
+        is_same = entry and entry.received == received and entry.policies == context.policies
+        if entry is None or not is_same or entry.is_too_costly:
+            work = partial(self._next_entry, entry, received, coding, context)
+            entry = await on_decoded(received, coding, self._config, work)
+            reuse = "miss" if entry.misses else "tokens"
             self._entries.put(key, entry, _size(entry, context), self._config.server.cache_bytes)
         body = entry.recoded or received
         if coding == IDENTITY and entry.rewrite.insertions:
             body = splice(received, entry.rewrite.insertions)
-        return body, entry.rewrite, is_hit
+        return body, entry.rewrite, reuse
 
-    def _recode(
-        self, page: bytes, coding: bytes, context: PageContext
-    ) -> tuple[Rewrite, bytes | None]:
-        rewrite = parse_with(self._rewriter.rewrite, page, context)
-        if not rewrite.insertions or coding == IDENTITY:
-            return rewrite, None
-        return rewrite, Encoder(coding).encode(splice(page, rewrite.insertions), last=True)
+    def _next_entry(
+        self, last: _Entry | None, received: bytes, coding: bytes, context: PageContext, page: bytes
+    ) -> _Entry:
+        template, misses = (last.template, last.misses + 1) if last else (None, 1)
+        try:
+            rewrite = template and template.rewrite(self._rewriter, page, context)
+            if rewrite:
+                misses = 0
+            elif last and last.is_too_costly and not last.is_worth_a_try:
+                rewrite = last.rewrite  # Each try holds up the side process, and then ends it.
+            elif last and last.is_worth_a_try and not last.rewrite.skipped:
+                learnt = self._learn(page, last, coding, context)
+                rewrite = learnt and learnt.rewrite(self._rewriter, page, context)
+                template = learnt if rewrite else template
+            rewrite = rewrite or bounded(self._rewriter.rewrite, page, context)
+        except Unstampable as refusal:
+            if refusal.code == "too-slow":  # That is no trait of the page.
+                raise
+            rewrite = Rewrite.passed_through(refusal)
+            misses = misses if last and last.is_too_costly else 1
+        recoded = None
+        if rewrite.insertions and coding != IDENTITY:
+            recoded = Encoder(coding).encode(splice(page, rewrite.insertions), last=True)
+        return _Entry(received, context.policies, rewrite, recoded, template, misses)
+
+    def _learn(
+        self, page: bytes, last: _Entry, coding: bytes, context: PageContext
+    ) -> Template | None:
+        def versions() -> Iterator[list[bytes]]:
+            if last.template:
+                yield last.template.pieces
+            yield [decode(last.received, coding, 2 * len(page)) or b""]
+
+        # The proof parses the whole page, which may cost too much though its first form does not.
+        with suppress(Unstampable):
+            for earlier in versions():
+                if pieces := shared_pieces(earlier, page):
+                    return bounded(proven_template, page, pieces, self._rewriter, context)
+        return None
 
 
-def _size(entry: _Remembered, context: PageContext) -> int:
-    received, rewrite, recoded = entry
+def _size(entry: _Entry, context: PageContext) -> int:
     texts = (context.target, context.charset, context.method, context.origin, *context.policies)
-    key = sum(len(text) for text in texts if text)
-    notes = sum(len(text) + 100 for _, text in rewrite.insertions) + 400 * len(rewrite.findings)
-    return len(received) + len(recoded or b"") + key + notes + _ENTRY_OVERHEAD
+    size = _ENTRY_OVERHEAD + sum(map(len, filter(None, texts)))
+    size += len(entry.received) + len(entry.recoded or b"")
+    size += sum([len(text) + 100 for _, text in entry.rewrite.insertions])
+    return size + 400 * len(entry.rewrite.findings) + (entry.template.size if entry.template else 0)

@@ -1,0 +1,103 @@
+import asyncio
+import os
+import signal
+
+import pytest
+
+from tests.support.rules import config_of, rule
+from tests.support.sites import CODINGS, COMPRESS, DECOMPRESS
+from webmcp_proxy import stamp
+from webmcp_proxy.page import PageContext
+from webmcp_proxy.page.parse.bounded import in_side_process
+from webmcp_proxy.page.parse.limits import Unstampable
+from webmcp_proxy.proxy.budgets import Budgets, Shares
+from webmcp_proxy.proxy.rewrite import page_cache
+from webmcp_proxy.stamper import page_rewriter
+
+CONFIG = config_of(rule(params=["input"], mode="auto"))
+PAGE = '<head><script nonce="{0}"></script></head><p>{1}<form><input value="{0}"></form>'
+LONG = "<p>x" * 7000  # Too many tags to be parsed on the event loop.
+
+
+class Address:
+    def __init__(self, config=CONFIG, coding="identity"):
+        self.entries, self.coding = Shares(Budgets()).cached, coding
+        self.cache = page_cache.PageCache(page_rewriter(config), self.entries)
+
+    def fetch(self, page, policy=""):
+        received, context = (
+            COMPRESS[self.coding](page.encode()),
+            PageContext("/", policies=(policy, "")),
+        )
+        body, rewrite, reuse = asyncio.run(
+            self.cache.stamped(received, self.coding.encode(), context)
+        )
+        self.body, self.rewrite = DECOMPRESS[self.coding](body), rewrite
+        return reuse
+
+    def reuses(self, *pages):
+        """How each was served, once it is seen to be what a parse gives."""
+        found = []
+        for page in pages:
+            found.append(self.fetch(page))
+            assert self.body == stamp(page.encode(), CONFIG, path="/")
+        return " ".join(found)
+
+
+@pytest.mark.parametrize("coding", CODINGS)
+@pytest.mark.parametrize("text", ["short", LONG], ids=len)
+def test_from_the_third_version_on_a_page_is_not_parsed(coding, text):
+    pages = [PAGE.format(token, text) for token in ("a", "bb", "ccc", "d")]
+    assert Address(coding=coding).reuses(*pages) == "miss miss tokens tokens"
+
+
+def test_a_page_that_really_changes_is_learnt_anew():
+    old, new = ([PAGE.format(token, text) for token in "abc"] for text in ("old", "<form>"))
+    assert Address().reuses(*old, *new, new[-1]) == "miss miss tokens miss miss tokens hit"
+
+
+def test_another_visitors_page_does_not_cost_the_template():
+    pages = [PAGE.format(token, "hello") for token in "abcd"]
+    pages.insert(3, PAGE.format("e", "hello <b>Ann</b>"))
+    assert Address().reuses(*pages) == "miss miss tokens miss tokens"
+
+
+@pytest.mark.parametrize("is_in_page", [True, False])
+def test_each_response_has_its_own_nonce_and_all_share_one_entry(is_in_page):
+    address, sizes = Address(), []
+    for nonce in ("n1", "n2", "n3", "n4"):
+        reuse = address.fetch(PAGE.format(nonce * is_in_page, ""), f"script-src 'nonce-{nonce}'")
+        assert f'nonce="{nonce}"></script></head>'.encode() in address.body
+        sizes.append(address.entries.used)
+    assert (reuse, sizes[-1]) == ("tokens", sizes[-2])
+
+
+def test_a_template_counts_against_the_budget():
+    address = Address()
+    address.reuses(*(PAGE.format(token, "x " * 50_000) for token in "ab"))
+    assert address.entries.used > 200_000
+
+
+def test_a_page_that_costs_too_much_is_tried_ever_more_rarely(monkeypatch):
+    tries = []
+
+    def refuse(*job):
+        tries.append(job)
+        raise Unstampable("too-costly", "")
+
+    address = Address()
+    with monkeypatch.context() as patch:
+        patch.setattr(page_cache, "bounded", refuse)
+        for token in range(16):
+            address.fetch(PAGE.format(token, ""))
+    assert (address.rewrite.skipped, len(tries)) == ("too-costly", 5)
+    assert address.reuses(PAGE.format("mended", "")) == "miss"
+
+
+def test_a_hung_side_process_costs_one_page_its_stamps():
+    address = Address(config_of(rule(), injection={"max_page_seconds": 1}))
+    os.kill(asyncio.run(in_side_process(os.getpid, 0)), signal.SIGSTOP)
+    with pytest.raises(Unstampable) as refusal:
+        address.fetch(PAGE.format("a", LONG))
+    assert refusal.value.code == "too-slow"
+    assert Address().reuses(PAGE.format("a", LONG)) == "miss"
