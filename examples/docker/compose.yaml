@@ -4,7 +4,7 @@
 services:
   front:
     image: caddy:2
-    command: caddy reverse-proxy --from :80 --to proxy:8080
+    volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro"]
     ports: ["127.0.0.1:8000:80"]
     depends_on: [proxy]
     networks:
@@ -19,7 +19,7 @@ services:
     environment:
       WEBMCP_METRICS_PORT: "9464"
     read_only: true
-    tmpfs: [/tmp]  # Workers share their metrics there.
+    tmpfs: [/tmp]  # Pages wait there for slow clients.
     cap_drop: [ALL]
     restart: unless-stopped
     stop_grace_period: 25s  # Above server.drain_delay plus server.drain_timeout.

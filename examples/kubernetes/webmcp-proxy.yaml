@@ -1,23 +1,34 @@
-# Point your Ingress at the Service `webmcp-proxy` in place of the site's own, here `site`.
+# Point each site's Ingress at the Service `webmcp-proxy` in place of its own, here `www` and
+# `shop`. The proxy believes the ingress controller, so have that remove a visitor's Forwarded
+# and X-Forwarded-* headers. To add a site, add a file to the ConfigMap.
 
 apiVersion: v1
 kind: ConfigMap
 metadata:
   name: webmcp-proxy
 data:
-  webmcp.toml: |
-    [origin]
-    base_url = "http://site"
-
+  _server.toml: |
     [server]
     trusted_proxies = ["10.244.0.0/16"]  # Where the ingress controller's pods are.
     drain_delay = 10                     # Time for it to stop sending to a pod that is leaving.
-
+  _search.toml: |
     [[forms]]
     name = "search"
     description = "Search the site."
     selector = "form[role=search]"
     autosubmit = true
+  www.toml: |
+    hosts = ["www.example.com"]
+    include = ["_search.toml"]
+
+    [origin]
+    base_url = "http://www"
+  shop.toml: |
+    hosts = ["shop.example.com"]
+    include = ["_search.toml"]
+
+    [origin]
+    base_url = "http://shop"
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -45,7 +56,7 @@ spec:
       containers:
         - name: proxy
           image: registry.example.com/webmcp-proxy:1  # Built from ../docker/Dockerfile.
-          args: [serve, --metrics-port, "9464"]
+          args: [serve, -c, /etc/webmcp, --metrics-port, "9464"]
           ports:
             - {name: http, containerPort: 8080}
             - {name: metrics, containerPort: 9464}

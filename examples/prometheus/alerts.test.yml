@@ -33,9 +33,39 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations:
-              summary: The saved config is bad. The old rules are running, but a restart would fail.
+              summary: The saved config is bad. The old rules are running, but a restart would lose them.
       - eval_time: 15m
         alertname: WebMCPOriginFailing
         exp_alerts:
           - exp_labels: {severity: critical}
+            exp_annotations: {summary: More than 5% of requests get no whole answer from the origin.}
+
+  - name: a tool turns to unknown after two hours; its namesake, and a rare tool, stay quiet
+    interval: 5m
+    input_series:
+      - {series: 'webmcp_calls_total{site="shop",tool="contact",outcome="sent"}', values: 0+2x24 48+0x24}
+      - {series: 'webmcp_calls_total{site="shop",tool="contact",outcome="unknown"}', values: 0+0x24 2+2x24}
+      - {series: 'webmcp_calls_total{site="www",tool="contact",outcome="sent"}', values: 0+2x49}
+      - {series: 'webmcp_calls_total{site="www",tool="contact",outcome="error"}', values: 0+2x49}
+      - {series: 'webmcp_calls_total{site="www",tool="rare",outcome="error"}', values: 0+0x30 3+0x18}
+    alert_rule_test:
+      - {eval_time: 2h, alertname: WebMCPToolFailing, exp_alerts: []}
+      - eval_time: 3h10m
+        alertname: WebMCPToolFailing
+        exp_alerts:
+          - exp_labels: {site: shop, tool: contact, severity: warning}
+            exp_annotations: {summary: Calls of contact on shop end in error or unknown.}
+
+  - name: one small site's origin is down beside a large one that is well
+    interval: 1m
+    input_series:
+      - {series: 'webmcp_requests_total{site="www"}', values: 0+10000x20}
+      - {series: 'webmcp_origin_errors_total{site="www"}', values: 0+0x20}
+      - {series: 'webmcp_requests_total{site="shop"}', values: 0+10x20}
+      - {series: 'webmcp_origin_errors_total{site="shop"}', values: 0+10x20}
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: WebMCPOriginFailing
+        exp_alerts:
+          - exp_labels: {site: shop, severity: critical}
             exp_annotations: {summary: More than 5% of requests get no whole answer from the origin.}

@@ -1,3 +1,5 @@
+# With a single file in place of a folder, only webmcp_calls_total has a site label.
+
 groups:
   - name: webmcp-proxy
     rules:
@@ -5,13 +7,13 @@ groups:
       # pages should have given ten stamps or more, going by the past week, and gave none.
       - alert: WebMCPRuleStoppedMatching
         expr: |
-          sum by (job, rule) (increase(webmcp_stamps_total[1h])) == 0
+          sum by (job, site, rule) (increase(webmcp_stamps_total[1h])) == 0
           and
-          sum by (job, rule) (increase(webmcp_findings_total{code="no-match"}[1h]))
-            * sum by (job, rule) (increase(webmcp_stamps_total[7d]))
+          sum by (job, site, rule) (increase(webmcp_findings_total{code="no-match"}[1h]))
+            * sum by (job, site, rule) (increase(webmcp_stamps_total[7d]))
             / (
-                sum by (job, rule) (increase(webmcp_stamps_total[7d]))
-              + sum by (job, rule) (increase(webmcp_findings_total{code="no-match"}[7d]))
+                sum by (job, site, rule) (increase(webmcp_stamps_total[7d]))
+              + sum by (job, site, rule) (increase(webmcp_findings_total{code="no-match"}[7d]))
             ) >= 10
         for: 5m
         labels:
@@ -19,18 +21,31 @@ groups:
         annotations:
           summary: The rule {{ $labels.rule }} no longer finds its form.
 
-      - alert: WebMCPConfigRefused
-        expr: min by (job) (webmcp_config_valid) == 0
+      # Some errors are normal: an agent gives a bad address, is told so, and tries again.
+      - alert: WebMCPToolFailing
+        expr: |
+          sum by (job, site, tool) (increase(webmcp_calls_total{outcome=~"error|unknown"}[1h]))
+            / sum by (job, site, tool) (increase(webmcp_calls_total[1h])) > 0.8
+          and
+          sum by (job, site, tool) (increase(webmcp_calls_total[1h])) >= 10
         for: 5m
         labels:
           severity: warning
         annotations:
-          summary: The saved config is bad. The old rules are running, but a restart would fail.
+          summary: Calls of {{ $labels.tool }} on {{ $labels.site }} end in error or unknown.
+
+      - alert: WebMCPConfigRefused
+        expr: min by (job, site) (webmcp_config_valid) == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The saved config is bad. The old rules are running, but a restart would lose them.
 
       - alert: WebMCPOriginFailing
         expr: |
-          sum by (job) (rate(webmcp_origin_errors_total[5m]))
-            / sum by (job) (rate(webmcp_requests_total[5m])) > 0.05
+          sum by (job, site) (rate(webmcp_origin_errors_total[5m]))
+            / sum by (job, site) (rate(webmcp_requests_total[5m])) > 0.05
         for: 5m
         labels:
           severity: critical

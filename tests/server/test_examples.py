@@ -1,45 +1,67 @@
 """The deploy examples. Those for nginx and Caddy are run."""
 
 import re
+import socket
+import subprocess
+import sys
 import textwrap
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from tests.support import fronts
 from tests.support.fronts import EXAMPLES
-from tests.support.servers import Command, free_port
-from tests.support.wire import ScriptedOrigin, Wire
-from webmcp_proxy.config import parse_config
+from tests.support.metrics import scrape
+from tests.support.servers import Command, free_port, wait_until
+from tests.support.wire import ScriptedOrigin
+from webmcp_proxy.config import load_config
+from webmcp_proxy.config.folder import load_folder
+from webmcp_proxy.server.metrics import METRICS
 
-PAGE = b"<form role=search></form>"
+PAGE = b"<form role=search></form><form id=contact></form>"
 WRITES = ("POST", "PATCH", "PUT", "DELETE")
+SITE, FLEET = "nginx/site.conf", "nginx/fleet.conf"
+CADDY, COMPOSE = "caddy/Caddyfile", "docker/Caddyfile"
 
 
-@pytest.fixture(scope="module", params=["nginx", "caddy"])
-def start_front(request, program, tmp_path_factory):
+@pytest.fixture(scope="module")
+def start_front(program, tmp_path_factory):
     @contextmanager
-    def start(origin, *replicas):
-        ports = {8000: origin.port, 8080: replicas[0], 8081: replicas[1]}
-        folder = tmp_path_factory.mktemp(request.param)
-        with getattr(fronts, request.param)(program(request.param), folder, ports) as front:
+    def start(file, origin, *replicas, folder=None):
+        ports = {8000: origin.port, 8001: origin.port, 8080: replicas[0], 8081: replicas[-1]}
+        folder = folder or tmp_path_factory.mktemp("front")
+        name = "nginx" if file.endswith(".conf") else "caddy"
+        with getattr(fronts, name)(program(name), folder, ports, file=file) as front:
+            front.file = file
             yield front
 
-    start.name = request.param
     return start
 
 
 @pytest.fixture(scope="module")
-def _deployed(start_front, tmp_path_factory):
+def _behind(tmp_path_factory):
+    """The example's sites, served on a port and on a Unix socket."""
     folder = tmp_path_factory.mktemp("deployed")
-    with ScriptedOrigin() as origin:
-        config = fronts.example(f"{start_front.name}/webmcp.toml", {8000: origin.port})
-        (folder / "webmcp.toml").write_text(config)
-        with (
-            Command(folder, "serve") as proxy,
-            start_front(origin, proxy.port, free_port()) as front,
-        ):
-            yield front, origin
+    with ExitStack() as stack:
+        origin = stack.enter_context(ScriptedOrigin())
+        for file in (EXAMPLES / "sites").iterdir():
+            text = fronts.example(f"sites/{file.name}", {8000: origin.port, 8001: origin.port})
+            (folder / file.name).write_text(text)
+        command = [sys.executable, "-m", "webmcp_proxy", "serve", "-c", ".", "--no-access-log"]
+        on_socket = subprocess.Popen([*command, "--host", "unix:proxy.sock"], cwd=folder)
+        stack.enter_context(on_socket)
+        stack.callback(on_socket.kill)
+        proxy = stack.enter_context(Command(folder, "serve", "-c", "."))
+        with socket.socket(socket.AF_UNIX) as probe:
+            wait_until(lambda: probe.connect_ex(str(folder / "proxy.sock")) == 0, 60)
+        yield origin, proxy, folder
+
+
+@pytest.fixture(scope="module", params=[SITE, FLEET, CADDY, COMPOSE])
+def _deployed(request, start_front, _behind):
+    origin, proxy, folder = _behind
+    with start_front(request.param, origin, proxy.port, free_port(), folder=folder) as front:
+        yield front, origin
 
 
 @pytest.fixture
@@ -51,20 +73,29 @@ def deployed(_deployed):
 
 def test_pages_are_stamped_and_the_origin_learns_only_the_truth(deployed):
     front, origin = deployed
-    claims = ("X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Forwarded-Port")
-    claims += ("X-Real-IP", "Forwarded", "X_Forwarded_For")
+    kinds = "For Host Proto Protocol Port Prefix Path Uri Scheme Server Ssl User"
+    claims = [f"X-Forwarded-{kind}" for kind in kinds.split()]
+    claims += ["X-Real-IP", "Forwarded", "X-Request-Id"]
+    claims += ["X_Forwarded_For", "X_Forwarded_Prefix", "X-Forwarded_Port", "X_Real_IP"]
     assert b'toolname="search"' in front.request(headers=dict.fromkeys(claims, "forged")).body
     seen = origin.requests[-1]
     assert "forged" not in str(seen.headers)
     assert seen.get("host") == seen.get("x-forwarded-host") == f"www.example.com:{front.port}"
-    assert seen.get("x-forwarded-for") == "127.0.0.2, 127.0.0.1"
+    assert seen.get("x-forwarded-for").removesuffix(", 127.0.0.1") == "127.0.0.2"
     assert seen.get("x-forwarded-proto") == "https"
+    assert len(seen.get("x-request-id")) >= 32
 
 
-def test_only_the_sites_static_files_skip_the_proxy(deployed, start_front):
+def test_each_site_gets_its_own_rules(deployed):
+    front, _ = deployed
+    assert b'toolname="contact"' not in front.request().body
+    assert b'toolname="contact"' in front.request(headers={"Host": "shop.example.com"}).body
+
+
+def test_only_the_sites_static_files_skip_the_proxy(deployed):
     front, origin = deployed
     front.request("/theme/app.js?v=1")
-    assert (origin.requests[-1].get("cdn-loop") is None) == (start_front.name == "nginx")
+    assert (origin.requests[-1].get("cdn-loop") is None) == (front.file == SITE)
     assert front.request("/_webmcp/health").status == 200
     assert front.request("/_webmcp/absent.js").status == 404
     assert len(origin.requests) == 1
@@ -81,39 +112,54 @@ def test_an_early_flush_stays_early(deployed):
         assert client.read_chunk().endswith(b"</head>")
 
 
-@pytest.mark.parametrize("start_front", ["nginx"], indirect=True)
-def test_with_the_proxy_down_the_origin_gets_each_request_once(start_front, origin):
+def test_a_write_that_the_origin_dropped_is_not_sent_again(deployed):
+    front, origin = deployed
+    origin.script = lambda request, wire: False
+    assert {front.request(method=method, body=b"a=1").status for method in WRITES} == {502}
+    assert tuple(seen.method for seen in origin.requests) == WRITES
+
+
+@pytest.mark.parametrize("file", [SITE, FLEET])
+def test_with_the_proxy_down_the_origin_gets_each_request_once(start_front, origin, file):
     origin.answer(PAGE)
-    sent = [(method, b"a=1" * 10_000) for method in ("GET", *WRITES)]
-    with start_front(origin, free_port(), free_port()) as front:
-        for method, body in sent:
-            assert front.request(method=method, body=body).body == PAGE
-    assert [(seen.method, seen.body) for seen in origin.requests] == sent
+    sent = [(method, "/a%2Fb?c=d", b"a=1" * 10_000) for method in ("GET", *WRITES)]
+    with start_front(file, origin, free_port(), free_port()) as front:
+        for method, target, body in sent:
+            assert front.request(target, method, body=body).body == PAGE
+    assert [(seen.method, seen.target, seen.body) for seen in origin.requests] == sent
 
 
-def test_a_write_that_a_dying_proxy_took_is_not_sent_again(start_front, origin):
-    with ScriptedOrigin() as dying, start_front(origin, dying.port, dying.port) as front:
+@pytest.mark.parametrize("file", [SITE, FLEET, CADDY])
+def test_a_write_that_a_dying_proxy_took_is_not_sent_again(start_front, origin, file, tmp_path):
+    with ScriptedOrigin(path=tmp_path / "proxy.sock" if file == FLEET else None) as dying:
         dying.script = lambda request, wire: request.method == "GET" and wire.reply()
-        for method in WRITES:
-            assert front.request().status == 200
-            assert front.request(method=method, body=b"a=1").status == 502
+        with start_front(file, origin, dying.port, folder=tmp_path) as front:
+            for method in WRITES:
+                assert front.request().status == 200
+                assert front.request(method=method, body=b"a=1").status == 502
     assert tuple(seen.method for seen in dying.requests if seen.method != "GET") == WRITES
     assert not origin.requests
 
 
-def test_every_example_config_is_valid_and_names_whom_it_trusts():
+def test_every_example_config_is_valid_and_names_whom_it_trusts(tmp_path):
     manifest = (EXAMPLES / "kubernetes/webmcp-proxy.yaml").read_text()
-    texts = [textwrap.dedent(manifest.split("webmcp.toml: |\n")[1].split("---")[0])]
-    for folder in ("nginx", "caddy", "systemd", "docker/config"):
-        texts.append((EXAMPLES / folder / "webmcp.toml").read_text())
-    for text in texts:
-        assert "trusted_proxies" in parse_config(text).server.model_fields_set
+    for name, text in re.findall(r"^  (\w+\.toml): \|\n((?:    .*\n|\n)+)", manifest, re.MULTILINE):
+        (tmp_path / name).write_text(textwrap.dedent(text))
+    configs = [load_config(EXAMPLES / name / "webmcp.toml") for name in ("nginx", "docker/config")]
+    for fleet in map(load_folder, (tmp_path, EXAMPLES / "sites")):
+        assert (fleet.sites.keys(), fleet.refused) == ({"www", "shop"}, {})
+        configs.append(fleet.process)
+    assert all("trusted_proxies" in config.server.model_fields_set for config in configs)
 
 
-def test_the_alerts_read_metrics_that_exist(two_workers):
+@pytest.mark.parametrize("file", ["prometheus/alerts.yml", "grafana/dashboard.json"])
+def test_queries_read_metrics_that_exist(two_workers, file):
     two_workers.request()
-    with Wire.to(two_workers.metrics_port) as wire:
-        wire.send_request("/metrics")
-        exposed = set(re.findall(r"^webmcp_\w+", wire.read_to_end().decode(), re.MULTILINE))
-    read = set(re.findall(r"webmcp_\w+", (EXAMPLES / "prometheus/alerts.yml").read_text()))
-    assert read and read <= exposed
+    read = set(re.findall(r"webmcp_(\w+)", (EXAMPLES / file).read_text()))
+    assert read
+    wait_until(lambda: read <= {name for name, *_ in scrape(two_workers.metrics_port)})
+
+
+def test_every_metric_is_in_the_docs():
+    page = (EXAMPLES.parent / "docs/metrics.md").read_text()
+    assert set(re.findall(r"`webmcp_(\w+?)(?:_total)?`", page)) == METRICS.keys()

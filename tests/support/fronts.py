@@ -36,7 +36,7 @@ class Front:
         self.folder, self.port = folder, port or free_port()
         self.url = f"https://127.0.0.1:{self.port}"
         authority = trustme.CA()
-        certificate = authority.issue_cert("www.example.com")
+        certificate = authority.issue_cert("*.example.com")
         certificate.cert_chain_pems[0].write_to_path(folder / "www.example.com.pem")
         certificate.private_key_pem.write_to_path(folder / "www.example.com.key")
         self._tls = ssl.create_default_context()
@@ -68,9 +68,9 @@ class Front:
             process.wait()
 
 
-def nginx(program, folder, ports, port=None):
+def nginx(program, folder, ports, port=None, file="nginx/site.conf"):
     front = Front(folder, port)
-    site = example("nginx/site.conf", ports).replace("/etc/ssl", str(folder))
+    site = re.sub("/etc/ssl|/run/webmcp", str(folder), example(file, ports))
     (folder / "site.conf").write_text(site.replace("listen 443", f"listen 127.0.0.1:{front.port}"))
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     temporary = " ".join(f"{kind}_temp_path {kind};" for kind in kinds)
@@ -78,13 +78,13 @@ def nginx(program, folder, ports, port=None):
     return front.running(program, "-p", str(folder), "-c", "nginx.conf", "-e", "stderr")
 
 
-def caddy(program, folder, ports):
+def caddy(program, folder, ports, file="caddy/Caddyfile"):
     front = Front(folder)
     local = (
         "{\nadmin off\nauto_https off\nocsp_stapling off\n}\n"
-        f"www.example.com:{front.port} {{\n"
+        f"www.example.com:{front.port}, shop.example.com:{front.port} {{\n"
         "bind 127.0.0.1\ntls www.example.com.pem www.example.com.key"
     )
-    text = example("caddy/Caddyfile", ports).replace("www.example.com {", local)
-    (folder / "Caddyfile").write_text(text)
+    text = re.sub(r"^[^#\s].* \{$", local, example(file, ports), flags=re.MULTILINE)
+    (folder / "Caddyfile").write_text(text.replace("proxy:8080", f"127.0.0.1:{ports[8080]}"))
     return front.running(program, "run", "--config", "Caddyfile")
