@@ -22,7 +22,7 @@ services:
     tmpfs: [/tmp]  # Pages wait there for slow clients.
     cap_drop: [ALL]
     restart: unless-stopped
-    stop_grace_period: 25s  # Above server.drain_delay plus server.drain_timeout.
+    stop_grace_period: 30s  # Above server.drain_delay plus server.drain_timeout.
 
   site:
     build: *proxy-image

@@ -1,5 +1,6 @@
 import gzip
 import json
+import lzma
 from collections import Counter
 
 import pytest
@@ -115,3 +116,8 @@ def test_other_text_changes_no_count(lines):
     counted = summarize(filter(None, map(parse_line, lines)))["calls"]
     known = Counter(lines)
     assert sum(row["calls"] for row in counted) == known[CALL] + known[JSON_CALL]
+
+
+def test_another_compression_is_not_taken_for_an_empty_log(here):
+    result = here.run("report", here.write("log.xz", lzma.compress(CALL.encode())))
+    assert (result.exit_code, "not with gzip" in result.stderr) == (1, True)

@@ -138,11 +138,15 @@ class Wire:
 class ScriptedOrigin:
     """Calls `script(request, wire)` for each request. A script that returns False hangs up."""
 
-    def __init__(self, tls=None):
+    def __init__(self, tls=None, path=None):
+        """With a `path`, it listens on that Unix socket."""
         self.reset()
         self._tls = tls
-        self._listener = socket.create_server(("127.0.0.1", 0), backlog=2048)
-        self.port = self._listener.getsockname()[1]
+        address, family = (
+            (str(path), socket.AF_UNIX) if path else (("127.0.0.1", 0), socket.AF_INET)
+        )
+        self._listener = socket.create_server(address, family=family, backlog=2048)
+        self.port = None if path else self._listener.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -183,7 +187,8 @@ class ScriptedOrigin:
         with suppress(OSError):
             while True:
                 sock, _ = self._listener.accept()
-                sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                if self.port:
+                    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 threading.Thread(target=self._serve, args=(sock,), daemon=True).start()
 
     def _serve(self, sock):

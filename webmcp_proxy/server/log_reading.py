@@ -38,6 +38,8 @@ class PageView(NamedTuple):
 
 def read_log(stream: io.BufferedReader) -> Iterator[Call | PageView]:
     """Raises OSError, EOFError or zlib.error where a compressed file is broken."""
+    if stream.peek(4).startswith((b"\xfd7zX", b"BZh", b"\x28\xb5\x2f\xfd", b"PK\x03\x04")):
+        raise OSError("it is compressed, but not with gzip; unpack it first")
     source = gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(b"\x1f\x8b") else stream
     is_from_powershell = source.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     with io.TextIOWrapper(source, "utf-16" if is_from_powershell else "utf-8", "replace") as text:

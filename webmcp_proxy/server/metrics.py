@@ -40,6 +40,7 @@ METRICS = {
     "client_connections": Metric("gauge", "Open connections from clients."),
     "origin_connections": Metric("gauge", "Open connections to origins, idle ones included."),
     "held_bytes": Metric("gauge", "Bytes of the pages being held for stamping."),
+    "spooled_bytes": Metric("gauge", "Bytes in temporary files, waiting for slow clients."),
     "cached_bytes": Metric("gauge", "Bytes of the remembered pages."),
     "memory_bytes": Metric("gauge", "Resident memory of the workers."),
 }

@@ -8,6 +8,7 @@ from prometheus_client import CollectorRegistry, start_http_server
 from prometheus_client.metrics_core import Metric as Family
 from prometheus_client.registry import Collector
 
+from webmcp_proxy.findings import printable
 from webmcp_proxy.server.metrics import BUCKETS, METRICS, Metrics
 
 _BOUNDS = [*(str(float(bound)) for bound in BUCKETS), "+Inf"]
@@ -36,7 +37,7 @@ class _Collector(Collector):
         }
         for (name, site, *values), number in totals.items():
             metric, family = METRICS[name], families[name]
-            labels = {"site": site} if site else {}
+            labels = {"site": printable(site)} if site else {}
             if metric.kind != "histogram":
                 labels |= dict(zip(metric.labels, map(str, values), strict=True))
                 suffix = "_total" * (metric.kind == "counter")

@@ -175,7 +175,7 @@ class Reloader:
         changes = {name: f.blocked for name, f in self._followed.items() if f.blocked} | loaded
         configs = self._without_conflicts(changes, is_news=loaded.__contains__)
         unavailable = {name: old.unavailable[name] for name in old.unavailable.keys() - changes}
-        fleet = replace(old, configs=configs, unavailable=unavailable)
+        fleet = Fleet(configs, {name: old.refused[name] for name in unavailable}, unavailable)
         for name, error in self._apply(fleet).items():
             self._refuse(name, [Problem(str(self._followed[name].file), None, repr(error))], False)
             changes.pop(name, None)

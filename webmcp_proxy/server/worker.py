@@ -10,6 +10,7 @@ import sys
 import time
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from types import FrameType
 from typing import Any, cast
@@ -116,6 +117,8 @@ class _Worker(uvicorn.Server):
         """Called in the reloader's thread."""
         if self.should_exit:
             raise SystemExit  # Of that thread.
+        if any(config.mcp.enabled for config in fleet.configs.values()):
+            import_module("webmcp_proxy.executors.mcp_route")  # It would stop the loop for a second.
         failures = asyncio.run_coroutine_threadsafe(self._sites.apply(fleet), self._loop).result()
         self.config.timeout_keep_alive = fleet.process.server.keepalive_timeout  # type: ignore[assignment]
         return failures
@@ -141,6 +144,7 @@ class _Worker(uvicorn.Server):
             ("client_connections", ""): len(self.server_state.connections),
             ("origin_connections", ""): budgets.connections.used,
             ("held_bytes", ""): budgets.held.used,
+            ("spooled_bytes", ""): budgets.spooled.used,
             ("cached_bytes", ""): budgets.cached.used,
             **{("requests_in_flight", s.name): s.requests for s in sites if s.requests},
         }
