@@ -78,9 +78,13 @@ def test_a_persons_submission_is_not_counted(site, agent, counted):
 def test_a_report_holds_nothing_else_and_its_failure_does_not_touch_the_call(site, agent):
     reports = []
     agent.page.context.add_cookies([{"name": "session", "value": "secret", "url": site.url}])
-    agent.page.route("**/_webmcp/calls", lambda route: reports.append(route.request) or route.abort())
+    agent.page.route(
+        "**/_webmcp/calls", lambda route: reports.append(route.request) or route.abort()
+    )
     show(site, agent, IN_PLACE.replace(EMAIL, EMAIL + "<p>Private text"), post=reply("Received"))
-    agent.page.evaluate("document.addEventListener('webmcp:call', (event) => self.told = event.detail)")
+    agent.page.evaluate(
+        "document.addEventListener('webmcp:call', (event) => self.told = event.detail)"
+    )
     assert agent.ask("t", email=ADDRESS)["outcome"] == "success"
     [report] = agent.wait_until(lambda: reports)
     expected = {"tool": "t", "outcome": "success"}
