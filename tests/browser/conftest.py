@@ -35,7 +35,7 @@ def internals(plain_chromium, node_modules):
     bundle = [node_modules / ".bin/esbuild", entry, "--bundle", "--global-name=ours"]
     code = subprocess.run(bundle, capture_output=True, text=True, check=True).stdout
     with plain_chromium.new_context() as context:
-        context.add_init_script(f"{code}; window.ours = ours")
+        context.add_init_script(f"var SETTINGS = {{}}; {code}; window.ours = ours")
         page = context.new_page()
         page.goto("data:text/html,")
         yield page

@@ -5,26 +5,34 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 
-/** @type {(name: string, options: import("esbuild").BuildOptions) => void} */
-function build(name, options) {
-  const { outputFiles = [] } = buildSync({
+/** @param {import("esbuild").BuildOptions} options */
+const bundle = (options) =>
+  buildSync({
     absWorkingDir: fileURLToPath(new URL(".", import.meta.url)),
-    entryPoints: [`src/${name}.ts`],
     outdir: "built",
     bundle: true,
     minify: true,
     target: "es2022",
     write: false,
     ...options,
-  });
-  for (const { path, text } of outputFiles) {
-    if (!process.argv.includes("--check")) writeFileSync(path, text);
-    else if (readFileSync(path, "utf8") != text) {
-      console.error(`${path} is out of date; run npm run build`);
-      process.exitCode = 1;
-    }
+  }).outputFiles ?? [];
+
+const files = [
+  ...bundle({ entryPoints: ["src/loader.ts"], format: "iife" }),
+  // The chunk that the two entries share is all of main.ts, so its own entry is left out.
+  ...bundle({
+    entryPoints: { unused: "src/main.ts", calls: "src/call/index.ts" },
+    chunkNames: "main",
+    splitting: true,
+    format: "esm",
+    inject: ["src/platform/globals.ts"],
+  }).filter(({ path }) => !path.endsWith("unused.js")),
+];
+
+for (const { path, text } of files) {
+  if (!process.argv.includes("--check")) writeFileSync(path, text);
+  else if (readFileSync(path, "utf8") != text) {
+    console.error(`${path} is out of date; run npm run build`);
+    process.exitCode = 1;
   }
 }
-
-build("loader", { format: "iife" });
-build("main", { format: "esm", inject: ["src/platform/globals.ts"] });

@@ -1,12 +1,20 @@
 """Serving the loader and the script."""
 
 import gzip
-from functools import cached_property
+import re
+from functools import lru_cache
 
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from webmcp_proxy.browser.script import CURRENT, FORWARDER, BrowserScript, spare_loader
+from webmcp_proxy.browser.script import (
+    CURRENT,
+    FORWARDER,
+    BrowserScript,
+    calls_code,
+    calls_stem,
+    spare_loader,
+)
 from webmcp_proxy.proxy.rewrite.codings import narrow_offer
 
 _JAVASCRIPT = "application/javascript; charset=utf-8"
@@ -18,36 +26,43 @@ class ScriptRoute:
 
     def __init__(self, script: BrowserScript, max_age: int = _A_YEAR) -> None:
         self._script, self._max_age = script, max_age
-        self._loaders = f"{script.namespace}/loader."
-        self._prefixes = (self._loaders, f"{script.namespace}/bootstrap.")
+        stems = f"loader|bootstrap|{re.escape(calls_stem())}"
+        self._paths = re.compile(rf"{re.escape(script.namespace)}/({stems})\.([\w-]+)\.js", re.A)
 
     def owns(self, path: str) -> bool:
-        return path.startswith(self._prefixes) and path.endswith(".js")
+        return bool(self._paths.fullmatch(path))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        script, path = self._script, scope["path"]
-        # During a rollout, another replica may still have the real file under an unknown hash.
-        is_known = path in (script.path, script.loader_path)
+        body, is_final = self._file(scope["path"])
         lasting = f"public, max-age={self._max_age}, immutable"
         headers = {
             "content-type": _JAVASCRIPT,
-            "cache-control": lasting if is_known else "no-cache",
+            "cache-control": lasting if is_final else "no-cache",
             "x-content-type-options": "nosniff",
             "x-robots-tag": "noindex",
             "vary": "Accept-Encoding",
         }
-        if path.startswith(self._loaders):
-            body = script.loader if is_known else spare_loader()
-        elif not is_known and path != f"{script.namespace}/{CURRENT}":
-            body = FORWARDER
-        elif not script:
-            body = b""
-        elif b"gzip" in narrow_offer(dict(scope["headers"]).get(b"accept-encoding", b"")):
-            body, headers["content-encoding"] = self._gzipped, "gzip"
-        else:
-            body = script.body
+        offer = dict(scope["headers"]).get(b"accept-encoding", b"")
+        if len(body) > 1000 and b"gzip" in narrow_offer(offer):
+            body, headers["content-encoding"] = _gzipped(body), "gzip"
         await Response(body, headers=headers)(scope, receive, send)
 
-    @cached_property
-    def _gzipped(self) -> bytes:
-        return gzip.compress(self._script.body, mtime=0)
+    def _file(self, path: str) -> tuple[bytes, bool]:
+        """Its bytes, and whether they are the same for ever."""
+        script = self._script
+        found = self._paths.fullmatch(path)
+        assert found
+        stem, version = found.groups()
+        # During a rollout, another replica may still have the real file under an unknown hash.
+        if stem == "loader":
+            return (script.loader, True) if path == script.loader_path else (spare_loader(), False)
+        if stem != "bootstrap":
+            return calls_code(version), True
+        if path == script.path or path.endswith(CURRENT):
+            return script.body if script else b"", path == script.path
+        return FORWARDER, False
+
+
+@lru_cache(maxsize=64)
+def _gzipped(body: bytes) -> bytes:
+    return gzip.compress(body, compresslevel=6, mtime=0)

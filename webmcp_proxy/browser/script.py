@@ -1,4 +1,8 @@
-"""The two files that a config's pages load: a small loader, and the script with its settings."""
+"""The files that a config's pages load, each only when it is needed.
+
+Every visitor gets the loader. With WebMCP, that fetches the script, which holds the settings and
+registers the tools. The script fetches the code that runs a call when the first call comes.
+"""
 
 import base64
 import hashlib
@@ -33,7 +37,7 @@ class BrowserScript:
     def body(self) -> bytes:
         # Parsed as JSON, a key such as __proto__ stays a key.
         quoted = self.settings.replace("\\", "\\\\").replace("'", "\\'")
-        return f"const settings=JSON.parse('{quoted}');{_built('main')}".encode()
+        return f"const SETTINGS=JSON.parse('{quoted}');{_built('main')}".encode()
 
     @cached_property
     def path(self) -> str:
@@ -64,7 +68,7 @@ class BrowserScript:
 
 def script_for(config: Config) -> BrowserScript:
     """False for a config that needs none."""
-    settings = settings_for(config)
+    settings = settings_for(config) | {"callsFile": calls_stem()}
     is_needed = settings["rules"] or settings["tools"]
     return BrowserScript(
         json.dumps(settings, separators=(",", ":")) if is_needed else "",
@@ -77,6 +81,17 @@ def script_for(config: Config) -> BrowserScript:
 def spare_loader() -> bytes:
     """Served under every hash of the loader but the current one, as FORWARDER is for the script."""
     return _loader_of(CURRENT)
+
+
+@cache
+def calls_stem() -> str:
+    """Holds a hash of both built files, since one works only with the other."""
+    return f"calls.{_version((_built('main') + _built('calls')).encode())}"
+
+
+def calls_code(script_version: str) -> bytes:
+    """It imports the script under the name that the page has loaded it by."""
+    return _built("calls").replace("./main.js", f"./bootstrap.{script_version}.js").encode()
 
 
 def _loader_of(*file_and_integrity: str) -> bytes:

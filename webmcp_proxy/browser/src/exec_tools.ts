@@ -3,6 +3,7 @@
 import { all, attribute } from "./platform/dom";
 import { ownFrame, register } from "./platform/host";
 import { ownFetch } from "./platform/scope";
+import { settings } from "./settings";
 
 export function registerExecTools(): void {
   if (ownFrame) return; // The page around it has them.

@@ -18,6 +18,7 @@ import {
 } from "./platform/dom";
 import { ownFrame } from "./platform/host";
 import { now, safely, Scope, startTimer } from "./platform/scope";
+import { settings } from "./settings";
 import { bearsStampOf, stampForms, unstamp } from "./stamps";
 
 const SOON_MS = 30;

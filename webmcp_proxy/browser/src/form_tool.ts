@@ -1,12 +1,16 @@
 // A form's tool: registered as the form stands now, and running one call at a time.
 
-import { Call, refuse } from "./call/call";
+import type { Call } from "./call";
 import { fieldsOf, offered } from "./form/fields";
 import type { Form } from "./form/form";
 import { inputSchema, schemaFromRule } from "./form/schema";
 import { isRead } from "./form/search";
+import { loadCalls } from "./load_calls";
 import { register } from "./platform/host";
 import { type Scope, startTimer } from "./platform/scope";
+import { settings } from "./settings";
+
+const NOT_LOADED = "Nothing was sent. The tool could not be loaded; reload the page.";
 
 interface Running {
   call: Call;
@@ -43,10 +47,12 @@ export class FormTool {
   }
 
   private async execute(rule: Rule, given: Input, signal?: AbortSignal): Promise<unknown> {
+    const calls = await loadCalls().catch(() => undefined);
+    if (!calls) return { tool: rule.name, outcome: "error", message: NOT_LOADED, isError: true };
     while (this.running) {
       const { call, cancellation, canBeCancelled, done } = this.running;
       if (call.step == "awaitPerson" && !canBeCancelled) cancellation.abort();
-      if (!cancellation.signal.aborted) return refuse(rule, "Another call is running.");
+      if (!cancellation.signal.aborted) return calls.refuse(rule, "Another call is running.");
       await done;
     }
     // In `auto`, null stands for a parameter that is left out, as models often write it.
@@ -56,7 +62,7 @@ export class FormTool {
     const cancellation = new AbortController();
     if (signal?.aborted) cancellation.abort();
     signal?.addEventListener("abort", () => cancellation.abort());
-    const call = new Call(rule, Object.fromEntries(entries), cancellation.signal);
+    const call = new calls.Call(rule, Object.fromEntries(entries), cancellation.signal);
     const done = call.run().finally(() => {
       this.running = undefined;
       startTimer(this.onIdle);

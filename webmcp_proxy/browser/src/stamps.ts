@@ -5,6 +5,7 @@ import { candidatesFor } from "./form/find";
 import { type Control, CONTROLS, Form, isChoice } from "./form/form";
 import { all, ancestry, attribute, attributeNames, contains, groupBy } from "./platform/dom";
 import { matches, setAttribute, tagOf } from "./platform/dom";
+import { settings } from "./settings";
 
 const nameOf = (form: Element) =>
   matches(form, "[toolname]") ? attribute(form, "toolname") : undefined;

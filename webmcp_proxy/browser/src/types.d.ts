@@ -58,17 +58,19 @@ interface ToolDescription {
   annotations: Record<string, boolean>;
 }
 
-declare const settings: {
+interface Settings {
   rules: Rule[];
   /** Also of the rules that need no script. */
   ruleNames: string[];
   excluded: Pattern;
   tools: (ToolDescription & { path: string })[];
   namespace: string;
+  /** How the name of the second file begins. */
+  callsFile: string;
   countsCalls: boolean;
   mayRetry: string;
   unknown: string;
-};
+}
 
 type Input = Record<string, unknown>;
 

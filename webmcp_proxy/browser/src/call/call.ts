@@ -14,9 +14,11 @@ import { press, pressKey } from "../form/gestures";
 import { pressOpener } from "../form/open";
 import { isRead } from "../form/search";
 import { isEmpty, valueOf } from "../form/values";
+import { Activity } from "../page/activity";
 import { isShown } from "../page/visibility";
 import { attributeNames, matches } from "../platform/dom";
 import { now, outsideTheCall, Scope, sleep, startTimer, until } from "../platform/scope";
+import { settings } from "../settings";
 import { type Answer, answerOf, MESSAGES, refusal } from "./answer";
 import { answerFromHtml } from "./fetched_search";
 import { answerFromHistory, record, recordSending, type Write, writeOf } from "./history";
@@ -24,8 +26,8 @@ import { closeLastResult, leaveNote } from "./next_page";
 import { awaitAnswer } from "./outcome";
 import { awaitPerson, needsPerson } from "./person";
 import { report } from "./report";
-import { type Before, type InPlace, look, pageBefore } from "./sight";
-import { type Departure, Submission, targetOf, watchResults } from "./submission";
+import { type Before, look, pageBefore } from "./sight";
+import { type Departure, type Early, Submission, targetOf, watchResults } from "./submission";
 
 type Step = "recall" | "open" | "fill" | "review" | "awaitPerson" | "press" | "watch" | "leave";
 type Next = Step | { answer: unknown };
@@ -42,8 +44,7 @@ export class Call {
   private form!: Form;
   private forward!: Forward;
   private reads = false;
-  /** A search may show its hits while it is being filled, so its watch begins earlier. */
-  private beforeFilling?: { page: Before; isFresh: InPlace["isFresh"] };
+  private early?: Early;
   private submission?: Submission;
   private departure: Departure = {};
   private hasPerson = false;
@@ -102,8 +103,10 @@ export class Call {
     const filling = new Filling(rule, input, this.reads);
     let faults = filling.faultsAtFirstSight();
     if (faults.size) return this.refuse(faults);
-    if (this.reads)
-      this.beforeFilling = { page: this.pageNow(), isFresh: watchResults(rule, this.scope) };
+    if (this.reads) {
+      const activity = searchesAsOneTypes(this.form) ? new Activity(this.scope) : undefined;
+      this.early = { page: this.pageNow(), isFresh: watchResults(rule, this.scope), activity };
+    }
     faults = await filling.run();
     const form = findForm(rule);
     if (faults.size || !form) return this.refuse(faults.size ? faults : NOT_SHOWN);
@@ -132,7 +135,7 @@ export class Call {
       );
     if (rule.submit && !button && !candidates[0]) return this.refuse("Its button is missing.");
 
-    if (this.showsHitsAsYouType()) return "press";
+    if (this.early?.activity) return "press";
     const isUnsure = !button && !!candidates[0] && !this.reads;
     const isThePersons = rule.mode == "auto" && needsPerson(form, fields, forward);
     if (!(rule.autosubmit || forward.isStep) || isUnsure || isThePersons) return "awaitPerson";
@@ -180,9 +183,10 @@ export class Call {
       return "review";
     }
     const submission = (this.submission = this.newSubmission());
-    if (this.showsHitsAsYouType()) {
+    if (this.early?.activity) {
       // Sending such a form only loads its page again. Any hits may be a moment coming.
       const hasAnswered = () =>
+        submission.traffic().request ??
         look(this.rule, submission.before, { mayHaveLeft: false }, submission.inPlace).hasNews;
       if (await until(hasAnswered, TYPING_MS, 100)) return "watch";
       if (!this.rule.autosubmit) {
@@ -269,10 +273,6 @@ export class Call {
     return { answer };
   }
 
-  private showsHitsAsYouType(): boolean {
-    return this.reads && !this.forward.button && !this.form.setting("action");
-  }
-
   private pageNow(): Before {
     const words = Object.values(this.input).flatMap((value) =>
       typeof value == "string" ? (value.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []) : [],
@@ -286,10 +286,10 @@ export class Call {
   }
 
   private newSubmission(): Submission {
-    const early = this.beforeFilling;
+    const { early } = this;
     this.form = findForm(this.rule) ?? this.form;
-    const watchFresh = (scope: Scope) => early?.isFresh ?? watchResults(this.rule, scope);
-    return new Submission(this.form, early?.page ?? this.pageNow(), this.hasPerson, watchFresh);
+
+    return new Submission(this.form, early?.page ?? this.pageNow(), this.hasPerson, early);
   }
 
   private notePressed(): void {
@@ -325,6 +325,8 @@ export function refuse({ name, mode }: Rule, reason: string | Faults): object {
   report(name, "error");
   return { ...refusal(name, reason), ...(mode == "draft" && { submitted: false, filled: [] }) };
 }
+
+const searchesAsOneTypes = (form: Form) => !forwardOf(form).button && !form.setting("action");
 
 const notesTheTime = (form: Form) =>
   [...attributeNames(form.root), ...form.all("[type=hidden]").map(({ name }) => name)].some(

@@ -2,6 +2,7 @@
 
 import { mayHold, readResult, saysItsText, shown } from "../page/results";
 import { textOf } from "../page/text";
+import { settings } from "../settings";
 import { type Answer, answerOf } from "./answer";
 import { type Before, hitsOn } from "./sight";
 

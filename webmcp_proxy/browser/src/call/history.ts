@@ -2,6 +2,7 @@
 
 import { withoutFragment } from "../page/address";
 import { hashOf, load, save } from "../platform/storage";
+import { settings } from "../settings";
 import { type Answer, answerOf, fitted, MESSAGES, refusal } from "./answer";
 
 const MEMORY_MS = 600_000;

@@ -6,9 +6,11 @@ import { leftovers } from "../form/fill";
 import { findForm } from "../form/find";
 import { isEmpty, type Value, valueOf } from "../form/values";
 import { Activity } from "../page/activity";
-import { ownFrame, register } from "../platform/host";
+import { NOTE_KEY } from "../load_calls";
+import { register } from "../platform/host";
 import { now, Scope, startTimer, until } from "../platform/scope";
 import { load, save } from "../platform/storage";
+import { settings } from "../settings";
 import { type Answer, answerOf, RESULT_TOOL } from "./answer";
 import { record, type Write } from "./history";
 import { awaitAnswer } from "./outcome";
@@ -18,9 +20,6 @@ import type { Traffic } from "./traffic";
 
 const SAME_NAVIGATION_MS = 1500;
 const MOST_LOADING_MS = 3000;
-
-// Frames of one site share their storage.
-const KEY = "note:" + (ownFrame ? `frame ${window.name}` : "");
 
 interface Note {
   rule: number;
@@ -82,7 +81,7 @@ export function leaveNote(
     leftAt: Date.now(),
     leftFrom: navigation?.currentEntry?.id,
   };
-  save(KEY, note);
+  save(NOTE_KEY, note);
 
   // The page may stay after all, as for a download, a 204, or a site that never answers.
   const scope = new Scope();
@@ -96,7 +95,7 @@ export function leaveNote(
     scope.listen<NavigateEvent>(
       navigation,
       "navigate",
-      (event) => event.destination.sameDocument || event.formData || save(KEY),
+      (event) => event.destination.sameDocument || event.formData || save(NOTE_KEY),
     );
   });
 }
@@ -108,9 +107,9 @@ const withoutText = ({ method, status, isRedirected }: NonNullable<Traffic["requ
 });
 
 export function offerResultOfLastPage(): void {
-  const note = load<Note>(KEY);
+  const note = load<Note>(NOTE_KEY);
   if (!note) return;
-  save(KEY);
+  save(NOTE_KEY);
   const rule = settings.rules[note.rule];
   const cameFrom = navigation?.activation?.from?.id;
   const isOurNavigation =

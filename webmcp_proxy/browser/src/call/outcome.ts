@@ -4,6 +4,7 @@ import { type Activity, MOST_BUSY_MS } from "../page/activity";
 import { withoutFragment } from "../page/address";
 import { cut } from "../page/text";
 import { now, sleep } from "../platform/scope";
+import { settings } from "../settings";
 import { type Answer, answerOf, MESSAGES, NOTHING_SENT } from "./answer";
 import { decide, type Evidence, patienceFor } from "./decide";
 import { recordSaid } from "./history";

@@ -21,6 +21,14 @@ export interface Departure {
   stopped?: string;
 }
 
+/** A search may show its hits while it is being filled, so its watch begins before that. */
+export interface Early {
+  page: Before;
+  isFresh: InPlace["isFresh"];
+  /** Only where typing is the search. Elsewhere, its requests are for suggestions. */
+  activity?: Activity;
+}
+
 /** The frame or window that a form's answer goes to, if not its own page. */
 export function targetOf(form: HTMLFormElement, button?: Element | null): string {
   const base = all("base[target]")[0];
@@ -56,7 +64,7 @@ export class Submission implements Scene {
     private form: Form,
     readonly before: Before,
     hasPerson: boolean,
-    watchResults: (scope: Scope) => InPlace["isFresh"],
+    early?: Early,
   ) {
     const { scope } = this;
     this.rule = form.rule;
@@ -67,8 +75,11 @@ export class Submission implements Scene {
       values: filled.map((field) => wordsOf(valueOf(field))).filter((words) => words[0]),
       action: parseUrl(form.setting("action") || location.href)?.href ?? "",
     };
-    this.inPlace = { places: ancestry(form.root), isFresh: watchResults(scope) };
-    this.activity = new Activity(scope);
+    this.inPlace = {
+      places: ancestry(form.root),
+      isFresh: early?.isFresh ?? watchResults(form.rule, scope),
+    };
+    this.activity = early?.activity ?? new Activity(scope);
     this.ownAnswer = new Promise((resolve) => this.watchSubmits(resolve));
     this.departure = new Promise((resolve) => this.watchNavigation(resolve));
     this.watchDialogs(hasPerson);

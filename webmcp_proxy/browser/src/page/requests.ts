@@ -1,6 +1,7 @@
 // The requests that a page makes, by whatever means.
 
 import { now, safely, type Scope, startTimer } from "../platform/scope";
+import { settings } from "../settings";
 import { decoded, parseUrl } from "./address";
 
 const MOST_TEXT = 200_000;

@@ -1,0 +1,6 @@
+// The script's second file, which is fetched when a tool is called. Most visitors never need it.
+
+import "../main"; // So that the build puts all that both need into the first file.
+
+export { Call, refuse } from "./call";
+export { offerResultOfLastPage } from "./next_page";
