@@ -15,12 +15,10 @@ import httpx
 import rig
 
 WORKLOADS = {
-    "repeated, gzip": ("repeated", "gzip"),
-    "unique, gzip": ("unique", "gzip"),
-    "repeated, plain": ("repeated", "identity"),
-    "unique, plain": ("unique", "identity"),
-    "asset": (None, "identity"),
-}
+    f"{kind}, {name}": (kind, coding)
+    for kind in ("repeated", "tokens", "new")
+    for name, coding in (("gzip", "gzip"), ("plain", "identity"))
+} | {"asset": ("asset", "identity")}
 HEADER = """\
 | Workload | Ours, µs | Peer, µs | nginx, µs | Peer ÷ ours | nginx ÷ ours | Bytes, ours ÷ peer \
 | p99, ms: ours, peer, nginx |
@@ -30,9 +28,10 @@ HEADER = """\
 def check_answers(name: str, server: rig.Server, paths: list[str], coding: str) -> None:
     """A contender that stamps nothing would win."""
     with httpx.Client(headers={"accept-encoding": coding}) as client:
-        answers = [client.get(f"http://127.0.0.1:{server.port}{path}") for path in paths]
-    expected = rig.ASSET.encode() if paths == ["/asset.css"] else rig.STAMP
-    stamped = sum(expected in answer.content for answer in answers)
+        for _ in range(3):  # The last answers are made as those under load will be.
+            answers = [client.get(f"http://127.0.0.1:{server.port}{path}") for path in paths]
+    expected = [rig.ASSET.encode()] if paths == ["/asset.css"] else [rig.STAMP, b"/_webmcp/"]
+    stamped = sum(all(each in answer.content for each in expected) for answer in answers)
     codings = {answer.headers.get("content-encoding", "identity") for answer in answers}
     # In a few real pages, every form is inside a comment or a script.
     if stamped < 0.9 * len(paths) or codings != {coding}:
@@ -76,7 +75,7 @@ def main() -> None:
         print(HEADER)
         for workload in options.only or WORKLOADS:
             kind, coding = WORKLOADS[workload]
-            paths = [f"/{kind}/{n}.html" for n in range(len(pages))] if kind else ["/asset.css"]
+            paths = rig.paths(kind, len(pages))
             rounds: dict[str, list[rig.Round]] = {name: [] for name in contenders}
             for name, server in contenders.items():
                 check_answers(name, server, paths, coding)

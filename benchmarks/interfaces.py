@@ -66,24 +66,21 @@ def middleware_rows(pages: list[bytes]) -> None:
 
 def server_rows(pages: list[bytes], folder: Path) -> None:
     rig.write_site(folder, pages)
-    paths = {
-        kind: [f"/{kind}/{n}.html" for n in range(len(pages))] for kind in ("repeated", "unique")
-    }
+    paths = {kind: rig.paths(kind, len(pages)) for kind in ("asset", "repeated", "tokens", "new")}
     with rig.origin(folder) as origin:
         with rig.ours(folder, origin.port) as proxy:
-            for name, each in {"asset": ["/asset.css"], **paths}.items():
+            for name, each in paths.items():
                 direct, proxied = (rig.load(s, folder, each, "gzip", 3, 1) for s in (origin, proxy))
                 added = proxied.p50_ms - direct.p50_ms
                 print(f"| Added median latency, one connection, {name}, gzip | {added:.2f} ms |")
-            many = [f"{path}?{n}" for n in range(20) for path in paths["unique"]]
-            rig.load(proxy, folder, many, "identity", 15)
+            rig.load(proxy, folder, paths["new"], "identity", 15)
             memory = proxy.process.memory_info().rss / 1e6
             print(f"| Memory of a worker under load, with its cache full | {memory:.0f} MB |")
         for workers in (1, 2):
             with rig.ours(folder, origin.port, workers=workers) as proxy:
-                rig.load(proxy, folder, paths["unique"], "identity", 3)
-                rate = rig.load(proxy, folder, paths["unique"], "identity", 5).per_second
-                print(f"| Unique plain pages, {workers} worker(s) | {rate:.0f} a second |")
+                rig.load(proxy, folder, paths["new"], "identity", 3)
+                rate = rig.load(proxy, folder, paths["new"], "identity", 5).per_second
+                print(f"| New plain pages, {workers} worker(s) | {rate:.0f} a second |")
 
 
 def main() -> None:

@@ -39,10 +39,17 @@ http {
   %(body)s
 }
 """
-ORIGIN = """server {
+ORIGIN = """map $request_id $timing { ~^([0-9]*) 0.1$1; }
+map $request_id $csrf { ~^(........)(.*) $2$1; }
+server {
   listen 127.0.0.1:%(port)d; root %(folder)s;
   location /repeated/ { gzip_static on; }
-  location /unique/ { gzip on; sub_filter '@TOKEN@' $request_id; }
+  location /new/ { rewrite ^/new/[^/]*/(.*) /tokens/$1; }
+  location /tokens/ {
+    gzip on; sub_filter_once off;
+    sub_filter @NONCE@ $request_id; sub_filter @CSRF@ $csrf; sub_filter @TIMING@ $timing;
+    add_header Content-Security-Policy "script-src 'nonce-$request_id' 'strict-dynamic'";
+  }
 }"""
 # sub_filter cannot see through gzip, so it asks for plain pages, as its users must.
 SUB_FILTER = """upstream origin { server 127.0.0.1:%(origin)d; keepalive 64; }
@@ -52,16 +59,20 @@ server {
     proxy_pass http://origin; proxy_http_version 1.1; proxy_max_temp_file_size 0;
     proxy_set_header Connection ""; proxy_set_header Accept-Encoding "";
     sub_filter_once off;
+    sub_filter '</head>' '<script src="/_webmcp/bootstrap.js" defer></script></head>';
     sub_filter '<form' '<form toolname="t" tooldescription="A form."';
     sub_filter '<input' '<input toolparamdescription="A field."';
   }
 }"""
 WRK_SCRIPT = """
-local requests, turn = {}, 0
+local requests, turn, serial = {}, 0, os.time() * 100000
 function init(paths)
   for i, path in ipairs(paths) do requests[i] = wrk.format("GET", path) end
 end
-function request() turn = turn % #requests + 1; return requests[turn] end
+function request()
+  turn, serial = turn % #requests + 1, serial + 1
+  return (requests[turn]:gsub("^GET /new/0/", string.format("GET /new/%.0f/", serial)))
+end
 function done(summary, latency)
   local e = summary.errors
   print("RESULT", summary.requests, summary.bytes, latency:percentile(50), latency:percentile(99),
@@ -103,15 +114,30 @@ def pages_with_forms(folder: Path, count: int) -> list[bytes]:
 
 
 def write_site(folder: Path, pages: list[bytes]) -> None:
-    for kind in ("repeated", "unique"):
+    for kind in ("repeated", "tokens"):
         (folder / kind).mkdir()
     for number, page in enumerate(pages):
         (folder / f"repeated/{number}.html").write_bytes(page)
         (folder / f"repeated/{number}.html.gz").write_bytes(gzip.compress(page, 6))
-        with_token = re.sub(rb"<head(\s[^>]*)?>", rb'\g<0><meta content="@TOKEN@">', page, count=1)
-        (folder / f"unique/{number}.html").write_bytes(with_token)
+        (folder / f"tokens/{number}.html").write_bytes(_with_tokens(page))
     (folder / "asset.css").write_text(ASSET)
     (folder / "paths.lua").write_text(WRK_SCRIPT)
+
+
+def _with_tokens(page: bytes) -> bytes:
+    page = re.sub(
+        rb"(<script)(?=[\s>])", rb'\1 nonce="@NONCE@"', re.sub(rb' nonce="[^"]*"', b"", page)
+    )
+    page = re.sub(
+        rb"<form\b[^>]*>", rb'\g<0><input type="hidden" name="csrf" value="@CSRF@">', page
+    )
+    return page + b"<!-- made in @TIMING@ s -->"
+
+
+def paths(workload: str, count: int) -> list[str]:
+    """wrk makes each request under /new/ one that was never made before."""
+    folder = "new/0" if workload == "new" else workload
+    return ["/asset.css"] if workload == "asset" else [f"/{folder}/{n}.html" for n in range(count)]
 
 
 def origin(folder: Path):

@@ -161,7 +161,9 @@ def test_the_same_bytes_are_remembered_but_never_status_or_headers(served):
     assert visit(b"Bob<form>", "s=3") == (200, "s=3", b"Bob" + STAMPED)
     assert visit(b"Bob<form>", "s=4", 404) == (404, "s=4", b"Bob" + STAMPED)
     served.logged("/remembered 404")
-    outcomes = [line.split("cache=")[1] for line in served.log.splitlines() if "/remem" in line]
+    outcomes = [
+        line.split("cache=")[1].split()[0] for line in served.log.splitlines() if "/remem" in line
+    ]
     assert outcomes == ["miss", "hit", "miss", "miss"]
 
 
