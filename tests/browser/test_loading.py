@@ -76,9 +76,15 @@ def test_frames_repeat_no_tool(site, agent):
 
 
 def test_a_form_in_a_frame_works_with_a_host_that_only_the_top_page_has(site, plain_chromium):
-    host = script("window.tools = {}; document.modelContext = { registerTool(tool) { tools[tool.name] = tool } }")
+    host = script(
+        "window.tools = {}; document.modelContext = { registerTool(tool) { tools[tool.name] = tool } }"
+    )
     framed = document(form() + on_submit(POST + "f.append('Merci.')"))
-    site.pages = {"/": document(host + "<iframe src=/frame></iframe>"), "/frame": framed, "/post": "ok"}
+    site.pages = {
+        "/": document(host + "<iframe src=/frame></iframe>"),
+        "/frame": framed,
+        "/post": "ok",
+    }
     with plain_chromium.new_context() as context:
         page = context.new_page()
         page.goto(site.url)
@@ -120,15 +126,30 @@ def test_a_retry_after_a_cancelled_write_learns_its_outcome(site, agent):
 def test_firefox_keeps_a_later_import_map_and_a_working_form(site, program, tmp_path):
     page = f"""{form()}<script type=importmap>{{"imports": {{"address": "/address.js"}}}}</script>
     <script type=module>import address from "address"; email.value = address; onload = () => go.click()</script>"""
-    site.pages = {"/": document(page), "/address.js": reply(f"export default '{ADDRESS}'", type="text/javascript")}
+    site.pages = {
+        "/": document(page),
+        "/address.js": reply(f"export default '{ADDRESS}'", type="text/javascript"),
+    }
     # Whatever is not loopback goes to our own origin, and no further.
     port = urlsplit(site.origin.url).port
-    preferences = {"proxy.type": 1, "dns.disabled": "true", "proxy.failover_direct": "false", "trr.mode": 5}
+    preferences = {
+        "proxy.type": 1,
+        "dns.disabled": "true",
+        "proxy.failover_direct": "false",
+        "trr.mode": 5,
+    }
     for scheme in ("http", "ssl"):
         preferences |= {f"proxy.{scheme}": '"127.0.0.1"', f"proxy.{scheme}_port": port}
     lines = [f'user_pref("network.{name}", {value});' for name, value in preferences.items()]
     (tmp_path / "user.js").write_text("\n".join(lines))
-    command = [program("firefox-esr", "firefox"), "--headless", "--no-remote", "--profile", tmp_path, site.url]
+    command = [
+        program("firefox-esr", "firefox"),
+        "--headless",
+        "--no-remote",
+        "--profile",
+        tmp_path,
+        site.url,
+    ]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, env=os.environ | {"HOME": str(tmp_path)}, **quiet) as firefox:
         try:

@@ -6,7 +6,10 @@ import pytest
 
 from tests.support.commands import serve_pages
 from tests.support.page_table import document
+from tests.support.servers import free_port
+from webmcp_proxy.authoring.browser import calling
 from webmcp_proxy.authoring.browser.call_report import CallReport
+from webmcp_proxy.authoring.browser.chromium import Tab
 
 RULES = """
 [[forms]]
@@ -46,16 +49,19 @@ addEventListener("input", () => { leak(); addEventListener("pagehide", leak); })
 
 @pytest.fixture
 def call(folder, origin, in_browser):
-    def run(tool, arguments, *options, mode="attributes", extra="", target="/"):
+    def run(tool, arguments, *options, mode="attributes", extra="", target="/", pages=None):
         page = document(FORMS.format(site=origin.url) + extra)
         found = document(f'<a href="{origin.url}/café">Fern</a>')
-        serve_pages(origin, {"/": page, "/find": found, "/send": document("Thanks")})
+        serve_pages(
+            origin, {"/": page, "/find": found, "/send": document("Thanks")} | (pages or {})
+        )
         folder.write("page.html", page)
         folder.write(
             "webmcp.toml", f'[origin]\nbase_url = "{origin.url}"\n' + RULES.replace("MODE", mode)
         )
         result = in_browser("call", target, tool, json.dumps(arguments), *options)
         run.sent = [r for r in origin.requests if r.target != "/"]
+        run.loads = len(origin.requests) - len(run.sent)
         run.status, run.stderr = result.exit_code, result.stderr
         return result.stdout and json.loads(result.stdout)
 
@@ -78,7 +84,7 @@ def test_without_send_even_a_get_is_shown_and_blocked(call, origin):
     assert (call.status, call.sent) == (0, [])
 
 
-@pytest.mark.parametrize("mode", ["attributes", "script"])
+@pytest.mark.parametrize("mode", ["attributes", "auto"])
 def test_without_send_nothing_reaches_the_origin_by_any_way(call, origin, mode):
     answer = call(
         "contact", {"text": "hi"}, mode=mode, extra=LEAKS.replace("PORT", str(origin.port))
@@ -87,7 +93,7 @@ def test_without_send_nothing_reaches_the_origin_by_any_way(call, origin, mode):
     assert call.sent == []
 
 
-@pytest.mark.parametrize("mode", ["attributes", "script"])
+@pytest.mark.parametrize("mode", ["attributes", "auto"])
 def test_with_send_the_click_is_made_and_the_form_is_sent_once(call, mode):
     answer = call("contact", {"text": "hi"}, "--send", mode=mode)
     assert (answer["status"], answer["clicked"]) == ("Completed", True)
@@ -96,7 +102,8 @@ def test_with_send_the_click_is_made_and_the_form_is_sent_once(call, mode):
 
 def test_a_draft_is_never_sent(call):
     answer = call("contact", {"text": "hi"}, "--send", mode="draft")
-    assert (answer["output"], call.sent) == ({"submitted": False, "filled": ["text"]}, [])
+    output = answer["output"]
+    assert (output["submitted"], output["filled"], call.sent) == (False, ["text"], [])
 
 
 @pytest.mark.parametrize(
@@ -106,7 +113,8 @@ def test_a_draft_is_never_sent(call):
 def test_refused_input_fails_and_names_the_field(call, mode, arguments, named):
     answer = call("contact", arguments, "--send", mode=mode)
     assert (call.status, call.sent) == (1, [])
-    assert named in (answer.get("error") or answer["output"]["message"])
+    assert named in call.stderr.partition("The tool")[0]
+    assert named in (answer.get("error") or json.dumps(answer["output"]))
 
 
 def test_a_saved_page_meets_every_rule_and_reaches_nothing(call, origin):
@@ -148,3 +156,100 @@ def test_a_token_in_the_forms_action_can_be_kept_out_of_sight(call, monkeypatch)
     monkeypatch.setattr(CallReport, "as_json", partialmethod(CallReport.as_json, discreet=True))
     token = "<script>contact.action += '?token=0123456789'</script>"
     assert call("contact", {"text": "Hi"}, extra=token)["requests"][0]["url"].endswith("?token=…")
+
+
+def test_it_loads_the_page_once_follows_the_form_and_says_the_answer_first(call, origin):
+    answer = call("contact", {"text": "hi"}, "--send", "--expect", "sent", mode="auto")
+    assert (call.status, call.loads, answer["output"]["message"]) == (0, 1, "Thanks")
+    assert call.stderr.splitlines()[:2] == ["sent: Thanks", f"POST {origin.url}/send 200"]
+
+
+@pytest.mark.parametrize(
+    ("status", "options", "exit_status"),
+    [(500, [], 1), (500, ["--expect", "unknown"], 0), (200, ["--expect", "success"], 1)],
+)
+def test_the_exit_status_follows_the_outcome(call, status, options, exit_status):
+    pages = {"/send": {"status": status, "body": document("Words")}}
+    call("contact", {"text": "hi"}, "--send", *options, mode="auto", pages=pages)
+    assert (call.status, len(call.sent)) == (exit_status, 1)
+
+
+def test_without_a_form_result_the_outcome_is_unknown(call, monkeypatch):
+    pages = {"/send": {"body": "Thanks", "content_type": "text/plain"}}
+    monkeypatch.setattr(calling, "_RESULT_SECONDS", 0.2)
+    call("contact", {"text": "hi"}, "--send", mode="auto", pages=pages)
+    assert (call.status, call.stderr.partition(":")[0]) == (1, "unknown")
+
+
+BOXES = (
+    "<input type=checkbox name=news form=contact><input type=checkbox name=terms form=contact {}>"
+)
+UNTIL_TICKED = """<script>const button = contact.querySelector("button"); button.disabled = true;
+  onchange = () => button.disabled = !contact.terms.checked</script>"""
+
+
+@pytest.mark.parametrize("extra", [BOXES.format("required"), BOXES.format("") + UNTIL_TICKED])
+def test_only_consent_that_is_needed_is_ticked_and_only_if_asked(call, extra):
+    answer = call("contact", {"text": "hi"}, "--send", mode="auto", extra=extra)
+    assert (answer["status"], call.status, call.sent) == ("Waiting", 1, [])
+    assert "--consent" in call.stderr
+    answer = call("contact", {"text": "hi"}, "--send", "--consent", mode="auto", extra=extra)
+    assert (answer["ticked"], [each.body for each in call.sent]) == (
+        ["terms"],
+        [b"text=hi&terms=on"],
+    )
+
+
+def test_it_takes_a_persons_time_before_the_click(call, monkeypatch):
+    monkeypatch.setattr(calling, "PAUSE_SECONDS", 1)
+    timing = """<script>oninput = () => window.typed = Date.now();
+      onclick = () => contact.action = "/send?after=" + (Date.now() - typed)</script>"""
+    call("contact", {"text": "hi"}, "--send", mode="auto", extra=timing)
+    assert int(call.sent[0].target.partition("=")[2]) >= 1000
+
+
+def test_several_calls_go_on_in_one_tab(call):
+    second = (
+        '<form id="contact" method="post" action="/end"><input name="town"><button>Send</button>'
+    )
+    pages = {"/send": {"status": 303, "headers": {"Location": "/?2"}}, "/?2": document(second)}
+    pages["/end"] = document("Thanks")
+    answer = call("contact", {"text": "hi"}, '{"town": "Ely"}', "--send", mode="auto", pages=pages)
+    outcomes = [each["output"]["outcome"] for each in (*answer["earlier"], answer)]
+    assert outcomes == ["continue", "sent"]
+    assert [each.body for each in call.sent if each.body] == [b"text=hi", b"town=Ely"]
+
+
+def test_a_site_that_is_down_is_named_as_the_cause(folder, in_browser):
+    folder.write("webmcp.toml", RULES.replace("MODE", "auto"))
+    result = in_browser("call", "/", "contact", "{}", "--origin", f"http://127.0.0.1:{free_port()}")
+    assert (result.exit_code, "cannot connect" in result.stderr) == (1, True)
+
+
+def test_it_works_with_the_names_of_chrome_160(call, monkeypatch):
+    """Chromium is made to speak as webmcp-types 0.2.1 and the DevTools protocol now say."""
+    renaming = """<script>const list = ModelContext.prototype.getTools;
+      ModelContext.prototype.getTools = async function () {
+        return (await list.call(this)).map(({name, window}) => ({name, source: window}));
+      }</script>"""
+    note, init = Tab._note_tools, Tab.__init__
+
+    def with_ids_only(tab, *arguments):
+        init(tab, *arguments)
+        send = tab.cdp.send
+
+        def send_by_name(method, params=None):
+            if method == "WebMCP.invokeTool":
+                assert "toolName" not in params
+                params["toolName"] = params.pop("toolId").removeprefix("id of ")
+            return send(method, params)
+
+        tab.cdp.send = send_by_name
+
+    monkeypatch.setattr(Tab, "__init__", with_ids_only)
+    monkeypatch.setattr(
+        Tab,
+        "_note_tools",
+        lambda tab, tools: note(tab, [t | {"toolId": f"id of {t['name']}"} for t in tools]),
+    )
+    assert call("search", {"q": "fern"}, "--send", extra=renaming)["status"] == "Completed"

@@ -193,6 +193,69 @@ def test_what_is_sound_gives_no_finding(folder, config, body):
     assert findings(check(folder, config, body)) == []
 
 
+EVERY_TRAP = form(
+    "<input type=password name=p><input name=cvv><input name=h hidden><input required>"
+    f"<input type=hidden name=b><input type=checkbox name=b>{RADIOS}<input type=file name=f required>"
+    '<input name=c onchange="form.submit()"><button>Delete all</button>',
+    'method=post onsubmit="return false"',
+)
+NINJA = '[[forms]]\npreset = "ninja-forms"\n'
+
+
+@pytest.mark.parametrize(
+    ("config", "body"),
+    [
+        (AUTO + param('name = "b"'), EVERY_TRAP),
+        (AUTO, form(button="")),
+        (AUTO + "autosubmit = true\nread_only = true", form(tag="method=post")),
+        (AUTO + 'next = "#on"\nsubmit = "#end"\n' + param('name = "later"'), form()),
+        (AUTO + 'submit = "#go"', form(button="") + "<button id=go>Go</button>"),
+        (AUTO.replace('"form"', '"#q"'), "<input id=q type=search>"),
+        (AUTO.replace('"form"', '"main"'), f"<main>{form()}</main>"),
+        (AUTO + 'open = "#show"', "<button id=show>Write</button>"),
+        (NINJA, "<div class=nf-form-cont></div>"),
+        ('[[forms]]\npreset = "wordpress-comments"', form(tag="action=/wp-comments-post.php")),
+    ],
+)
+def test_auto_needs_no_warning(folder, config, body):
+    report = check(folder, config, body)
+    assert (findings(report), [t["mode"] for t in report["pages"][0]["tools"]]) == ([], ["auto"])
+
+
+@pytest.mark.parametrize(
+    ("expected", "config", "body"),
+    [
+        (
+            "warning no-match",
+            AUTO.replace('"form"', '"main form"'),
+            "<main>The form has gone.</main>",
+        ),
+        ("warning no-match", NINJA, "<p>The form has gone."),
+        ("info no-match", AUTO, "<div id=root></div><script></script>"),
+    ],
+)
+def test_a_missing_form_is_a_warning_unless_scripts_build_the_page(folder, expected, config, body):
+    assert findings(check(folder, config, body)) == sorted([expected, "info no-forms"])
+
+
+@pytest.mark.parametrize(
+    ("policy", "code", "modes"),
+    [
+        ("script-src 'none'", "csp-blocks-script", ["attributes"]),
+        ("sandbox allow-scripts allow-forms", "csp-blocks-script", ["attributes"]),
+        ("default-src 'none'; script-src 'self'", "csp-blocks-requests", ["auto", "executor"]),
+    ],
+)
+def test_a_policy_that_defeats_the_script_is_an_error(folder, origin, policy, code, modes):
+    tool = '[[tools]]\nname = "read"\ndescription = "d"\nexecutor = { type = "dom_extract", url_template = "/" }'
+    headers = {"Content-Security-Policy": policy}
+    serve_pages(origin, {"/": {"body": document(form()), "headers": headers}})
+    folder.write("webmcp.toml", AUTO + tool)
+    report = folder.json("check", "/", "--origin", origin.url)
+    assert findings(report) == [f"error {code}"]
+    assert [each["mode"] for each in report["pages"][0]["tools"]] == modes
+
+
 def test_a_second_match_is_reported(folder):
     assert "warning duplicate-match" in findings(check(folder, RULE, form() * 2))
 

@@ -45,6 +45,11 @@ _MAY_ACT = re.compile(
 _PROMISING = (words.CONTACT, words.SEARCH, words.NEWSLETTER, words.REGISTRATION, words.ORDER)
 
 
+def may_act(target: str) -> bool:
+    """Whether a plain GET of this path and query may change something."""
+    return bool(_MAY_ACT.search(target))
+
+
 class Crawler:
     """Its limits hold for all the sites that it is given, together."""
 
@@ -155,7 +160,7 @@ class Crawler:
         url = self._on_site(address)
         return (
             url is not None
-            and not _MAY_ACT.search(url, len(self._site))
+            and not may_act(url.removeprefix(self._site))
             and unquote(pathname_of(url)) not in self._config.injection.excluded
             and self._sites[self._site].can_fetch(url, _ROBOT)
         )

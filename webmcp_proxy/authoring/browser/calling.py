@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from webmcp_proxy.authoring.browser.call_report import CallReport
@@ -22,11 +21,11 @@ if TYPE_CHECKING:
 PAUSE_SECONDS = 3.0  # Form plugins take a quicker click for a robot's.
 
 _REGISTER_SECONDS = 6
+_RESULT_SECONDS = 6  # For the next page to offer form_result.
 _REQUEST_SECONDS = 10  # For a tool to fill its form, and then for the page to send it.
 _ANSWER_SECONDS = 20  # Beyond the tool's own deadline.
 _REFUSAL = re.compile("nothing was sent|form validation failed", re.IGNORECASE)
 _NOT_PART_OF_A_FORM = ("image", "font", "stylesheet", "media", "script")
-_PERSON = Path(__file__).with_name("person.js").read_text("utf-8").replace("\nexport ", "\n")
 _TOKENS = """[
     ...[...document.querySelectorAll("input[type=hidden i], input[type=password i]")]
         .map((each) => each.value),
@@ -118,7 +117,9 @@ class Caller:
 
     def _tool(self, name: str) -> dict[str, Any]:
         tab = self._tab
-        if not tab.wait_until(lambda: tab.offers(name), _REGISTER_SECONDS):
+        if not tab.wait_until(
+            lambda: tab.offers(name), _REGISTER_SECONDS if tab.status < 500 else 0
+        ):
             others = ", ".join(tab.tools()) or "none; webmcp-proxy check says why"
             raise Unavailable(self._page_name, f'has no tool "{name}"; its tools: {others}')
         return tab.tools()[name]
@@ -156,17 +157,15 @@ class Caller:
         from playwright.sync_api import Error
 
         with suppress(Error):  # The page has gone.
-            return self._tab.page.evaluate(
-                f"() => {{ {_PERSON} const form = waitingForm(document);"
-                f" return form && {expression} }}"
-            )
+            body = f"const form = waitingForm(document); return form && {expression}"
+            return self._tab.evaluate_with("person.js", body)
         return None
 
     def _follow(self, seconds: float) -> None:
         """Ask the next page what became of the form."""
         tab = self._tab
         tab.wait_until(lambda: tab.has_moved_on, seconds)
-        if tab.wait_until(lambda: tab.has_moved_on and tab.offers(RESULT_TOOL), _REGISTER_SECONDS):
+        if tab.wait_until(lambda: tab.has_moved_on and tab.offers(RESULT_TOOL), _RESULT_SECONDS):
             answers = tab.invoke(RESULT_TOOL, {})
             if tab.wait_until(lambda: answers, seconds):
                 self._note_answer(answers[0])
@@ -197,7 +196,9 @@ class Caller:
         if body := request.post_data_buffer:
             shown["body"] = self._as_site(body)
         self._requests[request] = shown
-        self._report.requests.append(shown)
+        # A search is fetched for the agent, and then opened for the person.
+        if request.method != "GET" or shown["url"] not in (r["url"] for r in self._report.requests):
+            self._report.requests.append(shown)
 
     def _note_response(self, response: "Response") -> None:
         """After a redirect, the last status counts."""

@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from webmcp_proxy.authoring.browser import NoBrowser
@@ -67,6 +68,7 @@ class Tab:
     def __init__(self, page: "Page", gate: Gate) -> None:
         self.page, self.gate = page, gate
         self.cdp = page.context.new_cdp_session(page)
+        self.status = 200  # Of the page that it was opened at.
         self.has_moved_on = False  # A new document came, since the last call began.
         self._announced: dict[tuple[str, str], dict[str, Any]] = {}
         self._answers: dict[str, list[dict[str, Any]]] = defaultdict(list)
@@ -98,6 +100,16 @@ class Tab:
         listed = json.loads(to_site(self.page.evaluate(_LIST_TOOLS).encode()))
         return {tool["name"]: tool for tool in listed}
 
+    def evaluate_with(self, module: str, body: str) -> Any:
+        """Run the body of an async function in the page, with one of our modules in scope."""
+        code = Path(__file__).with_name(module).read_text("utf-8").replace("\nexport ", "\n")
+        return self.page.evaluate(f"async () => {{ {code}\n{body} }}")
+
+    def snapshot(self) -> bytes:
+        """The page as its scripts and stylesheets leave it."""
+        body = "await settled(document); return snapshot(document)"
+        return str(self.evaluate_with("snapshot.js", body)).encode(errors="replace")
+
     def wait_until(self, condition: Callable[[], object], seconds: float) -> bool:
         deadline = time.monotonic() + seconds
         while not condition():
@@ -127,7 +139,10 @@ def tab_at(browser: "Browser", hosted: Hosted, name: str, cookie: str = "") -> I
             for key, _, value in (pair.strip().partition("=") for pair in cookie.split(";")):
                 with suppress(Error):  # One that no browser would have sent.
                     tab.cdp.send("Network.setCookie", _cookie(key, value, hosted.url))
-            tab.page.goto(hosted.url, wait_until="domcontentloaded", timeout=LOAD_SECONDS * 1000)
+            answer = tab.page.goto(
+                hosted.url, wait_until="domcontentloaded", timeout=LOAD_SECONDS * 1000
+            )
+            tab.status = answer.status if answer else tab.status
             with suppress(TimeoutError):  # An advert that never loads is no reason to give up.
                 tab.page.wait_for_load_state("load", timeout=5000)
             is_ours = site_of(tab.page.url) == site_of(hosted.url)

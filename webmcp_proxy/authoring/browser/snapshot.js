@@ -1,8 +1,6 @@
 // A page as scripts and stylesheets left it, as HTML that Python can judge. It imports nothing,
 // so that it can be evaluated in a page.
 
-const CONTROLS = "input:not([type=hidden]), select, textarea, button";
-
 /** @type {(element: Element) => boolean} */
 const isSeen = (element) => {
   const { width, height, right, bottom } = element.getBoundingClientRect();
@@ -12,28 +10,50 @@ const isSeen = (element) => {
 };
 
 /**
- * Whether a control is hidden in a form that is shown. A box is often drawn by its label.
+ * Whether a control is out of sight in a form that is shown. A box is often drawn by its label.
  * @type {(control: HTMLInputElement) => boolean}
  */
-const isHiddenAlone = (control) => {
-  const labels = /^(checkbox|radio)$/.test(control.type) ? [...(control.labels ?? [])] : [];
+const isUnseen = (control) => {
+  const labels = /^(checkbox|radio|select)/.test(control.type) ? [...(control.labels ?? [])] : [];
   return !!control.form && isSeen(control.form) && ![control, ...labels].some(isSeen);
 };
 
 /**
- * Each form gets `data-webmcp-form`, its place in `querySelectorAll("form")`.
+ * Ends once the page has not changed for a moment, or after the longest wait.
+ * @type {(page: Document, quiet?: number, longest?: number) => Promise<void>}
+ */
+export const settled = (page, quiet = 400, longest = 4000) =>
+  new Promise((done) => {
+    let timer = setTimeout(done, quiet);
+    setTimeout(done, longest);
+    new MutationObserver(() => {
+      clearTimeout(timer);
+      timer = setTimeout(done, quiet);
+    }).observe(page, { childList: true, subtree: true });
+  });
+
+/**
+ * What a stylesheet hides says so in the markup. Each form gets `data-webmcp-form`, its place in
+ * `querySelectorAll("form")`, and a control that is out of sight gets `data-webmcp-unseen`.
  * @type {(page: Document) => string}
  */
 export const snapshot = (page) => {
   // A copy in a document of its own runs no script and loads no picture.
   const copy = page.implementation.createHTMLDocument().importNode(page.documentElement, true);
-  const controls = /** @type {NodeListOf<HTMLInputElement>} */ (page.querySelectorAll(CONTROLS));
-  copy.querySelectorAll(CONTROLS).forEach((control, index) => {
-    if (isHiddenAlone(controls[index])) control.setAttribute("hidden", "");
+  const drawn = "body :not(script, style, [type=hidden])";
+  const originals = /** @type {NodeListOf<HTMLInputElement>} */ (page.querySelectorAll(drawn));
+  const { getAttribute, setAttribute } = Element.prototype; // A form's fields can shadow these.
+  copy.querySelectorAll(drawn).forEach((each, index) => {
+    const original = originals[index];
+    if (getComputedStyle(original).display == "none")
+      setAttribute.call(each, "style", `${getAttribute.call(each, "style") ?? ""};display:none`);
+    if (/^(input|select|textarea)$/.test(original.localName) && isUnseen(original))
+      setAttribute.call(each, "data-webmcp-unseen", "");
   });
   copy.querySelectorAll("form").forEach((form, index) => {
-    form.setAttribute("data-webmcp-form", String(index));
+    setAttribute.call(form, "data-webmcp-form", String(index));
   });
-  for (const unread of copy.querySelectorAll("script, style, noscript, template")) unread.remove();
+  for (const code of copy.querySelectorAll("script, style")) code.textContent = "";
+  for (const unread of copy.querySelectorAll("noscript, template")) unread.replaceChildren();
   return `<!doctype html>${copy.outerHTML}`;
 };

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from webmcp_proxy.authoring.browser.built_page import as_built
 from webmcp_proxy.authoring.browser.chromium import chromium, tab_at
 from webmcp_proxy.authoring.browser.hosting import Hosting
 from webmcp_proxy.authoring.checking.report import PageReport
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from playwright.sync_api import Browser
 
 _REGISTER_SECONDS = 3
-_BUILD_SECONDS = 1  # For scripts to build their forms, once the page has loaded.
+_BUILD_SECONDS = 0.6  # For scripts to build their forms, once the page has loaded.
 
 
 @contextmanager
@@ -44,18 +44,21 @@ class Comparer:
                 tab.wait_until(lambda: predicted.keys() <= tab.tools().keys(), _REGISTER_SECONDS)
                 if page.document.tree.css_first("script, [onload]"):
                     tab.page.wait_for_timeout(_BUILD_SECONDS * 1000)
+                built = as_built(page.source, hosted.to_site(tab.snapshot()), page.config)
                 registered = tab.tools(hosted.to_site)
-                built = hosted.to_site(tab.page.content().encode(errors="replace"))
         except Unavailable as error:
             return report.findings.extend(PageReport.of_failure(error).findings)
         for tool in predicted.values():
             report.findings += _differences(tool, registered.get(tool.name))
+        report.tools = [
+            _as_tool(registered[t.name], page) if t.mode == "auto" and t.name in registered else t
+            for t in report.tools
+        ]
         report.tools += [
             _as_tool(t, page) for name, t in registered.items() if name not in predicted
         ]
-        visit = page.source.context._replace(charset="utf-8")
         with suppress(Unavailable):
-            live = StampedPage(replace(page.source, body=built, context=visit), page.config)
+            live = StampedPage(built, page.config)
             self._note_built_forms(report, page, live, set(registered))
 
     def _note_built_forms(
@@ -63,6 +66,7 @@ class Comparer:
     ) -> None:
         unmatched = {rule.name for rule in report.unmatched}
         known = {_marks(form)[0] for form in page.forms}
+        report.findings += missed_by_the_server(page, live)
         maker = Handles(0)
         handles = [maker.of(form) for form in live.forms]
         chooser = Chooser(handles)
@@ -70,19 +74,25 @@ class Comparer:
             rule = live.rule_of(form.element)
             if rule and rule.name in unmatched:
                 report.matched.add(rule.name)
-                if rule.name not in registered:
-                    message = "JavaScript builds its form, so it is no tool; set dynamic = true"
-                    report.findings.append(Finding("built-by-script", "error", rule.name, message))
             elif live.tool_name(form.element) is None and known.isdisjoint(_marks(form)):
-                message = (
-                    f"JavaScript builds the form {chooser.choose([handle])[0]}; a rule for it "
-                    'needs dynamic = true, or mode = "script"'
-                )
+                selector = chooser.choose([handle]).selector
+                message = f"JavaScript builds the form {selector}; scan --browser proposes a rule"
                 report.findings.append(Finding("built-by-script", "info", None, message))
         report.matched |= unmatched & registered
         report.unmatched = [rule for rule in report.unmatched if rule.name not in report.matched]
         if live.forms:
             report.findings = [each for each in report.findings if each.code != "no-forms"]
+
+
+def missed_by_the_server(served: StampedPage, built: StampedPage) -> list[Finding]:
+    """The rules that only the server applies, whose form is there only once scripts have run."""
+    fix = 'mode = "auto"' if served.config.injection.script else "dynamic = true"
+    message = f"JavaScript builds its form, so it is no tool; set {fix}"
+    return [
+        Finding("built-by-script", "error", rule.name, message)
+        for rule in served.unmatched
+        if not rule.needs_script and rule in built.stamping.taken.values()
+    ]
 
 
 def _marks(form: Form) -> list[object]:
@@ -96,10 +106,12 @@ def _differences(tool: Tool, real: dict[str, Any] | None) -> Iterator[Finding]:
     if real is None:
         message = (
             "Chromium does not register it, so a script removes or replaces the form; "
-            'set dynamic = true, or mode = "script"'
+            'correct the selector, or in mode "attributes" set dynamic = true'
         )
         yield Finding("browser-lacks-tool", "error", tool.name, message)
         return
+    if tool.mode == "auto":
+        return  # It is meant to follow what scripts and styles do.
     ours, theirs = tool.input_schema, real.get("inputSchema") or {}
     names = dict.fromkeys([*ours.get("properties", ()), *theirs.get("properties", ())])
     differing = [f'"{n[:60]}"' for n in names if _about(n, ours) != _about(n, theirs)]
@@ -107,7 +119,7 @@ def _differences(tool: Tool, real: dict[str, Any] | None) -> Iterator[Finding]:
     if differing:
         message = (
             f"Chromium's tool differs from the prediction in {', '.join(differing[:8])}, mostly "
-            'as scripts or styles change the form; mode = "script" offers only what you list'
+            'as scripts or styles change the form; mode = "auto" follows such changes'
         )
         yield Finding("browser-differs", "warning", tool.name, message)
 

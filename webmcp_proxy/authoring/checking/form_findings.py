@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from webmcp_proxy.authoring.budgets import over_budget
+from webmcp_proxy.authoring.checking.rule_findings import own_params
 from webmcp_proxy.authoring.checking.tools import FormReport, Tool
 from webmcp_proxy.authoring.forms.hazards import destroys
 from webmcp_proxy.authoring.forms.reading import caption
@@ -83,7 +84,7 @@ class _Examiner:
     def _params(self, rule: FormRule) -> Iterator[Remark]:
         offered = {control for each in self._report.parameters for control in each.controls}
         document, earlier = self._form.schemas.document, set[Element]()
-        for param, matched in matching_controls(document, self._form.element, rule.params):
+        for param, matched in matching_controls(document, self._form.element, own_params(rule)):
             controls = [c for c in matched if c not in earlier and c.tag != "fieldset"]
             earlier.update(controls)
             names = list(dict.fromkeys(name_of(c) for c in controls if c in offered))
@@ -101,7 +102,8 @@ class _Examiner:
             return "takes a file"
         if self._is_native:
             return None  # The other reasons have findings of their own.
-        return "is hidden" if name_of(control) or control.get("id") else "has no name and no id"
+        is_due_later = self._tool.mode == "auto" and type_of(control) != "hidden"
+        return None if is_due_later else "is hidden or excluded"
 
     def _native_parameters(self) -> Iterator[Remark]:
         fillable = {f.control for f in self._form.fields if f.type != "file"}
@@ -140,14 +142,14 @@ class _Examiner:
             yield "unnamed-control", "warning", f"{len(controls)} control(s) have no name; {fix}"
 
     def _unlisted(self) -> Iterator[Remark]:
-        listed = {parameter.name for parameter in self._report.parameters}
+        listed = {control for each in self._report.parameters for control in each.controls}
         missing = [
             name_of(field.control)
             for field in self._form.fields
             if "required" in field.control.attributes
             and field.type in ("text", "textarea", "number", "date")
             and not (is_fixed(field.control) or field.control.get("value"))
-            and (name_of(field.control) or field.control.get("id")) not in listed
+            and field.control not in listed
         ]
         if missing and self._tool.autosubmit:
             message = f"{_quoted(missing)} must be filled but is not listed; add a param for it"
@@ -197,11 +199,14 @@ class _Examiner:
 
     def _chosen_buttons(self) -> list[Element | None] | None:
         """What `submit` matches, with None for an element that is no control."""
-        if not self._rule or not self._rule.submit:
+        if not self._rule or not self._rule.submit or self._rule.next or self._rule.preset:
             return None
         document, form = self._form.schemas.document, self._form.element
         owned = [c for c in self._form.controls if c in document.select(self._rule.submit)]
-        return [*owned] or [document.element(node) for node in form.node.css(self._rule.submit)]
+        # A dialog's buttons often lie beside its form.
+        nodes = form.node.css(self._rule.submit) or document.tree.css(self._rule.submit)
+        others = map(document.element, nodes)
+        return [*owned] or [each for each in others if not (each and each.owner)]
 
     def _choice(self, chosen: list[Element | None]) -> Iterator[Remark]:
         if not chosen:
@@ -237,7 +242,7 @@ class _Examiner:
 
 def _way_to_auto(report: FormReport, config: Config) -> str:
     """What it takes for our script to stand behind the form, and to choose its fields."""
-    if "toolname" in report.form.element.attributes:
+    if report.is_named_by_hand:
         return "take toolname off the form in the page, and give it a rule"
     if not config.injection.script:
         return 'set script = true under [injection], and mode = "auto"'

@@ -12,7 +12,7 @@ import tomli_w
 from pydantic import ValidationError
 
 from webmcp_proxy.authoring.budgets import DESCRIPTION_BUDGET, NAME_BUDGET, PARAM_BUDGET
-from webmcp_proxy.authoring.checking.script_schema import auto_parameters
+from webmcp_proxy.authoring.checking.script_schema import script_schema
 from webmcp_proxy.authoring.checking.tools import FormReport
 from webmcp_proxy.authoring.forms.schema import Parameter
 from webmcp_proxy.authoring.scanning.writing import toml_of
@@ -44,7 +44,10 @@ class Mend(NamedTuple):
 
 
 class Mender:
-    def __init__(self, config: Config, findings_under: Callable[[Config], list[Finding]]) -> None:
+    def __init__(
+        self, config: Config, findings_under: Callable[[Config], list[Finding]] = lambda _: []
+    ) -> None:
+        """`findings_under` gives the findings of the page, were the config another."""
         self._config, self._findings_under = config, findings_under
 
     def for_finding(
@@ -118,6 +121,8 @@ def _rule_changes(finding: Finding, rule: Keys, form: FormReport | None) -> Iter
         yield _without(rule, _KEY_AT_FAULT[code])
     if code in _MENDED_BY_AUTO and rule.get("mode") != "draft":
         yield _in_auto(rule)
+    if code == "built-by-script":
+        yield rule | {"dynamic": True}
     if code in _ABOUT_A_PARAM or code.startswith("exposed-"):
         yield from _each_left_out(rule, "params")
     if code.startswith("exposed-"):
@@ -131,7 +136,8 @@ def _rule_changes(finding: Finding, rule: Keys, form: FormReport | None) -> Iter
         yield _in_auto(rule)
     if code in ("no-params", "required-not-listed") and form:
         listed = {each.name for each in form.parameters}
-        fields = auto_parameters(form.form, form.hazards)
+        in_auto = FormRule(name="-", description="-", selector="form")
+        fields = script_schema(form.for_the_script, in_auto)[1]
         missing = [each for each in fields if each.name not in listed]
         yield _with_params(
             rule, form, [p for p in missing if not listed or _names(finding, p.name)]

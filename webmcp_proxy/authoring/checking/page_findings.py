@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
-from webmcp_proxy.authoring.checking.rule_findings import plain_visit, result_name
+from webmcp_proxy.authoring.checking.rule_findings import own_results, plain_visit, result_name
 from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config import FormRule
@@ -63,7 +63,7 @@ def result_findings(page: StampedPage) -> Iterator[Finding]:
     reader = ResultReader(page.document.tree, visit.origin, visit.target)
     forms = {rule.name: form for form in page.forms if (rule := page.rule_of(form.element))}
     for rule in page.config.forms if not page.skipped else ():
-        if rule.results:
+        if own_results(rule):
             yield from _about_results(rule, forms.get(rule.name), page, reader)
 
 
@@ -74,7 +74,7 @@ def _about_results(
     # A saved page with no path meets every `paths`, which proves nothing.
     possible = [
         result
-        for result in rule.results
+        for result in own_results(rule)
         if (page.path is not None or not result.paths)
         and _fits_the_visit(rule, result, page, reader)
     ]

@@ -8,12 +8,22 @@ from typing import Any
 from webmcp_proxy.authoring.budgets import TOOLS_BUDGET
 from webmcp_proxy.authoring.checking import page_findings
 from webmcp_proxy.authoring.checking.form_findings import examine
-from webmcp_proxy.authoring.checking.rule_findings import findings_without_pages, insecure_origin
-from webmcp_proxy.authoring.checking.tools import FormReport, Tool, form_reports
+from webmcp_proxy.authoring.checking.rule_findings import (
+    findings_without_pages,
+    insecure_origin,
+    own_params,
+)
+from webmcp_proxy.authoring.checking.tools import (
+    FormReport,
+    Tool,
+    form_reports,
+)
 from webmcp_proxy.authoring.pages import Unavailable
+from webmcp_proxy.authoring.scanning.building import looks_built_by_script
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.catalogue import executor_tools
 from webmcp_proxy.config import Config, FormRule
+from webmcp_proxy.config.globs import PathSet
 from webmcp_proxy.findings import Finding
 
 
@@ -24,7 +34,8 @@ class PageReport:
     findings: list[Finding] = field(default_factory=list)
     matched: set[str] = field(default_factory=set)  # The rules that found their form.
     unmatched: list[FormRule] = field(default_factory=list)  # Those that applied, and did not.
-    has_path: bool = False
+    path: str | None = None
+    is_built_by_script: bool = False
     was_read: bool = True
 
     @classmethod
@@ -43,7 +54,7 @@ class Inspection:
     def __init__(self, page: StampedPage) -> None:
         self.page = page
         source, config = page.source, page.config
-        script = f"{config.paths.namespace}/bootstrap.".encode()
+        script = f"{config.paths.namespace}/loader.".encode()
         has_script = script in source.body or any(
             script in t for _, t in page.beyond_the_forms.insertions
         )
@@ -52,8 +63,10 @@ class Inspection:
             for tool in (executor_tools(config) if has_script else ())
         ]
         self.forms = form_reports(page, has_script, self.executors)
+        held = {form.name for form in self.forms if form.rule}
+        self.unmatched = [rule for rule in page.unmatched if rule.name not in held]
         for form in self.forms:
-            if form.tool:
+            if form.tool and form.form.controls:  # Else a script has yet to build it.
                 examine(form, form.tool, page)
         self.findings = self._page_findings(has_script)  # Those that are no form's.
 
@@ -71,17 +84,19 @@ class Inspection:
             name=page.source.name,
             tools=self.tools,
             findings=[*dict.fromkeys(findings), *_coverage(self.forms)],
-            matched={rule.name for rule in page.rules} - {rule.name for rule in page.unmatched},
-            unmatched=page.unmatched,
-            has_path=page.path is not None,
+            matched={rule.name for rule in page.rules} - {rule.name for rule in self.unmatched},
+            unmatched=self.unmatched,
+            path=page.path,
+            is_built_by_script=looks_built_by_script(page.document.tree),
         )
 
     def _page_findings(self, has_script: bool) -> list[Finding]:
         page, site = self.page, self.page.source.context.origin
         findings = [*page_findings.response_findings(page), *page_findings.switched_off(page)]
+        findings = [each for each in findings if not (self.forms and each.code == "no-forms")]
         if site and site not in page.config.own_origins:
             findings += insecure_origin(site)
-        findings += [f for f in page.stamping.findings if f.code != "no-match"]
+        findings += [each for each in page.stamping.findings if _is_a_fault(each, page)]
         findings += page.beyond_the_forms.findings
         findings += page_findings.result_findings(page)
         is_explained = any(finding.code == "csp-blocks-script" for finding in findings)
@@ -95,6 +110,17 @@ class Inspection:
             )
             findings.append(Finding("too-many-tools", "warning", None, message))
         return findings
+
+
+def _is_a_fault(finding: Finding, page: StampedPage) -> bool:
+    """Whether a remark of the stamping still counts, given what our script and presets do."""
+    rule = next((rule for rule in page.rules if rule.name == finding.rule), None)
+    if finding.code == "param-no-match" and rule:
+        own = (param for param in own_params(rule) if f" {param.css};" in finding.message)
+        return not rule.next and any(own)  # A later step may have the field.
+    if finding.code == "hidden-input" and rule and rule.mode == "auto":
+        return False  # It may be a checkbox's twin. If not, param-dropped tells.
+    return finding.code != "no-match"
 
 
 def _coverage(forms: list[FormReport]) -> Iterable[Finding]:
@@ -137,21 +163,22 @@ class Report:
                 self.findings.append(Finding("no-page", "warning", rule.name, message))
 
     def _note_unmatched(self) -> None:
-        """A rule for every page is at fault only if no page has its form."""
+        """A rule for many pages is at fault only if none of them has its form."""
         matched = {name for page in self.pages for name in page.matched}
-        missed: dict[str, FormRule] = {}
+        missed: dict[str, Finding] = {}
         for page in self.pages:
             for rule in page.unmatched:
-                is_expected = rule.paths and page.has_path
-                if is_expected or len(self.pages) == 1:
-                    page.findings.append(no_match(rule, "this page"))
-                elif rule.name not in matched:
-                    missed[rule.name] = rule
-        self.findings += [no_match(rule, "any page checked") for rule in missed.values()]
+                is_unsure = rule.dynamic or (rule.needs_script and page.is_built_by_script)
+                named = PathSet([glob for glob in rule.paths if "*" not in glob])
+                if len(self.pages) == 1 or (page.path and page.path in named):
+                    page.findings.append(_no_match(rule, "this page", is_unsure))
+                elif rule.name not in matched and (is_unsure or rule.name not in missed):
+                    missed[rule.name] = _no_match(rule, "any page checked", is_unsure)
+        self.findings += missed.values()
 
 
-def no_match(rule: FormRule, where: str) -> Finding:
+def _no_match(rule: FormRule, where: str, is_unsure: bool) -> Finding:
     message = f"{rule.selector} matches no form on {where}; correct it, or narrow the rule's paths"
     if rule.needs_script:
         message += "; if JavaScript builds the form, check with --browser"
-    return Finding("no-match", "info" if rule.dynamic else "warning", rule.name, message)
+    return Finding("no-match", "info" if is_unsure else "warning", rule.name, message)

@@ -1,11 +1,12 @@
 """What can be said of the rules without a page."""
 
 from collections.abc import Iterator
+from functools import cache
 from ipaddress import ip_address
 
 from webmcp_proxy.authoring.budgets import over_budget
 from webmcp_proxy.catalogue import executor_tools
-from webmcp_proxy.config import Config, FormRule
+from webmcp_proxy.config import Config, FormRule, Param
 from webmcp_proxy.config.advice import config_findings
 from webmcp_proxy.config.results import Result
 from webmcp_proxy.findings import Finding, Severity
@@ -47,6 +48,20 @@ def _is_private(host: str) -> bool:
         return "." not in host or host.endswith(_PRIVATE_ENDINGS)
 
 
+def own_params(rule: FormRule) -> list[Param]:
+    """Without those of its preset, which is made for more than one site's markup."""
+    return [param for param in rule.params if param not in _preset_alone(rule.preset).params]
+
+
+def own_results(rule: FormRule) -> list[Result]:
+    return [each for each in rule.results if each not in _preset_alone(rule.preset).results]
+
+
+@cache
+def _preset_alone(preset: str | None) -> FormRule:
+    return FormRule(preset=preset, name="-", description="-", selector="form")
+
+
 def plain_visit(rule: FormRule, result: Result) -> Finding:
     message = (
         f"{result_name(rule, result)} also matches a plain visit to the form's page, so the agent "
@@ -72,7 +87,7 @@ def _about_rule(rule: FormRule, config: Config) -> Iterator[Finding]:
     for glob in rule.paths:
         if glob in excluded:
             yield Finding("rule-path-excluded", "warning", rule.name, f"its path {glob} {fix}")
-    for result in rule.results:
+    for result in own_results(rule):
         for glob in result.paths:
             if glob in excluded:
                 message = f"{glob}, a path of {result_name(rule, result)}, {fix}"
@@ -82,7 +97,13 @@ def _about_rule(rule: FormRule, config: Config) -> Iterator[Finding]:
 
 
 def _always_holds_on_the_form(rule: FormRule, result: Result) -> bool:
-    if result.outcome != "success" or result.selector or result.query or result.items:
+    if (
+        result.outcome != "success"
+        or result.selector
+        or result.query
+        or result.items
+        or result.text
+    ):
         return False
     fits_a_visit = result.method in (None, "GET") and 200 in (result.status or [200])
     return fits_a_visit and (not result.paths or any(glob in result.pages for glob in rule.paths))

@@ -3,14 +3,21 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from webmcp_proxy.authoring.checking.script_schema import script_parameters
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from webmcp_proxy.authoring.checking.script_fields import ScriptForm
+from webmcp_proxy.authoring.checking.script_schema import script_schema
+from webmcp_proxy.authoring.forms.formless import as_form
 from webmcp_proxy.authoring.forms.hazards import Hazards
 from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.authoring.forms.schema import Parameter, Schema, input_schema
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config import FormRule
+from webmcp_proxy.config.presets import preset_of
 from webmcp_proxy.config.values import TOOL_NAME
 from webmcp_proxy.findings import Finding, Severity
+
+_FIELDS = "input, select, textarea, [role=combobox], [contenteditable]"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +43,22 @@ class FormReport:
     parameters: list[Parameter] = field(default_factory=list)  # Those that the agent is offered.
     findings: list[Finding] = field(default_factory=list)
 
+    @property
+    def is_named_by_hand(self) -> bool:
+        """Else it has no name, or the one that a proxy gave it before we read the page."""
+        tag, rule = self.form.element, self.rule
+        stamp = rule and (rule.name, rule.description)
+        return (
+            "toolname" in tag.attributes
+            and (tag.get("toolname"), tag.get("tooldescription")) != stamp
+        )
+
+    @property
+    def for_the_script(self) -> ScriptForm:
+        form, schemas = self.form, self.form.schemas
+        traps = {control for control, role in self.hazards.roles.items() if role == "honeypot"}
+        return ScriptForm(schemas.document, schemas.labels, form.element.node, form.controls, traps)
+
     def report(self, code: str, severity: Severity, message: str) -> None:
         owner = self.rule.name if self.rule else self.name
         self.findings.append(Finding(code, severity, owner or None, message))
@@ -46,10 +69,18 @@ def form_reports(page: StampedPage, has_script: bool, executors: list[Tool]) -> 
         FormReport(form, Hazards(form), page.rule_of(form.element), page.tool_name(form.element))
         for form in page.forms
     ]
+    for owner, node in containers(page):
+        inside = {form.mem_id for form in node.css("form")}
+        held = next((each for each in reports if each.form.element.node.mem_id in inside), None)
+        if held is None:
+            form = Form(as_form(node, page.document), page.schemas)
+            reports.append(FormReport(form, Hazards(form), owner, owner.name))
+        elif held.name is None:
+            held.rule, held.name = owner, owner.name
     names = {tool.name for tool in executors}
     for report in reports:
-        rule, is_named_by_hand = report.rule, "toolname" in report.form.element.attributes
-        if rule and rule.mode != "attributes" and has_script and not is_named_by_hand:
+        rule = report.rule
+        if rule and rule.mode != "attributes" and has_script and not report.is_named_by_hand:
             _predict_script_tool(report, rule)
         elif rule is None or rule.stamps_attributes:
             _predict_form_tool(report)
@@ -65,9 +96,26 @@ def form_reports(page: StampedPage, has_script: bool, executors: list[Tool]) -> 
     return reports
 
 
+def containers(page: StampedPage) -> list[tuple[FormRule, LexborNode]]:
+    """The rules that find no form in the markup, and yet will have fields in the browser."""
+    served = {rule.name for rule in page.stamping.taken.values()}
+    rules = (r for r in page.unmatched if r.mode != "attributes" and r.name not in served)
+    return [(rule, node) for rule in rules if (node := _place_of(rule, page.document.tree))]
+
+
+def _place_of(rule: FormRule, tree: LexborHTMLParser) -> LexborNode | None:
+    node = tree.css_first(rule.selector)
+    if node and (rule.open or rule.preset or node.css_first(_FIELDS)):
+        return node
+    if rule.preset:  # Its software builds the form inside what it serves.
+        around = tree.css_first(rule.selector.removesuffix(" form"))
+        if around and preset_of(around):
+            return around
+    return tree.css_first(rule.open) if rule.open else None
+
+
 def _predict_script_tool(report: FormReport, rule: FormRule) -> None:
-    report.parameters = script_parameters(report.form, report.hazards, rule)
-    schema = input_schema(report.parameters) | {"additionalProperties": False}
+    schema, report.parameters = script_schema(report.for_the_script, rule)
     report.tool = Tool(rule.name, rule.description, rule.mode, rule.autosubmit, schema)
 
 

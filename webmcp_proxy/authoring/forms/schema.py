@@ -158,7 +158,7 @@ class Schemas:
         elif kind in _DAY_BEFORE:
             schema["format"] = f"^{_DAY_BEFORE[kind]}{_MINUTES}{_seconds(first)}$"
         has_pattern = kind in ("text", "number", "hidden") and "pattern" in first.attributes
-        if has_pattern and _compiles(first.get("pattern")):
+        if has_pattern and pattern_compiles(first.get("pattern")):
             schema["pattern"] = first.get("pattern")
         return schema
 
@@ -171,7 +171,7 @@ def option_text(option: LexborNode) -> str:
     return re.sub(r"[ \t\n\f\r]+", " ", "".join(texts(option, ["script"]))).strip(" ")
 
 
-def _compiles(pattern: str) -> bool:
+def pattern_compiles(pattern: str) -> bool:
     """With JavaScript's `v` flag, which refuses much that real pages write, such as `[\\w-]`."""
     try:
         regress.Regex(pattern, "uv")  # Alone, v is laxer here than in a browser.

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser
 
+from webmcp_proxy.authoring.browser.built_page import as_built
 from webmcp_proxy.authoring.pages import Page
 from webmcp_proxy.config import Config, Origin
 from webmcp_proxy.page.text import short_text
@@ -14,22 +14,6 @@ from webmcp_proxy.page.text import short_text
 _EMPTY_ROOT = ":is(#root, #app, #__next, #__nuxt, #___gatsby, app-root, [data-reactroot]):empty"
 _EMBEDS = ".hs-form-frame, .hbspt-form, .klaviyo-form, [id^=mktoForm]:empty, [data-tf-widget]"
 _FEW_WORDS = 20  # Characters.
-_QUIET_MS, _LONGEST_MS = 400, 4000
-# Waits until the page has stopped changing, and writes into the markup what stylesheets hide.
-_SNAPSHOT = """async ([quiet, longest]) => {
-    await new Promise((done) => {
-        let timer = setTimeout(done, quiet);
-        setTimeout(done, longest);
-        new MutationObserver(() => {
-            clearTimeout(timer);
-            timer = setTimeout(done, quiet);
-        }).observe(document, {childList: true, subtree: true});
-    });
-    const isHidden = (element) => getComputedStyle(element).display == "none";
-    const hidden = [...document.querySelectorAll("body :not(script, style, [type=hidden])")];
-    for (const element of hidden.filter(isHidden)) element.style.display = "none";
-    return "<!doctype html>" + document.documentElement.outerHTML;
-}"""
 
 
 def looks_built_by_script(tree: LexborHTMLParser) -> bool:
@@ -57,10 +41,7 @@ def builder(config: Config) -> Iterator[Callable[[Page], Page]]:
                 hostings[site] = stack.enter_context(Hosting(_without_rules(config, site)))
             hosted = hostings[site].of(page)
             with tab_at(browser, hosted, page.name) as tab:
-                markup = tab.page.evaluate(_SNAPSHOT, [_QUIET_MS, _LONGEST_MS])
-            body = hosted.to_site(markup.encode(errors="replace"))
-            context = page.context._replace(charset="utf-8")
-            return replace(page, body=body, context=context, as_served=page.body)
+                return as_built(page, hosted.to_site(tab.snapshot()), config)
 
         yield build
 
