@@ -3,6 +3,7 @@
 FROM python:3.13-slim AS build
 WORKDIR /source
 COPY pyproject.toml README.md LICENSE ./
+COPY docs/findings.md docs/
 COPY webmcp_proxy webmcp_proxy
 RUN python -m venv /opt/webmcp && /opt/webmcp/bin/pip install --no-cache-dir .
 

@@ -1,4 +1,4 @@
-"""`dev` and its inspector, as one running command."""
+"""`dev`, as one running command."""
 
 import base64
 import gzip
@@ -13,7 +13,7 @@ from websockets.sync.client import connect
 
 from tests.support.commands import Folder, serve_pages
 from tests.support.page_table import document
-from tests.support.servers import Command, asgi_server, wait_until
+from tests.support.servers import Command, asgi_server
 from tests.support.wire import ScriptedOrigin
 
 INSPECTOR = "/_webmcp/inspector"
@@ -21,24 +21,14 @@ RULES = """
 [server]
 drain_delay = 0
 
-[health]
-token = "health-secret"
-
 [[forms]]
 name = "search"
 description = "Search the site."
 selector = 'form[action="SITE/find"]'
 mode = "attributes"
 autosubmit = true
-params = [{ name = "q", description = "Words." }, { name = "csrf", description = "c", allow_hidden = true }]
 """
-MARKUP = "<img src=x onerror=document.title='ran'>"
-FORMS = f"""
-<form action="SITE/find" data-key="data-secret"><input name="q" required>
-  <input type="hidden" name="csrf" value="csrf-secret/+="><input name="{MARKUP}"><button>Go</button></form>
-<form id="contact" method="post"><textarea name="message"></textarea><button>Send</button></form>
-<form method="post"><input name="user"><input type="password" name="pw"></form>
-<a href="SITE/next">Next</a>"""
+FORMS = """<form action="SITE/find"><input name="q"></form><a href="SITE/next">Next</a>"""
 
 
 @pytest.fixture(scope="module")
@@ -157,99 +147,7 @@ def test_check_reads_the_local_name(dev, tmp_path):
     assert folder.json("check", dev.local)["pages"][0]["tools"][0]["name"] == "search"
 
 
-@pytest.mark.parametrize("headers", [{"host": "rebound.test"}, {"x-forwarded-for": "192.0.2.1"}])
-def test_the_inspector_answers_only_locally(dev, headers):
-    assert dev.client.get(INSPECTOR, headers=headers).status_code == 403
-
-
 def test_the_inspector_is_absent_from_serve_and_present_in_demo(dev, serve, tmp_path):
     assert httpx.get(serve(dev.config).url + INSPECTOR).status_code == 404
     with Command(tmp_path, "demo") as demo:
-        assert "contact_alt" in httpx.get(demo.url + INSPECTOR).text
-
-
-def test_the_inspector_shows_no_secret(dev):
-    page = dev.client.get(INSPECTOR, headers={"cookie": "id=cookie-secret"}).text
-    assert dev.origin.requests[0].get("cookie") == "id=cookie-secret"
-    assert "csrf" in page
-    assert "secret" not in page
-
-
-def test_the_inspector_reads_only_the_site(dev):
-    with ScriptedOrigin() as other:
-        dev.pages["/away"] = {"status": 302, "headers": {"Location": other.url}}
-        for page in (
-            other.url,
-            other.url.removeprefix("http:"),
-            f"@127.0.0.1:{other.port}",
-            "/away",
-        ):
-            assert dev.client.get(INSPECTOR, params={"page": page}).status_code == 200
-        assert not other.requests
-
-
-def test_another_page_cannot_make_the_inspector_call(dev):
-    order = {"page": "/", "tool": "search", "input": "{}", "send": True}
-    answer = dev.client.post(f"{INSPECTOR}/call", json=order, headers={"origin": "http://a.test"})
-    assert (answer.status_code, dev.origin.requests) == (403, [])
-
-
-@pytest.fixture
-def inspector(dev, plain_chromium):
-    with plain_chromium.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
-        page = context.new_page()
-        page.goto(dev.local + INSPECTOR)
-        yield page
-
-
-def tab_to(page, selector):
-    for _ in range(30):
-        page.keyboard.press("Tab")
-        if page.locator(selector).first.evaluate("(each) => each == document.activeElement"):
-            return
-    raise AssertionError(f"{selector} cannot be reached by keyboard")
-
-
-def test_it_shows_each_form_and_treats_page_text_as_text(inspector):
-    search, contact, login = inspector.locator("article").all()
-    assert 'toolname="search"' in search.locator("ins").first.inner_text()
-    assert MARKUP in search.locator("dl").inner_text()
-    assert "param-undescribed" in search.locator(".findings").inner_text()
-    assert 'description = "Search the site."' in search.text_content()
-    assert json.loads(search.locator("pre").last.text_content())["required"] == ["q"]
-    assert 'selector = "form#contact"' in contact.inner_text()
-    assert "asks for a password" in login.inner_text()
-    assert inspector.locator("img").count() == 0
-    inspector.set_viewport_size({"width": 320, "height": 600})
-    assert inspector.evaluate("document.documentElement.scrollWidth") == 320
-
-
-def test_a_call_is_tried_by_keyboard_and_nothing_is_sent(inspector, dev):
-    tab_to(inspector, "textarea")
-    inspector.keyboard.press("ControlOrMeta+A")
-    inspector.keyboard.type('{"q": "fern"}')
-    inspector.keyboard.press("Tab")
-    inspector.keyboard.press("Enter")
-    shown = json.loads(inspector.inner_text("output pre", timeout=60_000))
-    assert shown["requests"][0]["url"].startswith(f"{dev.origin.url}/find?q=fern&csrf=…&")
-    assert {request.target for request in dev.origin.requests} == {"/"}
-
-
-def test_a_copied_rule_once_saved_shows_without_a_reload(inspector, dev):
-    files = set(dev.config_file.parent.iterdir())
-    inspector.fill("textarea", "typed")
-    tab_to(inspector, "[data-copy]")
-    inspector.keyboard.press("Enter")
-    inspector.wait_for_selector("text=Copied")
-    copied = inspector.evaluate("navigator.clipboard.readText()")
-    try:
-        dev.config_file.write_text(dev.config + copied + "autosumbit = 1")
-        assert "unknown key" in inspector.inner_text("[role=alert]")
-        dev.config_file.write_text(dev.config + copied)
-        inspector.wait_for_selector("form[data-tool=contact]")
-        inspector.wait_for_load_state()
-        assert inspector.input_value("form[data-tool=search] textarea") == "typed"
-        assert set(dev.config_file.parent.iterdir()) == files
-    finally:
-        dev.config_file.write_text(dev.config)
-        wait_until(lambda: 'toolname="contact"' not in dev.client.get("/").text)
+        assert httpx.get(demo.url + INSPECTOR).status_code == 200

@@ -1,36 +1,55 @@
 """The inspector's routes, as middleware in front of the proxy."""
 
-import asyncio
-import hashlib
+import json
+import secrets
+import threading
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.templating import Jinja2Templates
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from webmcp_proxy.app import Proxy
 from webmcp_proxy.authoring.browser import NoBrowser
-from webmcp_proxy.authoring.browser.call_report import CallReport
+from webmcp_proxy.authoring.browser.built_page import as_built
 from webmcp_proxy.authoring.browser.calling import Person, caller_at, parse_input
-from webmcp_proxy.authoring.dev.local_site import LocalSite, is_local_request
+from webmcp_proxy.authoring.crawling import may_act
+from webmcp_proxy.authoring.dev.local_site import LocalSite, is_local_request, with_query
 from webmcp_proxy.authoring.fetching import Fetcher
-from webmcp_proxy.authoring.inspector.view import PageView
+from webmcp_proxy.authoring.inspector.cards import PageView
+from webmcp_proxy.authoring.inspector.confirming import confirmation
+from webmcp_proxy.authoring.inspector.framing import allowing_own_frames
+from webmcp_proxy.authoring.inspector.manual import explained_findings
+from webmcp_proxy.authoring.inspector.site_map import SiteMap, listed_pages, listed_tools
+from webmcp_proxy.authoring.inspector.typed_address import target_in
 from webmcp_proxy.authoring.pages import Page, Unavailable
-from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config import Config, ConfigError
+from webmcp_proxy.page import PageContext
 from webmcp_proxy.server.options import ServerOptions
+from webmcp_proxy.server.self_reference import refuse_own_address
 from webmcp_proxy.urls import site_of
+
+# The inspector asks about a page at that page's own address, so that the browser adds exactly
+# the cookies that the page gets. This header says what it wants, and keeps it from the site.
+QUESTION = "x-webmcp-inspector"
 
 _HERE = Path(__file__).parent
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript"}
-_ASSETS = {f"/static/{file.name}": file for file in (_HERE / "static").iterdir()}
+# Served as they lie in this package, since they import each other by relative paths.
+_ASSETS = {
+    f"/{folder}/{file.name}": file
+    for folder in ("inspector/static", "browser")
+    for file in (_HERE.parent / folder).iterdir()
+    if file.suffix in _MEDIA_TYPES
+}
 _HEADERS = {
     "cache-control": "no-store",
     "content-security-policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; frame-src *; "
         "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "x-content-type-options": "nosniff",
@@ -52,101 +71,151 @@ class Inspector:
     ) -> None:
         """With a `site`, pages are read with the cookies that the person has there."""
         self._app, self._proxy, self._options, self._site = app, proxy, options, site
-        self._templates = Jinja2Templates(_HERE)
-        self._one_browser = asyncio.Lock()
+        self._templates = Jinja2Templates(_HERE / "templates")
+        self._one_browser = threading.Lock()
+        self._run = secrets.token_hex(4)
+        self._maps: dict[str, SiteMap] = {}
+        self._last_served: tuple[object, Page] | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        base = inspector_path(self._proxy.config)
-        if scope["type"] != "http" or not f"{scope['path']}/".startswith(f"{base}/"):
+        if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        request = Request(scope, receive)
+        request, base = Request(scope, receive), inspector_path(self._proxy.config)
+        namespace = self._proxy.config.paths.namespace
+        asset = scope["path"].startswith(namespace) and _ASSETS.get(scope["path"][len(namespace) :])
+        if not (asset or QUESTION in request.headers or f"{scope['path']}/".startswith(f"{base}/")):
+            return await self._app(scope, receive, allowing_own_frames(send))
         # Behind another server, such as a tunnel, every request would seem to be local.
-        if is_local_request(scope) and not {"x-forwarded-for", "forwarded"} & {*request.headers}:
-            response = await self._answer(request, scope["path"].removeprefix(base))
+        if not is_local_request(scope) or {"x-forwarded-for", "forwarded"} & {*request.headers}:
+            response: Response = PlainTextResponse(
+                "The inspector answers only on localhost.\n", 403
+            )
+        elif self._site and (elsewhere := self._site.turn_away(scope)):
+            response = elsewhere
+        elif asset:
+            response = Response(asset.read_bytes(), media_type=_MEDIA_TYPES[asset.suffix])
+        elif QUESTION in request.headers:
+            response = await self._answer(request)
         else:
-            response = PlainTextResponse("The inspector answers only on localhost.\n", 403)
+            response = await run_in_threadpool(self._get, request, scope["path"].removeprefix(base))
         response.headers.update(_HEADERS)
         await response(scope, receive, send)
 
-    async def _answer(self, request: Request, route: str) -> Response:
-        match request.method, route:
-            case "GET" | "HEAD", "" | "/":
-                return await run_in_threadpool(self._page, request)
-            case "GET", "/version":
-                return JSONResponse(self._version(await run_in_threadpool(self._problems)))
-            case "POST", "/call":
-                return await self._call(request)
-            case "GET", _ if route in _ASSETS:
-                file = _ASSETS[route]
-                return Response(file.read_bytes(), media_type=_MEDIA_TYPES[file.suffix])
+    def _get(self, request: Request, route: str) -> Response:
+        config = self._proxy.config
+        site_map = self._map(config)
+        match route:
+            case "" | "/":
+                target, other = target_in(request.query_params.get("page", "/"), config.site_names)
+                target = "/" if target.startswith(inspector_path(config)) else target
+                return self._render("inspector.html", target=target, other_host=other)
+            case "/status":
+                version = f"{self._run} {config.digest} {hash(str(config.origin))}"
+                status = {
+                    "version": version,
+                    "problems": self._problems(),
+                    "site": site_map.changes,
+                    "isCrawling": site_map.is_crawling,
+                }
+                return JSONResponse(status)
+            case "/site":
+                site_map.begin(config)
+                pages = site_map.pages(config)
+                lists = {"tools": listed_tools(config, pages), "pages": list(listed_pages(pages))}
+                return self._render("site.html", map=site_map, **lists)
+            case "/findings":
+                return self._render("findings.html", findings=explained_findings())
         return PlainTextResponse("Not found\n", 404)
+
+    async def _answer(self, request: Request) -> Response:
+        if request.headers.get("origin") != f"http://{request.headers['host']}":
+            return JSONResponse({"error": "Only the inspector's own page may ask this."}, 403)
+        questions = {"cards": self._cards, "call": self._call, "confirmation": self._confirmation}
+        try:
+            answer = questions[request.headers[QUESTION]]
+            order = parse_input(self._to_site(request, await request.body()))
+        except (KeyError, ValueError):
+            return JSONResponse({"error": "The inspector did not understand this."}, 400)
+        target = self._to_site(request, with_query(request.scope).encode("latin-1")).decode(
+            "latin-1"
+        )
+        try:
+            return JSONResponse(
+                await run_in_threadpool(answer, request, "/" + target.lstrip("/"), order)
+            )
+        except (Unavailable, NoBrowser) as error:
+            return JSONResponse({"error": str(error)}, 502)
+
+    def _cards(self, request: Request, target: str, order: dict[str, Any]) -> object:
+        config = self._proxy.config
+        site, snapshot = config.require_origin().base_url, str(order.get("snapshot") or "")
+        # What came of a form, or of a link that acts, must not be asked for a second time.
+        is_repeatable = not (order.get("submitted") or may_act(target))
+        if is_repeatable:
+            served = self._served(request, site + target, order.get("load"))
+        else:
+            served = Page(site + target, b"", PageContext(target=target, origin=site))
+        built = as_built(served, snapshot.encode(errors="replace"), config) if snapshot else served
+        site_map = self._map(config)
+        view = PageView(served if served.body else built, built, config, site_map.pages(config))
+        if is_repeatable:
+            site_map.note(built)
+        return {"html": self._text("cards.html", view=view), "isRepeatable": is_repeatable}
+
+    def _served(self, request: Request, url: str, load: object) -> Page:
+        """Fetched once for each time that the browser loads it."""
+        cookie, last = self._cookie(request), self._last_served
+        if load and last and last[0] == (url, load, cookie):
+            return last[1]
+        with Fetcher(self._proxy.config, cookie.encode("latin-1")) as fetcher:
+            page = fetcher.get(url, follow=lambda to: site_of(to) == site_of(url), only_html=True)
+        page.require_html()
+        self._last_served = (url, load, cookie), page
+        return page
+
+    def _call(self, request: Request, target: str, order: dict[str, Any]) -> object:
+        config, given = self._proxy.config, order.get("input")
+        person = Person(
+            order.get("send") is True, order.get("consent") is True, self._cookie(request)
+        )
+        url = config.require_origin().base_url + target
+        with self._one_browser, caller_at(url, config, person) as caller:
+            report = caller.call(str(order.get("tool")), given if isinstance(given, dict) else {})
+        return report.as_json(discreet=True)
+
+    def _confirmation(self, request: Request, target: str, order: dict[str, Any]) -> object:
+        given = order.get("input") if isinstance(order.get("input"), dict) else {}
+        mend = confirmation(self._proxy.config, target, order.get("answer"), given or {})
+        return {"html": self._text("confirmation.html", mend=mend) if mend else ""}
 
     def _problems(self) -> list[str]:
         """What is wrong with the file as last saved. The proxy keeps its old rules meanwhile."""
         file = self._options.config_file
         try:
             if file and (file.exists() or self._proxy.config.sources):
-                self._options.load_config(file)
+                refuse_own_address(self._options.load_config(file), self._options)
         except ConfigError as error:
             return [str(problem) for problem in error.problems]
         return []
 
-    def _version(self, problems: list[str], config: Config | None = None) -> str:
-        config = config or self._proxy.config
-        return hashlib.sha256(f"{config.digest}{config.origin}{problems}".encode()).hexdigest()[:16]
-
-    def _page(self, request: Request) -> Response:
-        config, problems = self._proxy.config, self._problems()
-        path = self._path(request.query_params.get("page", "/"))
-        context: dict[str, Any] = {
-            "base": inspector_path(config),
-            "site": config.require_origin().base_url,
-            "file": Path(config.file_name).name,
-            "path": path,
-            "problems": problems,
-            "version": self._version(problems, config),
-        }
-        try:
-            context["view"] = PageView(StampedPage(self._fetch(path, request, config), config))
-        except Unavailable as error:
-            context["failure"] = str(error)
-        return self._templates.TemplateResponse(request, "inspector.html", context)
-
-    def _path(self, typed: str) -> str:
-        """A path of the site, from that or from a pasted address. Never another host."""
-        typed = typed.strip().partition("#")[0]
-        if typed.lower().startswith(("http://", "https://")):
-            typed = typed.split("/", 3)[3] if typed.count("/") > 2 else ""
-        return "/" + typed.lstrip("/\\\t\r\n")
+    def _map(self, config: Config) -> SiteMap:
+        return self._maps.setdefault(config.require_origin().base_url, SiteMap())
 
     def _cookie(self, request: Request) -> str:
-        is_at_home = self._site is not None and self._site.turn_away(request.scope) is None
-        return request.headers.get("cookie", "") if is_at_home else ""
+        return request.headers.get("cookie", "") if self._site else ""
 
-    def _fetch(self, path: str, request: Request, config: Config) -> Page:
-        site = config.require_origin().base_url
-        with Fetcher(config, self._cookie(request).encode("latin-1")) as fetcher:
-            return fetcher.get(site + path, follow=lambda url: site_of(url) == site, only_html=True)
+    def _to_site(self, request: Request, text: bytes) -> bytes:
+        return self._site.addresses(request.scope).to_site(text) if self._site else text
 
-    async def _call(self, request: Request) -> Response:
-        if request.headers.get("origin") != f"http://{request.headers['host']}":
-            return JSONResponse({"error": "Only the inspector's own page may call a tool."}, 403)
-        try:
-            order = parse_input(await request.body())
-            tool, path = str(order.get("tool")), self._path(str(order.get("page")))
-            arguments = parse_input(str(order.get("input")))
-        except ValueError as error:
-            return JSONResponse({"error": f"The input {error}"}, 400)
-        config, cookie, send = self._proxy.config, self._cookie(request), order.get("send") is True
+    def _text(self, template: str, **values: object) -> str:
+        config = self._proxy.config
+        return self._templates.get_template(template).render(
+            base=inspector_path(config),
+            site=config.require_origin().base_url,
+            file=Path(config.file_name).name,
+            as_json=partial(json.dumps, indent=2, ensure_ascii=False),
+            **values,
+        )
 
-        def call_it() -> CallReport:
-            url = config.require_origin().base_url + path
-            with caller_at(url, config, Person(send, cookie=cookie)) as caller:
-                return caller.call(tool, arguments)
-
-        try:
-            async with self._one_browser:
-                call = await run_in_threadpool(call_it)
-        except (Unavailable, NoBrowser) as error:
-            return JSONResponse({"error": str(error)}, 502)
-        return JSONResponse({"call": call.as_json(discreet=True), "notes": call.notes})
+    def _render(self, template: str, **values: object) -> Response:
+        return HTMLResponse(self._text(template, **values))

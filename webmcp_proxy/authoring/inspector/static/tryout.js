@@ -2,7 +2,7 @@
 // in words. The inspector and the demo share this file.
 
 /** @typedef {Record<string, any>} Json */
-/** @typedef {{ name: string, description: string, inputSchema?: Json }} Tool */
+/** @typedef {{ name: string, description: string, inputSchema?: Json, annotations?: Json }} Tool */
 
 /**
  * An element. Strings among the children stay text.

@@ -1,0 +1,238 @@
+"""The TOML that the inspector offers does what it says, once it is pasted."""
+
+import re
+
+import pytest
+import tomli
+import tomli_w
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.page_table import document
+from webmcp_proxy.authoring.inspector.cards import PageView
+from webmcp_proxy.authoring.inspector.confirming import confirmation
+from webmcp_proxy.authoring.inspector.manual import explained_findings
+from webmcp_proxy.authoring.inspector.typed_address import target_in
+from webmcp_proxy.authoring.pages import Page
+from webmcp_proxy.authoring.stamped import StampedPage
+from webmcp_proxy.config import load_config
+from webmcp_proxy.page import PageContext
+
+SITE = "https://site.test"
+RULE = {"name": "tool", "description": "Does it.", "selector": "form"}
+NATIVE, SCRIPT, DRAFT = ({"mode": mode} for mode in ("attributes", "script", "draft"))
+A = {"params": [{"name": "a"}]}
+RADIOS = "<input type=radio name=r value=1><input type=radio name=r value=2>"
+CONTACT = (
+    "<form id=contact method=post><h2>Write to us</h2><label>Email <input type=email name=email>"
+    "</label><label>Message <textarea name=message></textarea></label><button>Send</button></form>"
+)
+SEARCH = "<form role=search action=/find><input type=search name=q><button>Search</button></form>"
+
+
+def form(extra="", tag="", button="<button>Send</button>"):
+    return f"<form {tag}><label>A <input name=a></label>{extra}{button}</form>"
+
+
+def page(body, target="/a"):
+    return Page(SITE + target, document(body).encode(), PageContext(target=target, origin=SITE))
+
+
+class Publisher:
+    def __init__(self, file):
+        self.file = file
+
+    def save(self, *rules, **tables):
+        self.file.write_text(tomli_w.dumps({**tables, "forms": list(rules)}))
+
+    def paste(self, mend):
+        """Do as the instruction says."""
+        settings, pasted = tomli.loads(self.file.read_text()), tomli.loads(mend.toml)
+        if named := re.fullmatch(r'In webmcp.toml, replace the rule "(.*)" with this:', mend[0]):
+            [new] = pasted["forms"]
+            pasted["forms"] = [new if r.get("name") == named[1] else r for r in settings["forms"]]
+        self.file.write_text(tomli_w.dumps(settings | pasted))
+
+    def look(self, body, built=None, **others):
+        config = load_config(self.file)
+        site = [StampedPage(page(text, f"/{path}"), config) for path, text in others.items()]
+        return PageView(page(body), page(built or body), config, site)
+
+
+@pytest.fixture
+def publisher(tmp_path):
+    return Publisher(tmp_path / "webmcp.toml")
+
+
+def advice_in(view):
+    return view.advice + [each for card in view.cards for each in card.advice]
+
+
+@pytest.mark.parametrize(
+    ("code", "keys", "body"),
+    [
+        ("exposed-password", NATIVE, form("<input type=password name=b>")),
+        ("exposed-card", NATIVE, form("<input name=cvv>")),
+        ("exposed-honeypot", NATIVE, form("<input name=b hidden>", "method=post")),
+        ("exposed-captcha", NATIVE, form("<input name=captcha>")),
+        ("exposed-consent", NATIVE, form("<label><input type=checkbox name=b>I agree</label>")),
+        ("exposed-consent", {"read_only": True}, form("<input type=checkbox name=consent>")),
+        ("exposed-password", {"params": [{"name": "b"}]}, form("<input type=password name=b>")),
+        ("param-no-match", {"params": [{"name": "a"}, {"name": "z"}]}, form()),
+        ("param-matches-many", {"params": [{"selector": "input"}]}, form("<input name=b>")),
+        ("param-dropped", {"params": [{"name": "b"}]}, form("<input name=b readonly>")),
+        ("param-dropped", NATIVE, form("<input type=hidden name=b><input type=checkbox name=b>")),
+        ("param-undescribed", NATIVE, form("<input name=b placeholder=Town>")),
+        ("param-undescribed", NATIVE, form(RADIOS)),
+        ("hidden-input", NATIVE | {"params": [{"name": "h"}]}, form("<input type=hidden name=h>")),
+        (
+            "group-without-fieldset",
+            NATIVE | {"params": [{"name": "r", "description": "R"}]},
+            form(RADIOS),
+        ),
+        ("unnamed-control", NATIVE, form("<input required>")),
+        ("no-params", SCRIPT, form()),
+        ("no-params", DRAFT, form()),
+        ("required-not-listed", SCRIPT | A | {"autosubmit": True}, form("<input name=b required>")),
+        ("autosubmit-on-write", {"autosubmit": True}, form(tag="method=post")),
+        ("no-submit-button", NATIVE, form(button="")),
+        ("misleading-button", NATIVE, form("<button>Delete all</button>")),
+        ("misleading-button", SCRIPT | A, form("<button>Preview</button>")),
+        ("submit-no-match", {"submit": "Send"}, form()),
+        ("submit-matches-many", {"submit": "button"}, form("<button>Back</button>")),
+        ("submits-by-script", NATIVE, form(tag='onsubmit="event.preventDefault()"')),
+        (
+            "submits-on-change",
+            NATIVE,
+            form('<label>B<input name=b onchange="form.submit()"></label>'),
+        ),
+        ("success-on-plain-visit", {"results": [{"outcome": "success", "status": 200}]}, form()),
+        ("name-too-long", {"name": "n" * 31}, form()),
+        ("description-too-long", {"description": "word " * 101}, form()),
+        (
+            "param-description-too-long",
+            {"params": [{"name": "a", "description": "d " * 80}]},
+            form(),
+        ),
+        ("param-description-too-long", NATIVE, form(f"<label>{'d ' * 80}<input name=b></label>")),
+        ("duplicate-match", {}, CONTACT + form()),
+    ],
+    ids=lambda value: value[:26] if isinstance(value, str) and "<" not in value else "",
+)
+def test_following_the_advice_clears_the_finding_and_keeps_the_tool(publisher, code, keys, body):
+    publisher.save(RULE | keys)
+    [mend] = {each.mend for each in advice_in(publisher.look(body)) if each.finding.code == code}
+    publisher.paste(mend)
+    view = publisher.look(body)
+    assert advice_in(view) == []
+    assert view.cards[0].tool.input_schema["properties"]
+    assert code in [each[0] for each in explained_findings()]
+
+
+@pytest.mark.parametrize(
+    ("code", "tables"),
+    [
+        ("switched-off", {"features": {"inject_html": False}}),
+        ("not-rewritten", {"injection": {"exclude_paths": ["/a*", "/private"]}}),
+    ],
+)
+def test_advice_on_another_table(publisher, code, tables):
+    publisher.save(RULE, **tables)
+    [mend] = [each.mend for each in advice_in(publisher.look(form())) if each.finding.code == code]
+    publisher.paste(mend)
+    assert publisher.look(form()).cards[0].tool.name == "tool"
+    assert ("/private" in mend.toml) == (code == "not-rewritten")
+
+
+@pytest.mark.parametrize("script", [True, False])
+def test_a_form_that_the_server_never_sees(publisher, script):
+    publisher.save(RULE | NATIVE, injection={"script": script})
+    [card] = publisher.look("<div></div>", form()).cards
+    [(finding, mend)] = card.advice
+    assert (card.tool, finding.code) == (None, "built-by-script")
+    publisher.paste(mend)
+    assert publisher.look("<div></div>", form()).cards[0].tool.name == "tool"
+
+
+def test_a_site_that_wants_no_script_is_not_told_to_set_auto_alone(publisher):
+    publisher.save(RULE, injection={"script": False})
+    [(finding, mend)] = advice_in(publisher.look(form("<input type=password name=b>")))
+    assert ("script = true" in finding.message, mend) == (True, None)
+
+
+def test_a_rule_for_every_page_is_no_warning_where_its_form_is_not(publisher):
+    publisher.save(RULE | {"selector": "#contact"})
+    view = publisher.look(SEARCH, write=CONTACT)
+    assert (advice_in(view), view.cards[0].offer.mend) == ([], None)
+
+
+def test_a_new_rule_makes_the_form_a_tool_with_no_finding(publisher):
+    publisher.file.write_text("")
+    [card] = publisher.look(CONTACT).cards
+    assert (card.heading, card.fields, card.button) == ("Write to us", "Email, Message", "Send")
+    publisher.file.write_text(card.offer.new_rule)
+    view = publisher.look(CONTACT)
+    assert list(view.cards[0].tool.input_schema["properties"]) == ["email", "message"]
+    assert advice_in(view) == []
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"selector": "form#contcat"},
+        {"selector": "#gone", "name": "contact", "paths": ["/a"]},
+        {"selector": "#contact", "paths": ["/write"]},
+    ],
+)
+def test_a_rule_that_misses_its_form_is_mended_and_not_doubled(publisher, keys):
+    publisher.save(RULE | keys)
+    search, contact = publisher.look(SEARCH + CONTACT, write=CONTACT).cards
+    assert search.offer.mend is None
+    publisher.paste(contact.offer.mend)
+    view = publisher.look(SEARCH + CONTACT, write=CONTACT)
+    assert (view.cards[1].tool.description, advice_in(view)) == ("Does it.", [])
+
+
+@pytest.mark.parametrize(
+    ("answer", "condition"),
+    [
+        ({"message": "Thank you."}, {"text": "Thank you."}),
+        ({"message": "Thanks, Ada! It is no. A-1042."}, {"text": "Thanks, *! It is no. *."}),
+        ({"message": "Danke.\nWir schreiben an a@b.test"}, {"text": "Danke.*Wir schreiben an"}),
+        ({"url": f"{SITE}/orders/12/done?x=1"}, {"paths": ["/orders/*/done"]}),
+        ({"message": "12", "url": f"{SITE}/a"}, None),
+        ({"message": "Thank you.", "outcome": "error"}, None),
+    ],
+)
+def test_a_sent_is_confirmed_by_what_will_be_the_same_next_time(publisher, answer, condition):
+    publisher.save({"preset": "contact-form-7", "name": "tool"})
+    answer = {"tool": "tool", "outcome": "sent"} | answer
+    given = {"name": "Ada Lovelace", "email": "a@b.test", "count": 2}
+    mend = confirmation(load_config(publisher.file), "/a", answer, given)
+    results = condition and [{"outcome": "success", **condition}]
+    expected = condition and [{"preset": "contact-form-7", "name": "tool", "results": results}]
+    assert (mend and tomli.loads(mend.toml)["forms"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("typed", "target", "other_host"),
+    [
+        ("contact", "/contact", ""),
+        (" /a b?x=1#form ", "/a%20b?x=1", ""),
+        ("index.php/Fern", "/index.php/Fern", ""),
+        ("site.test", "/", ""),
+        ("WWW.site.test/contact?x", "/contact?x", ""),
+        ("https://site.test//a", "/a", ""),
+        ("site-test.localhost:8080/a", "/a", ""),
+        ("127.0.0.1:8000/a", "/a", ""),
+        ("other.test/a", "/a", "other.test"),
+        ("//other.test/a", "/a", "other.test"),
+    ],
+)
+def test_what_is_typed_as_the_page(typed, target, other_host):
+    assert target_in(typed, {"site.test"}) == (target, other_host)
+
+
+@given(st.lists(st.sampled_from([*"/\\@:.?#\t a", "http:", "a.test", "%2F", "é"])).map("".join))
+def test_nothing_typed_leads_to_another_host(typed):
+    assert re.fullmatch(r"/([^/\\\s]\S*)?", target_in(typed, set())[0])

@@ -1,0 +1,154 @@
+// Trying one tool. It outlasts its card, so that a saved config wipes neither input nor answer.
+
+import { untickedBoxes } from "../../browser/person.js";
+import { callLive } from "./live_call.js";
+import { ask } from "./server.js";
+import { element, fieldsFor, showAnswer, toolNamed } from "./tryout.js";
+
+/** @typedef {import("./tryout.js").Json} Json */
+
+const MODES_OF_OUR_SCRIPT = ["auto", "script", "draft"];
+
+export class Trial {
+  /** Whether any tool is being tried. The page and the cards then stay as they are. */
+  static isBusy = false;
+
+  mode = "";
+  hasAnswer = false;
+
+  #live;
+  #schema = "";
+  #fields = fieldsFor();
+  /** @type {Json} */
+  #typed = {};
+  #mayGoOn = false;
+  #cancelling = new AbortController();
+  #consent = element("input", { type: "checkbox", name: "consent", checked: true });
+  #consentLabel = element(
+    "label",
+    { className: "consent", hidden: true },
+    this.#consent,
+    "Tick any box that the form needs, as the visitor would",
+  );
+  #send = element("button", { name: "send" }, "Send for real");
+  #output = element("div", { className: "output", role: "status" });
+
+  /**
+   * @param {import("./live_page.js").LivePage} live
+   * @param {string} target the page of the form
+   * @param {string} tool
+   */
+  constructor(live, target, tool) {
+    this.#live = live;
+    this.target = target;
+    this.tool = tool;
+    // The first button is the one that Enter presses.
+    const blocked = element("button", { className: "quiet" }, "Try without sending");
+    const buttons = element("div", { className: "actions" }, blocked, this.#send);
+    const parts = [this.#fields.element, this.#consentLabel, buttons, this.#output];
+    /** @type {HTMLFormElement} */
+    this.form = element("form", { className: "trial" }, ...parts);
+    this.form.addEventListener("input", ({ target }) => {
+      const name = /** @type {HTMLElement} */ (target).dataset.parameter;
+      if (name !== undefined) this.#typed[name] = this.#fields.read()[name];
+    });
+    this.form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      if (!Trial.isBusy) this.#run(event.submitter == this.#send);
+    });
+  }
+
+  /**
+   * Show fields for the tool as the page now has it, or else as predicted.
+   * @param {Json} [predicted]
+   */
+  async update(predicted) {
+    const { page } = this.#live;
+    const real = page && (await toolNamed(page, this.tool));
+    const form = page?.querySelector(
+      `:is([data-webmcp-tool="${this.tool}"], [toolname="${this.tool}"])`,
+    );
+    if (form) this.#consentLabel.hidden &&= !untickedBoxes(form).length;
+    if (this.mode == "draft") this.#send.textContent = "Fill in the page";
+    const schema = real?.inputSchema ?? (this.#schema && this.#isLive ? undefined : predicted);
+    if (!schema) return;
+    const text = JSON.stringify(schema, null, 2);
+    this.form.closest("article")?.querySelector(".schema")?.replaceChildren(text);
+    if (text == this.#schema) return;
+    const old = this.#fields.element;
+    this.#schema = text;
+    this.#fields = fieldsFor(schema, this.#typed);
+    old.replaceWith(this.#fields.element);
+  }
+
+  get #isLive() {
+    return MODES_OF_OUR_SCRIPT.includes(this.mode) && !!this.#live.page;
+  }
+
+  /** @param {boolean} sends */
+  async #run(sends) {
+    const order = { tool: this.tool, input: this.#fields.read(), consent: this.#consent.checked };
+    Trial.isBusy = true;
+    this.form.ariaBusy = "true";
+    this.#say(sends ? "Calling the tool…" : "Calling the tool in a browser that is cut off…");
+    try {
+      const call = await (sends && this.#isLive
+        ? this.#callLive(order)
+        : ask("call", this.target, { ...order, send: sends }));
+      this.#show(call);
+      this.hasAnswer = true;
+      const { html } = await ask("confirmation", this.target, { ...order, answer: call.output });
+      this.#output.insertAdjacentHTML("beforeend", html ?? "");
+    } finally {
+      Trial.isBusy = false;
+      this.form.ariaBusy = "false";
+      this.form.dispatchEvent(new Event("answered", { bubbles: true }));
+    }
+  }
+
+  /** @param {{ tool: string, input: Json, consent: boolean }} order */
+  async #callLive(order) {
+    const live = this.#live;
+    const isOffered = live.page && (await toolNamed(live.page, this.tool));
+    if (live.isCalled && !(this.#mayGoOn && isOffered)) await live.open(this.target);
+    this.#cancelling = new AbortController();
+    const say = this.#say.bind(this);
+    const call = await callLive(live, { ...order, signal: this.#cancelling.signal, say });
+    const outcome = call.output?.outcome;
+    this.#mayGoOn = ["continue", "error"].includes(outcome);
+    const label = outcome == "continue" ? "Send the next step" : "Send again";
+    this.#send.textContent = outcome && outcome != "error" ? label : "Send for real";
+    return call;
+  }
+
+  /** @param {string} words */
+  #say(words, isWaiting = false) {
+    const cancel = element("button", { type: "button", className: "quiet" }, "Cancel");
+    cancel.addEventListener("click", () => this.#cancelling.abort());
+    const className = isWaiting ? "notice warning" : "working";
+    this.#output.replaceChildren(element("p", { className }, words, " ", isWaiting && cancel));
+  }
+
+  /** @param {Json} call */
+  #show({ status, output, error, requests = [], ticked = [] }) {
+    /** @type {(text: string, className?: string) => HTMLElement} */
+    const line = (text, className = "soft") => element("p", { className }, text);
+    const parts = [];
+    if (status == "Blocked") {
+      const sent = requests.map((/** @type {Json} */ each) =>
+        `${each.method} ${each.url}\n${each.body ?? ""}`.trim(),
+      );
+      parts.push(line("Nothing was sent. The form would send this:", "notice"));
+      parts.push(element("pre", { tabIndex: 0 }, sent.join("\n\n")));
+    } else if (error) parts.push(line(error, "notice error"));
+    else if (status == "Unanswered") parts.push(line("The agent gets no answer.", "notice error"));
+    else parts.push(showAnswer(output));
+    const answered = requests.filter((/** @type {Json} */ each) => each.status).slice(-3);
+    for (const { url, status } of answered)
+      parts.push(
+        line(`The site's status was ${status}, at ${new URL(url, location.href).pathname}`),
+      );
+    if (ticked.length) parts.push(line(`Ticked as the visitor: ${ticked.join("; ")}`));
+    this.#output.replaceChildren(...parts);
+  }
+}
