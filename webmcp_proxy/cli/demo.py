@@ -18,7 +18,6 @@ def demo(port: int) -> None:
             click.echo(f"An MCP client can read the site at {url}/_webmcp/mcp", err=True)
         else:
             click.echo("For the MCP endpoint, install webmcp-proxy[mcp].", err=True)
-        click.echo("Chromium lists the tools if started with --enable-features=WebMCP.", err=True)
         click.echo(
             f"The same site without the proxy: {config.require_origin().base_url}/", err=True
         )

@@ -1,4 +1,4 @@
-"""A small example site. It knows nothing of the proxy, as a CMS would not."""
+"""A small example site, and beside each of its forms a panel that calls it as an agent would."""
 
 import threading
 from collections.abc import Iterator
