@@ -80,7 +80,11 @@ def test_it_prints_the_address_to_open(demo):
 def test_a_busy_port_advises_only_what_the_command_has(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = Folder(tmp_path).run("demo", "--port", str(taken.getsockname()[1]))
-    assert (result.exit_code, "--port" in result.output, "--host" in result.output) == (2, True, False)
+    assert (result.exit_code, "--port" in result.output, "--host" in result.output) == (
+        2,
+        True,
+        False,
+    )
 
 
 @in_both_browsers
@@ -100,7 +104,9 @@ def test_a_search_shows_its_hits_on_both_sides(page):
     page.wait_for_url("**/search?q=ferns")
     Panel(page, "search").answers("success", "Boston fern")
     hits = Panel(page, "search").answer.locator("ol li").all_inner_texts()
-    assert hits == page.locator("#results h2").all_inner_texts() == ["Boston fern", "Maidenhair fern"]
+    assert (
+        hits == page.locator("#results h2").all_inner_texts() == ["Boston fern", "Maidenhair fern"]
+    )
 
 
 def test_steps_lead_to_the_persons_click_and_the_next_pages_answer(page):
@@ -156,7 +162,9 @@ def test_the_tools_without_a_form_and_the_way_to_the_inspector(page):
 
 
 def test_only_the_labelled_pair_knows_of_agents(demo, origin_url):
-    assert not re.search("agentInvoked|respondWith|modelContext", httpx.get(f"{origin_url}/static/site.js").text)
+    assert not re.search(
+        "agentInvoked|respondWith|modelContext", httpx.get(f"{origin_url}/static/site.js").text
+    )
     home = httpx.get(origin_url).text
     lead, _, pair = home.partition("do know of agents")
     assert ("toolname" in lead, lead.count("<form"), pair.count("<form")) == (False, 3, 2)
@@ -188,7 +196,8 @@ def test_reserve_one_keeps_the_plant_and_a_call_must_still_name_it(demo, agent):
 
 
 @pytest.mark.parametrize(
-    ("query", "count"), [("ferns", 2), ("fern shade", 1), ("Shady ferns!", 1), ("sun", 1), ("oak", 0)]
+    ("query", "count"),
+    [("ferns", 2), ("fern shade", 1), ("Shady ferns!", 1), ("sun", 1), ("oak", 0)],
 )
 def test_the_search_takes_words_as_people_type_them(demo, query, count):
     assert httpx.get(f"{demo.url}/search", params={"q": query}).text.count("<li ") == count
