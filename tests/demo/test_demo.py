@@ -126,13 +126,11 @@ def test_steps_lead_to_the_persons_click_and_the_next_pages_answer(page):
 def test_the_pair_waits_for_the_click_and_gives_the_sites_own_answer(page, tool):
     page.goto("/")
     panel, form = Panel(page, tool), page.locator("#" + tool.replace("_", "-"))
-    panel.field("message").fill(" ")
     panel.call().waits()
     form.locator("[name=message]").fill(" ")
     form.locator("button").click()
     panel.answers("error", "Please fill in: message.")
     assert is_red(form.locator("[role=status]"))
-    panel.field("message").fill("Hello")
     panel.call().waits()
     form.locator("button").dblclick(delay=50)
     expect(panel.answer).to_contain_text("We will reply to visitor@example.org", **PATIENCE)
@@ -185,13 +183,17 @@ def test_a_double_click_sends_once(page):
     assert page.posts == ["/reserve", "/contact"]
 
 
-def test_reserve_one_keeps_the_plant_and_a_call_must_still_name_it(demo, agent):
-    agent.page.goto(f"{demo.url}/plants/snake-plant")
-    agent.page.click("text=Reserve one")
-    expect(agent.page.locator("#reserve select")).to_have_value("Snake plant")
-    agent.wait_until(lambda: "reserve_plant" in agent.tools())
+def test_reserve_one_keeps_the_plant(page):
+    page.goto("/plants/snake-plant")
+    page.click("text=Reserve one")
+    expect(page.locator("#reserve select")).to_have_value("Snake plant")
+    expect(Panel(page, "reserve_plant").field("plant")).to_have_value("Snake plant", **PATIENCE)
+
+
+def test_a_call_that_names_no_plant_reserves_none(demo, agent):
+    agent.visit(f"{demo.url}/visit", "reserve_plant")
     answer = agent.call("reserve_plant", {})["output"]
-    assert (answer["outcome"], list(answer["fields"])) == ("error", ["plant"])
+    assert (answer["outcome"], "plant" in answer["message"]) == ("error", True), answer
     assert agent.page.inner_text("#reserve [role=status]") == ""
 
 

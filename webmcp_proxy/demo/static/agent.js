@@ -90,7 +90,7 @@ class AgentPanel extends HTMLElement {
       const answer = await tryout.callTool(document, this.#name, this.#fields.read(), signal);
       remember({ name: this.#name, answer });
       this.#show(answer);
-      this.status.textContent = this.dataset.hint;
+      this.status.textContent = answer?.isError ? "" : this.dataset.hint;
     } catch (error) {
       remember(null);
       this.status.textContent = signal.aborted ? "Cancelled." : error.message;
