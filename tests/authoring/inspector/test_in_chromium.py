@@ -157,7 +157,7 @@ def test_from_a_first_call_to_a_confirmed_one(dev, tab):
     answer = card.locator(".tryout-answer[data-outcome=sent]")
     assert "Thank you" in answer.locator("blockquote").inner_text()
     assert json.loads(answer.locator("pre").text_content())["tool"] == "contact"
-    assert "status was 200" in card.inner_text()
+    assert "status was 303, for POST /send" in card.inner_text()
     [request] = dev.sent()
     sent = parse_qs(request.body.decode())
     assert (sent["code"], sent["topic"], sent["terms"]) == (["AA-111"], ["f"], ["on"])

@@ -96,6 +96,8 @@ class _Examiner:
                 yield "param-dropped", "warning", message
 
     def _why_left_out(self, control: Element) -> str | None:
+        if self._tool.mode == "auto" and control.is_disabled:
+            return None  # Another answer may call for it.
         if is_fixed(control) or (not self._is_native and "readonly" in control.attributes):
             return "is disabled or read-only"
         if type_of(control) == "file":

@@ -25,6 +25,7 @@ from webmcp_proxy.authoring.inspector.confirming import confirmation
 from webmcp_proxy.authoring.inspector.framing import allowing_own_frames
 from webmcp_proxy.authoring.inspector.manual import explained_findings
 from webmcp_proxy.authoring.inspector.site_map import SiteMap, listed_pages, listed_tools
+from webmcp_proxy.authoring.inspector.statuses import Statuses
 from webmcp_proxy.authoring.inspector.typed_address import target_in
 from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.config import Config, ConfigError
@@ -74,6 +75,7 @@ class Inspector:
         self._templates = Jinja2Templates(_HERE / "templates")
         self._one_browser = threading.Lock()
         self._run = secrets.token_hex(4)
+        self._statuses = Statuses()
         self._maps: dict[str, SiteMap] = {}
         self._last_served: tuple[object, Page] | None = None
 
@@ -84,7 +86,9 @@ class Inspector:
         namespace = self._proxy.config.paths.namespace
         asset = scope["path"].startswith(namespace) and _ASSETS.get(scope["path"][len(namespace) :])
         if not (asset or QUESTION in request.headers or f"{scope['path']}/".startswith(f"{base}/")):
-            return await self._app(scope, receive, allowing_own_frames(send))
+            if not scope["path"].startswith(f"{namespace}/"):
+                send = self._statuses.noting(request, allowing_own_frames(send))
+            return await self._app(scope, receive, send)
         # Behind another server, such as a tunnel, every request would seem to be local.
         if not is_local_request(scope) or {"x-forwarded-for", "forwarded"} & {*request.headers}:
             response: Response = PlainTextResponse(
@@ -123,6 +127,10 @@ class Inspector:
                 pages = site_map.pages(config)
                 lists = {"tools": listed_tools(config, pages), "pages": list(listed_pages(pages))}
                 return self._render("site.html", map=site_map, **lists)
+            case "/requests":
+                since = request.query_params.get("since", "")
+                recent = self._statuses.since(int(since)) if since.isdecimal() else []
+                return JSONResponse({"count": self._statuses.count, "requests": recent})
             case "/findings":
                 return self._render("findings.html", findings=explained_findings())
         return PlainTextResponse("Not found\n", 404)

@@ -45,14 +45,14 @@ const showCards = async () => {
   const order = { load, submitted: wasSubmitted, snapshot: page && snapshot(page) };
   const { html, error, isRepeatable } = await ask("cards", target, order);
   if (question != questions || live.isCalled) return;
-  const isNewPage = target != inspected || !one("#cards article");
+  const cardsBefore = target == inspected ? all("#cards article").length : 0;
   inspected = target;
   if (isRepeatable) repeatable = target;
   showAddress();
   const failure = element("p", { className: "notice error" }, `This cannot be inspected. ${error}`);
   refill(one("#cards"), html ?? failure.outerHTML, placeTrials);
   outlines.show(all("#cards article"), forms);
-  if (isNewPage) openTheLikeliest();
+  if (all("#cards article").length > cardsBefore && !one("main:focus-within")) openTheLikeliest();
 };
 
 const placeTrials = () => {

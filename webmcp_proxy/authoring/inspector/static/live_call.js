@@ -2,7 +2,7 @@
 
 import { giveConsent, obstacles, send, waitingForm } from "../../browser/person.js";
 import { pause } from "./live_page.js";
-import { base } from "./server.js";
+import { get } from "./server.js";
 import { callTool, toolNamed } from "./tryout.js";
 
 /** @typedef {import("./live_page.js").LivePage} LivePage */
@@ -17,9 +17,8 @@ import { callTool, toolNamed } from "./tryout.js";
  */
 
 const PAUSE = 3000; // Form plugins take a quicker click for a robot's.
-const SECONDS_TO_REGISTER = 6;
+export const SECONDS_TO_REGISTER = 6;
 const SECONDS_TO_LOAD = 45;
-const FORM_REQUESTS = ["fetch", "xmlhttprequest", "iframe"];
 
 /**
  * Gives what `webmcp-proxy call` would print: `output` or `error`, and `requests`.
@@ -32,7 +31,7 @@ export const callLive = async (live, order) => {
   live.isCalled = true;
   forgetEarlierCalls();
   if (!tool.annotations?.readOnlyHint) await pause(live.arrivedAt + PAUSE - performance.now());
-  const { requests, stop } = watchRequests(page);
+  const { count } = await siteRequests();
   const ended = new AbortController();
   const person = actAsThePerson(page, order, ended.signal);
   try {
@@ -45,14 +44,12 @@ export const callLive = async (live, order) => {
       order.say("The page is changing. Asking the next one what happened…");
       output = (await askTheNextPage(live, page)) ?? { ...output, outcome: "unknown" };
     }
-    const { name, responseStatus } = live.navigation ?? {};
-    if (live.page != page && name) requests.push({ url: name, status: responseStatus });
+    const { requests } = await siteRequests(count);
     return { output, requests, ticked: await person };
   } catch (error) {
-    return { error: order.signal.aborted ? "Cancelled." : String(error), requests };
+    return { error: order.signal.aborted ? "Cancelled." : String(error) };
   } finally {
     ended.abort();
-    stop();
   }
 };
 
@@ -62,26 +59,12 @@ const forgetEarlierCalls = () => {
   for (const key of ours) sessionStorage.removeItem(key);
 };
 
-/** @type {(page: Document) => { requests: Json[], stop: () => void }} */
-const watchRequests = (page) => {
-  /** @type {Json[]} */
-  const requests = [];
-  const ourRoutes = location.origin + base.replace(/[^/]*$/, "");
-  const view = /** @type {typeof window} */ (page.defaultView);
-  /** @type {(entries: PerformanceEntryList) => void} */
-  const note = (entries) => {
-    for (const each of /** @type {PerformanceResourceTiming[]} */ (entries))
-      if (FORM_REQUESTS.includes(each.initiatorType) && !each.name.startsWith(ourRoutes))
-        requests.push({ url: each.name, status: each.responseStatus });
-  };
-  const observer = new view.PerformanceObserver((list) => note(list.getEntries()));
-  observer.observe({ type: "resource" });
-  const stop = () => {
-    note(observer.takeRecords() ?? []);
-    observer.disconnect();
-  };
-  return { requests, stop };
-};
+/** @type {(since?: number) => Promise<Json>} */
+const siteRequests = (since) =>
+  get(`requests?since=${since}`).then(
+    (response) => response.json(),
+    () => ({}),
+  );
 
 /**
  * Gives the labels of the boxes that it ticked.

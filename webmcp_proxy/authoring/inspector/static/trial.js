@@ -1,7 +1,7 @@
 // Trying one tool. It outlasts its card, so that a saved config wipes neither input nor answer.
 
 import { untickedBoxes } from "../../browser/person.js";
-import { callLive } from "./live_call.js";
+import { callLive, SECONDS_TO_REGISTER } from "./live_call.js";
 import { ask } from "./server.js";
 import { element, fieldsFor, showAnswer, toolNamed } from "./tryout.js";
 
@@ -28,7 +28,7 @@ export class Trial {
     "label",
     { className: "consent", hidden: true },
     this.#consent,
-    "Tick any box that the form needs, as the visitor would",
+    "Tick required boxes, as the visitor would",
   );
   #send = element("button", { name: "send" }, "Send for real");
   #output = element("div", { className: "output", role: "status" });
@@ -87,18 +87,21 @@ export class Trial {
 
   /** @param {boolean} sends */
   async #run(sends) {
-    const order = { tool: this.tool, input: this.#fields.read(), consent: this.#consent.checked };
     Trial.isBusy = true;
     this.form.ariaBusy = "true";
     this.#say(sends ? "Calling the tool…" : "Calling the tool in a browser that is cut off…");
     try {
-      const call = await (sends && this.#isLive
+      const isLive = sends && this.#isLive;
+      if (isLive) await this.#bringBackTheForm();
+      const order = { tool: this.tool, input: this.#fields.read(), consent: this.#consent.checked };
+      const call = await (isLive
         ? this.#callLive(order)
         : ask("call", this.target, { ...order, send: sends }));
       this.#show(call);
       this.hasAnswer = true;
       const { html } = await ask("confirmation", this.target, { ...order, answer: call.output });
       this.#output.insertAdjacentHTML("beforeend", html ?? "");
+      this.#output.firstElementChild?.scrollIntoView({ block: "nearest" });
     } finally {
       Trial.isBusy = false;
       this.form.ariaBusy = "false";
@@ -106,11 +109,19 @@ export class Trial {
     }
   }
 
+  /** After an earlier call, unless that one left a step to take or a mistake to correct. */
+  async #bringBackTheForm() {
+    const live = this.#live;
+    const isOffered = async (seconds = 0) => live.page && toolNamed(live.page, this.tool, seconds);
+    if (!live.isCalled || (this.#mayGoOn && (await isOffered()))) return;
+    await live.open(this.target);
+    await isOffered(SECONDS_TO_REGISTER);
+    await this.update();
+  }
+
   /** @param {{ tool: string, input: Json, consent: boolean }} order */
   async #callLive(order) {
     const live = this.#live;
-    const isOffered = live.page && (await toolNamed(live.page, this.tool));
-    if (live.isCalled && !(this.#mayGoOn && isOffered)) await live.open(this.target);
     this.#cancelling = new AbortController();
     const say = this.#say.bind(this);
     const call = await callLive(live, { ...order, signal: this.#cancelling.signal, say });
@@ -143,11 +154,9 @@ export class Trial {
     } else if (error) parts.push(line(error, "notice error"));
     else if (status == "Unanswered") parts.push(line("The agent gets no answer.", "notice error"));
     else parts.push(showAnswer(output));
-    const answered = requests.filter((/** @type {Json} */ each) => each.status).slice(-3);
-    for (const { url, status } of answered)
-      parts.push(
-        line(`The site's status was ${status}, at ${new URL(url, location.href).pathname}`),
-      );
+    const writes = requests.filter((/** @type {Json} */ each) => each.method != "GET");
+    for (const { method, url, status } of writes[0] ? writes.slice(-3) : requests.slice(0, 1))
+      if (status) parts.push(line(`The site's status was ${status}, for ${method} ${url}`));
     if (ticked.length) parts.push(line(`Ticked as the visitor: ${ticked.join("; ")}`));
     this.#output.replaceChildren(...parts);
   }
