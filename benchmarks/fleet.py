@@ -223,6 +223,7 @@ def hang(rig: Rig) -> dict[str, Any]:
     for phase, waiting in (("warming_up", 0), ("before", 0), ("hanging", 6000)):
         for _ in range(waiting):
             rig.enter_context(Wire.to(proxy.port)).send_request(headers={"Host": "s0.test"})
+        assert has_version(proxy, 1, 0)  # It is accepted after all of those.
         time.sleep(1)
         with rig.load(proxy, "/who", 1, SITES - 1) as figures[phase]:
             time.sleep(5)
