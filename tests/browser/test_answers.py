@@ -116,6 +116,12 @@ def test_a_form_that_left_by_another_way_is_never_called_unsent(site, agent, sen
     assert "Merci." in answer["message"]
 
 
+def test_a_form_that_a_timer_sends_is_not_called_unsent(site, agent):
+    later = f"{SAYS('Checking')} setTimeout(async () => {{ {POST} {SAYS('Merci.')} }}, 2700)"
+    show(site, agent, AROUND.format(form()) + on_submit(later))
+    assert agent.ask("t", email=ADDRESS)["outcome"] != "error"
+
+
 def test_analytics_alone_is_no_proof_of_sending(ask):
     assert (
         ask("fetch('/event', { method: 'POST', body: 'submit' })", event="ok")["outcome"]

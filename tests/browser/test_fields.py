@@ -58,11 +58,12 @@ def test_only_what_a_person_sees_and_may_hand_over_is_offered(site, agent):
 
 
 def test_params_rename_restrict_and_offer(site, agent):
-    fields = """<input name=item[3]><input type=checkbox name=gift><input name=unseen hidden>
+    fields = """<input name=item[3] value=S><input type=checkbox name=gift><input name=unseen hidden>
     <input type=hidden name=ref><p class=trap><input name=website></p>"""
     page = f"<button id=opener onclick=box.showModal()>Order</button><dialog id=box>{form(fields)}</dialog>"
     schema = show(site, agent, page, "listed", "/listed")["inputSchema"]
     assert (list(schema["properties"]), schema["required"]) == (["size", "gift", "ref"], ["size"])
+    assert agent.ask("listed")["fields"] == {"size": "required"}
     assert agent.ask("listed", size="XL")["fields"] == {"size": "must be one of: S, M"}
     assert agent.ask("listed", size="M", gift=True, ref="a")["outcome"] == "sent"
     assert site.posted("/post") == [{"item[3]": "M", "gift": "on", "ref": "a"}]
@@ -125,6 +126,51 @@ def test_a_late_handler_cannot_send_the_form_for_the_person(site, agent):
     assert not site.posted("/post")
 
 
+@pytest.mark.parametrize(
+    "send",
+    [
+        "fetch(f.action, { method: 'POST', body: new FormData(f) }).catch(() => {})",
+        "const x = new XMLHttpRequest(); x.open('POST', '/post'); x.send('s=' + value)",
+    ],
+    ids=["fetch", "xhr"],
+)
+def test_a_change_handler_cannot_send_the_form_by_script(sent, send):
+    assert sent(form(f'<select name=s onchange="{send}"><option>a<option>b</select>'), s="b") == [
+        "s=b"
+    ]
+
+
+def test_an_editor_leaves_hidden_inputs_alone(sent):
+    page = form(
+        "<input type=hidden name=token value=t><input type=hidden name=m><div id=e contenteditable></div>"
+    )
+    assert sent(page + script("f.onsubmit = () => { f.m.value = e.innerText }"), e="Hi") == [
+        "token=t&m=Hi"
+    ]
+
+
+def test_a_date_picker_of_sections(sent):
+    sections = "/".join(
+        f"<span role=spinbutton contenteditable aria-valuemax={most}>_</span>"
+        for most in (12, 31, 9999)
+    )
+    picker = f"<div><div>{sections}</div><button type=button></button><input name=d aria-hidden=true></div>"
+    assert sent(form(picker), d="2027-03-01") == ["d=03%2F01%2F2027"]
+
+
+def test_a_form_that_is_built_when_opened_names_its_fields(site, agent):
+    build = f"f.innerHTML = '{form().replace(' id=f', '')}'"
+    show(
+        site,
+        agent,
+        f'<button id=opener onclick="{build}">Add</button><div id=f></div>',
+        "listed",
+        "/listed",
+    )
+    assert agent.ask("listed")["fields"] == {"email": "can be given now (Email)"}
+    assert agent.ask("listed", email=ADDRESS)["outcome"] == "sent"
+
+
 def test_a_mask_that_cuts_the_value_stops_the_call(sent, agent):
     mask = "this.value = this.value.replace(/\\D/g, '').slice(0, 10)"
     assert not sent(
@@ -155,7 +201,7 @@ def test_an_editor_that_cannot_be_filled_is_refused_by_name(sent):
     assert not sent(
         form("<textarea name=m hidden></textarea><div class=code-editor>1</div>"), m="Hi"
     )
-    assert "cannot be filled" in sent.answer["fields"]["m"]
+    assert sent.answer["fields"] == {"m": "only the person can fill this"}
 
 
 @pytest.mark.parametrize(("hint", "typed"), [("dd/mm/yyyy", "01%2F03%2F2027"), ("TT.MM.JJJJ", "01.03.2027"), ("mm-dd-yyyy", "03-01-2027")])  # fmt: skip

@@ -81,9 +81,15 @@ def test_a_page_that_stays_after_all_says_unknown(site, agent):
     assert agent.ask("form_result")["outcome"] == "unknown"
 
 
-@pytest.mark.parametrize(("status", "outcome"), [(200, "sent"), (500, "unknown")])
-def test_a_page_that_sends_by_script_and_then_moves_on(site, agent, status, outcome):
-    page = form() + on_submit(POST + "location.href = '/done'")
+BY_XHR = "const x = new XMLHttpRequest(); x.open('POST', '/post'); x.send(email.value); x.onload = () => "
+
+
+@pytest.mark.parametrize(
+    ("send", "status", "outcome"),
+    [(POST, 200, "sent"), (BY_XHR, 200, "sent"), (POST, 500, "unknown")],
+)
+def test_a_page_that_sends_by_script_and_then_moves_on(site, agent, send, status, outcome):
+    page = form() + on_submit(send + "location.href = '/done'")
     show(site, agent, page, post=reply(status=status), done=document("<p>Danke"))
     assert agent.ask("t", email=ADDRESS)["outcome"] == outcome
 
@@ -111,6 +117,12 @@ def test_a_wizard_on_the_server(site, agent):
     answer = agent.result(call)
     assert (answer["outcome"], answer["message"]) == ("pending", "We will give you a call.")
     assert site.posted("/steps")[1:] == [{"email": ADDRESS}, {"area": "40"}]
+
+
+def test_the_person_is_not_left_with_a_button_that_our_value_disabled(site, agent):
+    check = "email.oninput = () => { go.disabled = email.ariaInvalid = true; email.insertAdjacentHTML('afterend', '<b class=error>No</b>') }"
+    show(site, agent, form() + script(check), "steps", "/steps")
+    assert agent.ask("steps", email=ADDRESS)["fields"] == {"email": "No"}
 
 
 def test_steps_within_one_page(site, agent):

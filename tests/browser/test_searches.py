@@ -86,8 +86,25 @@ def test_hits_in_place_need_not_be_new(search, site, agent):
     assert agent.ask("t", q="fern") == first
 
 
-def test_a_lone_box_that_searches_as_one_types(search, agent):
+def test_a_box_that_unfolds_when_pointed_at_is_offered(search, agent):
+    folded = BOX.replace("id=q", "id=q style=width:0;padding:0;border:0;opacity:0")
+    assert agent.result(search(LIST, start=folded))["on_this_page"] == 2
+
+
+@pytest.mark.parametrize(
+    ("found", "outcome", "titles"),
+    [
+        (reply(each("<li>{title}")), "success", TITLES),
+        (reply(), "sent", []),
+        (reply(status=500), "error", []),
+    ],
+    ids=["hits", "none", "failure"],
+)
+def test_a_lone_box_that_searches_as_one_types(search, agent, found, outcome, titles):
     typing = "let t; f.oninput = () => { clearTimeout(t); t = setTimeout(async () => out.innerHTML = await (await fetch('/find?q=' + f.value)).text(), 300) }"
     page = "<input id=f type=search name=q><ul id=out></ul>" + script(typing)
-    answer = agent.result(search(reply(each("<li>{title}")), start=page))
-    assert answer["items"] == [{"title": title} for title in TITLES]
+    answer = agent.result(search(found, start=page))
+    assert (answer["outcome"], answer.get("items", [])) == (
+        outcome,
+        [{"title": title} for title in titles],
+    )

@@ -25,12 +25,13 @@ class Agent:
         return self.tools()
 
     def tools(self):
+        # As text, since a page that has replaced the browser's globals breaks Playwright's copying.
         tools = self.page.evaluate(
-            """async () => (await document.modelContext.getTools()).map(
+            """async () => JSON.stringify((await document.modelContext.getTools()).map(
                 ({name, title, description, inputSchema, annotations}) =>
-                    ({name, title, description, inputSchema, annotations}))"""
+                    ({name, title, description, inputSchema, annotations})))"""
         )
-        return {tool["name"]: tool for tool in tools}
+        return {tool["name"]: tool for tool in json.loads(tools)}
 
     def start(self, name, arguments):
         """Begin a call, and give its id."""

@@ -4,14 +4,14 @@
 //                       |        |                      ^  |
 //                    (draft)     +--> awaitPerson ------+  +--> awaitPerson
 
-import { type Forward, forwardOf } from "../form/buttons";
+import { type Forward, forwardOf, isDisabled } from "../form/buttons";
 import type { Faults } from "../form/check";
-import { fieldsOf, offered } from "../form/fields";
+import { type Field, fieldsOf, offered } from "../form/fields";
 import { Filling } from "../form/fill";
 import { findForm } from "../form/find";
 import { CONTROLS, type Form } from "../form/form";
 import { press, pressKey } from "../form/gestures";
-import { pressOpener } from "../form/open";
+import { openerOf, pressOpener } from "../form/open";
 import { isRead } from "../form/search";
 import { isEmpty, valueOf } from "../form/values";
 import { Activity } from "../page/activity";
@@ -25,6 +25,7 @@ import { answerFromHistory, record, recordSending, type Write, writeOf } from ".
 import { closeLastResult, leaveNote } from "./next_page";
 import { awaitAnswer } from "./outcome";
 import { awaitPerson, needsPerson } from "./person";
+import { markedFields } from "./refusal";
 import { report } from "./report";
 import { type Before, look, pageBefore } from "./sight";
 import { type Departure, type Early, Submission, targetOf, watchResults } from "./submission";
@@ -88,11 +89,18 @@ export class Call {
       const form = findForm(rule);
       return form && isShown(form.root) && (!rule.open || form.all(CONTROLS).some(isShown));
     };
-    if (!isReady() && pressOpener(rule, findForm(rule))) await until(isReady, OPENING_MS);
+    // The opener may itself be built by a script that is still at work.
+    if (rule.open) await until(() => isReady() || openerOf(rule), OPENING_MS);
+    const known = findForm(rule);
+    const wasUnknown = !known || !offered(fieldsOf(known))[0];
+    if (!isReady() && pressOpener(rule, known)) await until(isReady, OPENING_MS);
     const form = findForm(rule);
     // Nobody need see a form that nobody has to click, if it changes nothing or was listed so.
     const mayStayHidden = form && rule.autosubmit && (rule.mode == "script" || isRead(form));
     if (!form || !(isShown(form.root) || mayStayHidden)) return this.refuse(NOT_SHOWN);
+    // The agent could not see the fields of a form that is built only when it is opened.
+    const fields = wasUnknown && !Object.keys(this.input)[0] ? offered(fieldsOf(form)) : [];
+    if (fields[0]) return this.refuse(asked(fields, "can be given now"));
     this.form = form;
     this.reads = rule.mode != "draft" && isRead(form);
     return "fill";
@@ -129,13 +137,12 @@ export class Call {
     const missing = offered(fields).filter(
       (field) => field.isRequired && field.kind != "list" && isEmpty(valueOf(field)),
     );
-    if (missing[0])
-      return this.refuse(
-        new Map(missing.map(({ name, label }) => [name, `required (${label || name})`])),
-      );
+    if (missing[0]) return this.refuse(asked(missing, "required"));
     if (rule.submit && !button && !candidates[0]) return this.refuse("Its button is missing.");
 
     if (this.early?.activity) return "press";
+    // Nobody could press it, and the page holds that against our own values.
+    if (button && isDisabled(button) && markedFields(offered(fields))[0]) return "press";
     const isUnsure = !button && !!candidates[0] && !this.reads;
     const isThePersons = rule.mode == "auto" && needsPerson(form, fields, forward);
     if (!(rule.autosubmit || forward.isStep) || isUnsure || isThePersons) return "awaitPerson";
@@ -194,7 +201,7 @@ export class Call {
         return "awaitPerson";
       }
     }
-    if (button && matches(button, ":disabled")) {
+    if (button && isDisabled(button)) {
       // The page may well show why.
       submission.objection = "Its button is disabled.";
       return "watch";
@@ -325,6 +332,9 @@ export function refuse({ name, mode }: Rule, reason: string | Faults): object {
   report(name, "error");
   return { ...refusal(name, reason), ...(mode == "draft" && { submitted: false, filled: [] }) };
 }
+
+const asked = (fields: Field[], reason: string): Faults =>
+  new Map(fields.map(({ name, label }) => [name, `${reason} (${label || name})`]));
 
 const searchesAsOneTypes = (form: Form) => !forwardOf(form).button && !form.setting("action");
 

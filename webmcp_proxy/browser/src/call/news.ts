@@ -6,6 +6,8 @@ import { isInSight } from "../page/visibility";
 import { ancestry, closest, contains, groupBy, matches, nextOf, previousOf } from "../platform/dom";
 import { hashOf } from "../platform/storage";
 
+import type { Before } from "./sight";
+
 const MOST_LINES = 300; // More than an answer has room for, many times over.
 
 export interface Remark extends Line {
@@ -50,12 +52,12 @@ function isInAnotherForm(element: Element, place: Element): boolean {
 
 /** `place` is the form, or what held it. `saidBefore` has the hashes of our last answer's lines. */
 export function readNews(
-  before: number[],
+  before: Before,
   place: HTMLElement | undefined,
   saidBefore: number[],
 ): News {
   const isNear = nearTo(place);
-  const earlier = groupBy(before, (hash) => hash);
+  const earlier = groupBy(before.text, (hash) => hash);
   const lines = pageLines()
     .filter(({ text }) => /\p{L}/u.test(text))
     .map((line) => ({ ...line, hash: hashOf(line.text) }));
@@ -80,8 +82,15 @@ export function readNews(
     .map(remark)
     .filter(({ element }) => !(place && isInAnotherForm(element, place)));
   const inSight = remarks.filter(({ element }) => isInSight(element));
+  const hasMain = inSight.some(({ element }) => isInMain(element));
   const tiers = [
-    inSight.filter((each) => each.isNotice || each.isNear),
+    // A page of its own has more to say than its notices, one of which may be about cookies.
+    inSight.filter(
+      (each) =>
+        each.isNotice ||
+        each.isNear ||
+        ((!place || before.searchWords) && (!hasMain || isInMain(each.element))),
+    ),
     inSight.filter(({ element }) => isInMain(element)),
     inSight,
     // What only a screen reader is told, and notices that a theme puts in its header.

@@ -30,6 +30,7 @@ interface Note {
   traffic: Traffic;
   /** The fields that were empty until the call filled them, with their empty value. */
   emptyBefore: [string, Value][];
+  isCounted?: boolean;
   leftAt: number;
   leftFrom?: string;
 }
@@ -85,7 +86,12 @@ export function leaveNote(
 
   // The page may stay after all, as for a download, a 204, or a site that never answers.
   const scope = new Scope();
-  const giveUp = () => scope.hasEnded || offerResult(Promise.resolve(lostAnswer(note)));
+  const giveUp = () => {
+    const answer = lostAnswer(note);
+    if (load(NOTE_KEY)) save(NOTE_KEY, { ...note, isCounted: true });
+    report(rule.name, answer.outcome);
+    offerResult(Promise.resolve(answer));
+  };
   const timer = startTimer(giveUp, rule.timeout * 1000);
   scope.atEnd(() => clearTimeout(timer));
   scope.listen(window, "pagehide", () => scope.end());
@@ -121,7 +127,7 @@ export function offerResultOfLastPage(): void {
     .catch(() => undefined)
     .then((found = lostAnswer(note)) => {
       if (!note.before.searchWords) record(note.write, found);
-      report(rule.name, found.outcome);
+      if (!note.isCounted) report(rule.name, found.outcome);
       return found;
     });
   arrival = answer;

@@ -68,7 +68,17 @@ export async function awaitAnswer(scene: Scene): Promise<Answer | undefined> {
     // A list may be emptied well before it is filled.
     const isEmptyList = sight.result?.reading.on_this_page === 0 && !(scene.inPlace && request);
     const patience = isEmptyList ? 1000 : patienceFor(findings);
-    if (isLate || (waited >= patience && (isPlain || !mayBeAtWork || !activity.hasTimers))) {
+    const isUnsettled =
+      !sight.result &&
+      !sight.hits &&
+      !sight.refusal?.isFresh &&
+      findings.objection === undefined &&
+      !(request && sight.hasNews);
+    const awaitsTimer =
+      isUnsettled && !sight.isNextStep
+        ? activity.hasTimers(true)
+        : !isPlain && mayBeAtWork && activity.hasTimers();
+    if (isLate || (waited >= patience && !awaitsTimer)) {
       recordSaid(rule.name, sight.lines);
       return answerFrom(findings, scene);
     }

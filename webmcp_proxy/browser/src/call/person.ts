@@ -1,6 +1,6 @@
 // When a form needs the person, and waiting for them to send it.
 
-import { type Forward, strays, SUBMITS } from "../form/buttons";
+import { type Forward, forwardOf, isDisabled, strays, SUBMITS } from "../form/buttons";
 import type { Field } from "../form/fields";
 import { findForm } from "../form/find";
 import type { Form } from "../form/form";
@@ -20,8 +20,7 @@ const CAPTCHA_TOKEN = "[name*=captcha-response],[name*=turnstile-response]";
 export function needsPerson(form: Form, fields: Field[], { button }: Forward): boolean {
   const open = fields.filter((field) => field.owner == "person" && isEmpty(valueOf(field)));
   // Some pages keep the button disabled until a box is ticked.
-  const isBlocked =
-    button && matches(button, ":disabled") && open.some(({ kind }) => kind == "boolean");
+  const isBlocked = button && isDisabled(button) && open.some(({ kind }) => kind == "boolean");
   const showsCaptcha = all(CAPTCHA, form.root).some(
     (each) => isShown(each) && boxOf(each).height > 20,
   );
@@ -65,13 +64,13 @@ export async function awaitPerson(
       submission?.end();
       submission = undefined;
     };
-    const isOnButton = ({ target }: Event) =>
-      forward.candidates.some((each) => contains(each, target as Node));
+    const isOnButton = (target: EventTarget | null) =>
+      forwardOf(current()).candidates.some((each) => contains(each, target as Node));
 
     // Some pages send on `mousedown`, and many from the click, with no submit event.
-    scope.listen(window, "mousedown", (event) => (forget(), isOnButton(event) && begin()));
+    scope.listen(window, "mousedown", (event) => (forget(), isOnButton(event.target) && begin()));
     scope.listen<MouseEvent>(window, "click", async (event) => {
-      if (!isOnButton(event)) return;
+      if (!isOnButton(event.target)) return;
       const begun = begin();
       await nextTask();
       const wasStoppedByBrowser = begun.invalid[0] && !begun.traffic().mayHaveLeft;
@@ -87,8 +86,7 @@ export async function awaitPerson(
       const { element } = current();
       const { submitter } = event;
       if (!element || event.target != element || !event.isTrusted) return;
-      if (submitter && !forward.candidates.includes(submitter) && strays(submitter))
-        return resolve(undefined);
+      if (submitter && !isOnButton(submitter) && strays(submitter)) return resolve(undefined);
       cancel(event);
       const button = submitter && matches(submitter, SUBMITS) ? submitter : null;
       resolve({

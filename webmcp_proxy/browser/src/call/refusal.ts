@@ -52,7 +52,10 @@ export function findRefusal(news: News, it: Circumstances): { refusal?: Refusal;
   const noise = bad.filter(
     (each) => it.wasReset && !isInReply(each) && (other[0] || fieldOf(each)?.isRequired),
   );
-  if (other.some(({ tone }) => tone == "success")) return { noise };
+  const saysYes = other.some((each) => each.tone == "success" && !fieldOf(each));
+  const verdict = verdictOf(it.reply);
+  if (it.mayHaveLeft && (saysYes || (verdict && !bad.some(fieldOf) && !markedFields(it.fields)[0])))
+    return { noise };
 
   const real = bad.filter((each) => !noise.includes(each));
   const tied = real.filter((each) => each.isNear || fieldOf(each));
@@ -62,7 +65,7 @@ export function findRefusal(news: News, it: Circumstances): { refusal?: Refusal;
     !!tied[0] ||
     (!!real[0] && isOnlyNews) ||
     marked.some(({ name }) => !it.markedBefore.includes(name)) ||
-    replySaysNo(it.reply) ||
+    verdict === false ||
     (!it.form && /error/i.test(document.body.id)) ||
     (it.addressSaysError && !!it.form);
   const standing = news.standing.filter((each) => isStandingMark(each, it));
@@ -122,12 +125,10 @@ function isNamedAnError(text: string, reply = ""): boolean {
   return /"\w*error\w*"\s*:([\s[{]|"\w+"\s*:)*$/i.test(before);
 }
 
-function replySaysNo(reply = ""): boolean {
+/** What the site's JSON says of the request as a whole, if it says so plainly. */
+function verdictOf(reply = ""): boolean | undefined {
   const json = reply.startsWith("{") && safely(() => JSON.parse(reply));
-  return (
-    !!json &&
-    (json.success === false ||
-      json.ok === false ||
-      /^(error|fail(ed|ure)?)$/.test(json.status ?? json.result))
-  );
+  const flag = json && (json.success ?? json.ok);
+  if (json && typeof flag == "boolean") return flag;
+  return json && /^(error|fail(ed|ure)?)$/.test(json.status ?? json.result) ? false : undefined;
 }

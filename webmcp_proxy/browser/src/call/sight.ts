@@ -1,9 +1,10 @@
 // Gathering what the page shows of a sent form, in place or after a navigation. It decides nothing.
 
-import { forwardOf, SUBMITS } from "../form/buttons";
+import { forwardOf, isDisabled, SUBMITS } from "../form/buttons";
 import { type Field, fieldsOf } from "../form/fields";
 import { findForm } from "../form/find";
 import { CONTROLS, type Control, type Form } from "../form/form";
+import { isPlainlyASearch } from "../form/search";
 import { isEmpty, valueOf } from "../form/values";
 import { findHits, mentions, type Search } from "../page/hits";
 import { type Exchange, mayHold, readResult, saysItsText, shown } from "../page/results";
@@ -81,7 +82,7 @@ export function look(rule: Rule, before: Before, traffic: Traffic, inPlace?: InP
   const wentThrough = !!request?.status && request.status < 400;
   const saidBefore = lastSaid(rule.name);
   const place = form?.root ?? inPlace?.places.slice(0, 2).find(isConnected);
-  const news = readNews(before.text, place, saidBefore);
+  const news = readNews(before, place, saidBefore);
 
   const typed = fields.filter(
     ({ name, kind }) => before.filled.includes(name) && /text|editor/.test(kind),
@@ -128,9 +129,8 @@ export function look(rule: Rule, before: Before, traffic: Traffic, inPlace?: InP
     refusal,
     hasNews: !!fresh[0],
     soundsGood: fresh.some(({ tone }) => tone == "success"),
-    isFormUnmoved:
-      !!form && isShown(form.root) && !wasEmptied && !(button && matches(button, ":disabled")),
-    isNextStep: !!form && isNextStep(fields, before, button),
+    isFormUnmoved: !!form && isShown(form.root) && !wasEmptied && !(button && isDisabled(button)),
+    isNextStep: !!form && !isPlainlyASearch(form) && isNextStep(fields, before, button),
     asksForLogin: !before.hadPassword && showsPassword(),
     isBusy:
       (!!place && !!closest(place, "[aria-busy=true]")) ||

@@ -87,10 +87,11 @@ export class Submission implements Scene {
   }
 
   traffic(): ReturnType<Scene["traffic"]> {
-    const complaint = this.invalid.find((control) => control.validationMessage);
+    const traffic = trafficOf(this.activity.requests.all, this.payload);
+    const complaint = this.invalid.find((control) => control.validationMessage && !traffic.request);
     const objection =
       this.objection ?? (complaint && `${complaint.name}: ${complaint.validationMessage}`);
-    return { ...trafficOf(this.activity.requests.all, this.payload), objection };
+    return { ...traffic, objection };
   }
 
   isOver(): boolean {

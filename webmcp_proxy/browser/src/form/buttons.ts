@@ -24,6 +24,9 @@ export interface Forward {
   isStep?: boolean;
 }
 
+export const isDisabled = (button: Element): boolean =>
+  matches(button, ":disabled,[aria-disabled=true]");
+
 const wordingOf = (button: HTMLElement) =>
   (
     captionOf(button) ||

@@ -1,7 +1,17 @@
 // A form's fields, and which of them are the agent's to fill.
 
 import { isUsable } from "../page/visibility";
-import { ancestry, attribute, closest, groupBy, matches, namesOf } from "../platform/dom";
+import {
+  ancestry,
+  attribute,
+  closest,
+  contains,
+  groupBy,
+  matches,
+  namesOf,
+  nextOf,
+  previousOf,
+} from "../platform/dom";
 import { type Control, CONTROLS, type Form, isChoice } from "./form";
 import { groupLabelOf, labelOf, textBefore } from "./labels";
 import { isRead } from "./search";
@@ -66,6 +76,11 @@ export function fieldsOf(form: Form): Field[] {
     }
   }
   const reads = isRead(form);
+  // Many a search box unfolds only when it is pointed at.
+  const boxes = reads
+    ? fields.filter(({ controls }) => /^(text|search)$/.test(controls[0].type))
+    : [];
+  if (boxes[0] && !boxes.some(({ isSeen }) => isSeen)) boxes[0].isSeen = true;
   for (const field of fields) {
     field.isRequired = field.param?.required ?? field.isRequired;
     field.owner = ownerOf(field, rule, listedByName.has(field), reads);
@@ -88,7 +103,15 @@ function partsOf(form: Form): Part[] {
   const alone = widgetsOf(form)
     .filter((widget) => !standIns.has(widget))
     .map((widget) => ({ control: widget as Control, widget, isSeen: isUsable(widget, root) }));
-  return [...parts.filter(({ control }) => !standIns.has(control)), ...alone];
+  // A widget has controls of its own, such as a box to filter its list, which are never sent.
+  const drawn = parts.flatMap(({ control, widget }) =>
+    [nextOf(control), previousOf(control)].filter(
+      (each) => control.name && widget && each && contains(each, widget),
+    ),
+  );
+  const isInner = ({ control }: Part) =>
+    !control.name && drawn.some((each) => contains(each!, control));
+  return [...parts.filter((part) => !standIns.has(part.control) && !isInner(part)), ...alone];
 }
 
 /** Frameworks often give a control no name, and an id that is made up for each page. */
@@ -159,7 +182,10 @@ function ownerOf(
   if (controls.every((each) => matches(each, ":disabled,[aria-disabled=true]"))) return undefined;
   // `readonly` means nothing on a box or a list.
   const isTypedInto = !isChoice(control) && !control.options && !field.widget;
-  const canBeFilled = control.type != "file" && !(isTypedInto && control.readOnly);
+  const canBeFilled =
+    control.type != "file" &&
+    !(isTypedInto && control.readOnly) &&
+    (field.kind != "editor" || !!editableIn(field.widget!));
   const mayBeUnseen =
     rule.mode != "draft" &&
     (param?.allowHidden || (rule.mode == "script" && isListedByName && control.type != "hidden"));

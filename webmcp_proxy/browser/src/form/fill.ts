@@ -57,7 +57,8 @@ export class Filling {
     }
     for (const field of offered(fields)) {
       const mayDepend = field.controls[0].options && given.some(isAChoice);
-      const isUnfilled = isEmpty(this.leftoverIn(field)?.before ?? valueOf(field));
+      const isUnfilled =
+        field.param?.required || isEmpty(this.leftoverIn(field)?.before ?? valueOf(field));
       if (field.isRequired && !this.gives(field.name) && isUnfilled && !mayDepend) {
         faults.set(field.name, "required");
       }
@@ -89,8 +90,9 @@ export class Filling {
 
   private takeHold(): void {
     const { scope } = this;
-    holdBack(scope);
-    const activity = new Activity(scope, heldBack);
+    const form = findForm(this.rule);
+    const activity = new Activity(scope, (action) => heldBack(action, form));
+    holdBack(scope, form);
     // Once the person acts we wait for nothing, and so are done before their click lands.
     const personActs = new Promise<void>((acted) => {
       for (const type of ["pointerdown", "keydown"]) {

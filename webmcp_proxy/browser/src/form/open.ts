@@ -16,7 +16,7 @@ export function pressOpener(rule: Rule, form?: Form): boolean {
   const folded = panels.filter((panel) => matches(panel, "details:not([open])"));
   const opener = openerOf(rule) ?? declaredOpener(panels.filter((panel) => !isShown(panel)));
   for (const details of folded) (details as HTMLDetailsElement).open = true;
-  if (opener && !(form && isShown(form.root))) press(opener);
+  if (opener && !(folded[0] && form && isShown(form.root))) press(opener);
   return !!(opener ?? folded[0]);
 }
 

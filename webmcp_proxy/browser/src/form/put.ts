@@ -96,9 +96,7 @@ async function pick(
 }
 
 async function putIntoEditor(field: Field, text: string, hands: Hands): Promise<Outcome> {
-  const editable = editableIn(field.widget!);
-  const refusal = { reason: "this editor cannot be filled; the person has to write it" };
-  if (!editable) return refusal;
+  const editable = editableIn(field.widget!)!;
   const [control] = field.controls;
   // An editor writes its own markup here when it changes or the form is sent.
   if (control != field.widget) setValue(control, text);
@@ -110,7 +108,7 @@ async function putIntoEditor(field: Field, text: string, hands: Hands): Promise<
   hands.act(() => replaceSelection(editable, text));
   await hands.settle();
   hands.act(() => leave(editable));
-  return refusal;
+  return { reason: "the editor did not take this text" };
 }
 
 const outlines = new WeakMap<Element, Scope>();

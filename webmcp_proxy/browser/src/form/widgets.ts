@@ -28,23 +28,32 @@ export const isList = (widget: HTMLElement): boolean => matches(widget, LIST);
 /** What a person uses in place of a control that the page has put out of sight. */
 export function standInFor(control: Control, form: Form): HTMLElement | undefined {
   if (control.type == "hidden") {
-    return form.all<HTMLElement>(EDITABLE).find((each) => attribute(each, "input") == control.id);
+    const editors = control.id ? form.all<HTMLElement>(EDITABLE) : [];
+    return editors.find((each) => attribute(each, "input") == control.id);
   }
   const isTextarea = control.type == "textarea";
   const neighbours = [nextOf(control), previousOf(control)].filter(
     (each): each is HTMLElement => !!each && !matches(each, CONTROLS) && isUsable(each, form.root),
   );
+  // A widget may have several parts beside its control, all in one wrapper.
+  const wrapper = parentOf(control)!;
+  const isItsWrapper =
+    wrapper != form.root && !all(CONTROLS, wrapper)[1] && isUsable(wrapper, form.root);
   const suits = (widget: HTMLElement) =>
     isTextarea
       ? editableIn(widget)
       : matches(widget, `:is(${LIST},[role=spinbutton]):not(input[name])`);
   return (
-    neighbours.flatMap((each) => [each, ...all(DRAWS_A_CONTROL, each)]).find(suits) ??
+    [...neighbours, ...(isItsWrapper ? [wrapper] : [])]
+      .flatMap((each) => [each, ...all(DRAWS_A_CONTROL, each)])
+      .find(suits) ??
     neighbours.find(
       (each) =>
         (isTextarea || control.options) &&
-        NAMED_AS_WIDGET.test(attribute(each, "class")) &&
-        !all("[name]", each)[0],
+        [each, ...all(":scope>*", each)].some((part) =>
+          NAMED_AS_WIDGET.test(attribute(part, "class")),
+        ) &&
+        !all(`:is(${CONTROLS})[name]`, each)[0],
     )
   );
 }

@@ -6,7 +6,7 @@ import { Requests } from "./requests";
 
 const QUIET_MS = 35; // Two frames.
 const LONGEST_DEBOUNCE_MS = 600;
-const LONGEST_ECHO_MS = 10_000; // A longer timer is no answer to a gesture.
+const LONGEST_ECHO_MS = 5000; // A longer timer is no answer to a gesture.
 const LONGEST_CHAIN = 3; // Beyond this, timers that set timers are a clock.
 const MOST_CHANGES = 3; // And an element that changes more often is an animation.
 export const MOST_BUSY_MS = 2500;
@@ -20,7 +20,7 @@ export class Activity {
   private stirredAt = now();
   private changedAt = now();
   private chain = 0;
-  private timersDue = new Map<unknown, number>();
+  private timersDue = new Map<unknown, { due: number; isShort: boolean }>();
 
   /** `runTimer` wraps the callback of each timer that a gesture set off. */
   constructor(scope: Scope, runTimer: Runner = (action) => action()) {
@@ -61,13 +61,16 @@ export class Activity {
     return isLoading || now() - this.changedAt < QUIET_MS;
   }
 
-  get hasTimers(): boolean {
-    return [...this.timersDue.values()].some((due) => now() < due + QUIET_MS);
+  /** Long ones mostly hide a message again, so they count only where nothing has happened yet. */
+  hasTimers(longToo = false): boolean {
+    return [...this.timersDue.values()].some(
+      ({ due, isShort }) => (isShort || longToo) && now() < due + QUIET_MS,
+    );
   }
 
   async settle(): Promise<void> {
     await nextTask();
-    await until(() => !this.isChanging && !this.hasTimers, MOST_BUSY_MS);
+    await until(() => !this.isChanging && !this.hasTimers(), MOST_BUSY_MS);
   }
 
   private watchTimers(scope: Scope, runTimer: Runner): void {
@@ -81,7 +84,9 @@ export class Activity {
           runTimer(() => this.cause(() => callback.apply(window, rest), chain + 1));
       }
       const id = setTimer();
-      if (isAnEcho && ms <= LONGEST_DEBOUNCE_MS) this.timersDue.set(id, now() + ms);
+      if (isAnEcho && ms <= LONGEST_ECHO_MS) {
+        this.timersDue.set(id, { due: now() + ms, isShort: ms <= LONGEST_DEBOUNCE_MS });
+      }
       return id;
     });
     scope.replace(window as Window, "clearTimeout", (clear, [id]) => {

@@ -2,7 +2,7 @@
 
 import { now, safely, type Scope, startTimer } from "../platform/scope";
 import { settings } from "../settings";
-import { decoded, parseUrl } from "./address";
+import { decoded, parseUrl, withoutFragment } from "./address";
 
 const MOST_TEXT = 200_000;
 const STREAM_MS = 2000; // An answer that is still coming after this long may never end.
@@ -33,6 +33,26 @@ async function bodyText(body: unknown): Promise<string> {
   if (body instanceof Blob) return body.slice(0, MOST_TEXT).text();
   if (ArrayBuffer.isView(body)) return new TextDecoder().decode(body);
   return String((await body) ?? "");
+}
+
+export function replaceXhrSend(
+  scope: Scope,
+  standIn: (
+    send: () => void,
+    xhr: XMLHttpRequest,
+    method: string,
+    url: unknown,
+    body: unknown,
+  ) => void,
+): void {
+  const opened = new WeakMap<XMLHttpRequest, [method: string, url: unknown]>();
+  scope.replace(XMLHttpRequest.prototype, "open", (open, [method, url], xhr) => {
+    opened.set(xhr, [method, url]);
+    return open();
+  });
+  scope.replace(XMLHttpRequest.prototype, "send", (send, [body], xhr) =>
+    standIn(send, xhr, ...(opened.get(xhr) ?? ["POST", ""]), body),
+  );
 }
 
 export class Requests {
@@ -103,19 +123,18 @@ export class Requests {
 
   private watchXhr(): void {
     const { scope } = this;
-    const opened = new WeakMap<XMLHttpRequest, [method: string, url: unknown]>();
-    scope.replace(XMLHttpRequest.prototype, "open", (open, [method, url], xhr) => {
-      opened.set(xhr, [method, url]);
-      return open();
-    });
-    scope.replace(XMLHttpRequest.prototype, "send", (send, [body], xhr) => {
-      const [method, url] = opened.get(xhr) ?? ["POST", ""];
+    replaceXhrSend(scope, (send, xhr, method, url, body) => {
       const end = safely(() => this.begin(method, url, body));
+      const ending = () => ({
+        status: xhr.status,
+        isRedirected: xhr.responseURL != withoutFragment(parseUrl(String(url))?.href ?? ""),
+      });
+      // The page may go elsewhere from its own handler, before the request has quite ended.
+      scope.listen(xhr, "readystatechange", () => xhr.status && end?.(ending(), false));
       scope.listen(xhr, "loadend", () => {
-        const { status, response, responseURL } = xhr;
+        const { response } = xhr;
         const reply = typeof response == "string" ? response : JSON.stringify(response);
-        const isRedirected = responseURL != parseUrl(String(url))?.href.replace(/#.*/, "");
-        end?.({ status, reply, isRedirected });
+        end?.({ ...ending(), reply });
       });
       try {
         return send();

@@ -69,7 +69,8 @@ function isLaidAway(
   const isOffThePage =
     box.right < Math.min(outer.left, page.left) ||
     box.bottom < Math.min(outer.top, page.top) ||
-    box.left > Math.max(outer.right, page.right);
+    box.left >= Math.max(outer.right, page.right) ||
+    box.top > outer.bottom + innerHeight + FAR;
   const isCutOff =
     /hidden|clip/.test(style.overflowX) && (inner.left >= box.right || inner.right <= box.left);
   const isShrunk = style.transform != "none" && box.width * box.height < 2;
