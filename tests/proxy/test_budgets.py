@@ -14,7 +14,7 @@ from tests.support.wire import Wire
 from webmcp_proxy import create_app
 from webmcp_proxy.config import parse_config
 from webmcp_proxy.proxy.budgets import Budgets, Shares
-from webmcp_proxy.proxy.rewrite.codings import SMALL_ENCODER_BYTES
+from webmcp_proxy.proxy.rewrite.codings import ENCODER_BYTES
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 5), st.integers(1, 40))))
@@ -81,7 +81,7 @@ def test_the_encoder_of_a_paused_page_counts(site_with, coding):
         origin.begin_chunks(headers=coded(coding))
         origin.send_chunk(flushed([b"<p>", b""], coding)[0])
         client.read_head()
-        assert site.app.shares.held.used > SMALL_ENCODER_BYTES
+        assert site.app.shares.held.used > ENCODER_BYTES
     wait_until(lambda: site.app.shares.held.used == 0)
 
 

@@ -6,6 +6,7 @@ cookies, redirects and a retry, and would hand one visitor what the origin sent 
 
 import asyncio
 import os
+import re
 import socket
 import ssl
 import time
@@ -30,6 +31,7 @@ _MAX_HEADER_BYTES = 128 << 10  # Real Content-Security-Policy lines pass aiohttp
 _MAX_HEADERS = 1024
 # aiohttp stops reading at twice this. It is what a slow client costs, and most pages fit in it.
 _READ_AHEAD = 128 << 10
+_STATED_LENGTH = re.compile(rb"HTTP/1\.1 200 (?:.*\n)+?(?i:content-length): (\d{1,15})\r")
 
 
 class OriginConnection(ResponseHandler):
@@ -43,7 +45,7 @@ class OriginConnection(ResponseHandler):
     owner: Hashable | None = None  # The client that logged in on it.
     _past_upgrade = b""
     _upload: asyncio.Task[bool] | None = None
-    _was_reset = False
+    _is_head = _was_reset = False
 
     # These are set once it is connected.
     origin: Origin
@@ -59,9 +61,9 @@ class OriginConnection(ResponseHandler):
             raise Failure(400, "bad-request", "the target or a header breaks its line")
         if self.transport is None or self.transport.is_closing():
             raise aiohttp.ServerDisconnectedError
-        self.status, self._upload = 0, None
+        self.status, self._upload, self._is_head = 0, None, method == "HEAD"
         self.set_response_params(
-            skip_payload=method == "HEAD",
+            skip_payload=self._is_head,
             read_until_eof=True,
             auto_decompress=False,
             read_bufsize=_READ_AHEAD,
@@ -101,18 +103,21 @@ class OriginConnection(ResponseHandler):
         protocol.data_received(self._past_upgrade)
 
     def data_received(self, data: bytes) -> None:
-        if self.upgraded:
+        if not data:  # aiohttp resumes its parser this way.
+            ResponseHandler.data_received(self, data)
+        elif self.upgraded:
             self._past_upgrade += data
-        elif not self.has_spoken and data:
+        elif not self.has_spoken:
             # Some origins send bytes past their answer's end. aiohttp would drop an answer that
             # it has not yet handed over along with them, so the head goes first, by itself.
             self.has_spoken = True
             head_end = data.find(b"\r\n\r\n") + 4
-            if 4 < head_end < len(data):
+            stated = None if self._is_head else _STATED_LENGTH.match(data, 0, head_end)
+            if head_end > 4 and len(data) > head_end + (int(stated[1]) if stated else 0):
                 ResponseHandler.data_received(self, data[:head_end])
                 return self.data_received(data[head_end:])
             ResponseHandler.data_received(self, data)
-        elif data and self.status and self.body.is_eof():
+        elif self.status and self.body.is_eof():
             self.abort()
             self.on_stray_bytes(data)
         else:

@@ -19,13 +19,13 @@ else:
 IDENTITY = b"identity"
 KNOWN = (b"gzip", b"br", b"zstd", IDENTITY)
 
-_STEP = 256 << 10  # Decoded bytes per step, so that a bomb is met one piece at a time.
+_STEP = 512 << 10  # Decoded bytes per step, so that a bomb is met one piece at a time.
 # Each is near the fastest level whose output stays close to the size that origins send.
-_GZIP_LEVEL, _BROTLI = 2, {"quality": 2}
-SMALL_ENCODER_BYTES = 256 << 10
-_SMALL_BROTLI = {"quality": 1, "lgwin": 14}
+_GZIP_LEVEL, _BROTLI_QUALITY, _ZSTD_LEVEL = 2, 1, 1
+ENCODER_BYTES = 256 << 10  # What an Encoder keeps, with these windows. The usual ones take 2 MB.
+_SMALL_BROTLI = {"quality": _BROTLI_QUALITY, "lgwin": 14}
 _SMALL_ZSTD: dict[int, int] = {
-    zstd.CompressionParameter.compression_level: 1,
+    zstd.CompressionParameter.compression_level: _ZSTD_LEVEL,
     zstd.CompressionParameter.window_log: 15,
 }
 _LIBRARY_ERRORS: tuple[Any, ...] = (brotli.error, igzip_lib.IsalError, zstd.ZstdError)
@@ -94,6 +94,8 @@ class Decoder:
 
 def decode(data: bytes, coding: bytes, limit: int, *, whole: bool = True) -> bytes | None:
     """The decoded bytes, or None if there are more than `limit` of them."""
+    if coding == IDENTITY:
+        return data if len(data) <= limit else None
     decoder = Decoder(coding)
     pieces, size = [], 0
     for piece in decoder.feed(data):
@@ -106,18 +108,25 @@ def decode(data: bytes, coding: bytes, limit: int, *, whole: bool = True) -> byt
     return b"".join(pieces)
 
 
-class Encoder:
-    """What each call returns can be decoded at once, without waiting for the next."""
+def encode(page: bytes, coding: bytes) -> bytes:
+    if coding == b"gzip":
+        return igzip_lib.compress(page, _GZIP_LEVEL, igzip_lib.COMP_GZIP)
+    if coding == b"br":
+        return bytes(brotli.compress(page, quality=_BROTLI_QUALITY))
+    return zstd.compress(page, _ZSTD_LEVEL) if coding == b"zstd" else page
 
-    def __init__(self, coding: bytes, *, small: bool = False) -> None:
-        """A small one keeps about SMALL_ENCODER_BYTES between calls, and others up to 2 MB."""
+
+class Encoder:
+    """For a page that leaves in parts. What each call returns can be decoded at once."""
+
+    def __init__(self, coding: bytes) -> None:
         self._gzip = self._brotli = self._zstd = None
         if coding == b"gzip":
             self._gzip = isal_zlib.compressobj(_GZIP_LEVEL, wbits=31)
         elif coding == b"br":
-            self._brotli = brotli.Compressor(**(_SMALL_BROTLI if small else _BROTLI))
+            self._brotli = brotli.Compressor(**_SMALL_BROTLI)
         elif coding == b"zstd":
-            self._zstd = zstd.ZstdCompressor(options=_SMALL_ZSTD if small else None)
+            self._zstd = zstd.ZstdCompressor(options=_SMALL_ZSTD)
 
     def encode(self, data: bytes, *, last: bool) -> bytes:
         if gzip := self._gzip:

@@ -17,15 +17,15 @@ from webmcp_proxy.proxy.exchange import Exchange
 from webmcp_proxy.proxy.failures import Failure
 from webmcp_proxy.proxy.headers import HeaderIndex
 from webmcp_proxy.proxy.rewrite.codings import (
+    ENCODER_BYTES,
     IDENTITY,
-    SMALL_ENCODER_BYTES,
     Decoder,
     Encoder,
     Undecodable,
 )
 from webmcp_proxy.proxy.rewrite.eligibility import coding_of, page_start
 from webmcp_proxy.proxy.rewrite.offloading import on_decoded
-from webmcp_proxy.proxy.rewrite.outgoing import PIECE, send_in_pieces
+from webmcp_proxy.proxy.rewrite.outgoing import SMALL_BODY, send_in_pieces
 from webmcp_proxy.proxy.rewrite.site_pages import SitePages
 
 PAUSE = 0.025  # Longer than the gaps within a transfer, and too short for a person to notice.
@@ -205,11 +205,11 @@ class HeldPage:
             part = splice(beginning, insertions, self._released, length)
             self._released_insertions += [i for i in insertions if i[0] >= self._released]
             self._released = length
-            self._encoder = self._encoder or Encoder(self._coding, small=True)
+            self._encoder = self._encoder or Encoder(self._coding)
             return self._encoder.encode(part, last=False)
 
         if not self._reparsed and self._coding != IDENTITY:
-            self._hold(SMALL_ENCODER_BYTES, more=True)
+            self._hold(ENCODER_BYTES, more=True)
         self._unparsed_since = None
         part = await on_decoded(self._received(), self._coding, self._config, release, whole=False)
         if part is not None:
@@ -226,7 +226,7 @@ class HeldPage:
         sending = self._pass_on(self._passing, self._received(), more)
         self._let_go()
         if self._encoder and self._coding != IDENTITY:
-            self._charge(SMALL_ENCODER_BYTES)
+            self._charge(ENCODER_BYTES)
         await sending
 
     def _pass_on(self, decoder: Decoder, chunk: bytes, more: bool) -> Awaitable[None]:
@@ -283,7 +283,7 @@ class HeldPage:
         return self._send(message)
 
     def _send_body(self, body: bytes, more: bool) -> Awaitable[None]:
-        if len(body) <= PIECE:
+        if len(body) <= SMALL_BODY:
             return self._send({"type": "http.response.body", "body": body, "more_body": more})
         limit = self._config.server.max_buffered_bytes
         return send_in_pieces(BytesIO(body), more, self._send, self._pages.shares, limit)

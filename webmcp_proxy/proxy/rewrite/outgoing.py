@@ -10,8 +10,8 @@ from starlette.types import Send
 
 from webmcp_proxy.proxy.budgets import Shares
 
-# The server's buffer, which no budget counts, gets this much at a time.
-PIECE = 256 << 10
+SMALL_BODY = 256 << 10  # This much may wait in the server's buffer, which no budget counts.
+_PIECE_OF_MEMORY, _PIECE_OF_FILE = 1 << 20, SMALL_BODY
 _FILE_BYTES_PER_BUFFERED_BYTE = 8
 
 
@@ -36,13 +36,15 @@ async def send_in_pieces(body: BytesIO, more: bool, send: Send, shares: Shares, 
                 source, share = file, shares.spooled
                 share.add(size)
         source.seek(0)
-        while (rest := size - source.tell()) > 0:
+        while source.tell() < size:
             piece = (
-                body.read(PIECE) if source is body else await asyncio.to_thread(source.read, PIECE)
+                body.read(_PIECE_OF_MEMORY)
+                if source is body
+                else await asyncio.to_thread(source.read, _PIECE_OF_FILE)
             )
-            await send(
-                {"type": "http.response.body", "body": piece, "more_body": more or rest > PIECE}
-            )
+            await send({"type": "http.response.body", "body": piece, "more_body": True})
+        # The server takes this once the client has read the rest.
+        await send({"type": "http.response.body", "body": b"", "more_body": more})
     finally:
         share.add(-size)
         source.close()

@@ -10,7 +10,7 @@ from webmcp_proxy.page.parse.bounded import bounded
 from webmcp_proxy.page.parse.limits import Unstampable
 from webmcp_proxy.page.tokens import Template, proven_template, shared_pieces
 from webmcp_proxy.proxy.budgets import Cache
-from webmcp_proxy.proxy.rewrite.codings import IDENTITY, Encoder, decode
+from webmcp_proxy.proxy.rewrite.codings import IDENTITY, decode, encode
 from webmcp_proxy.proxy.rewrite.offloading import on_decoded
 
 # The same bytes as last time, the same but for tokens, or a page that had to be parsed.
@@ -87,7 +87,7 @@ class PageCache:
             misses = misses if last and last.is_too_costly else 1
         recoded = None
         if rewrite.insertions and coding != IDENTITY:
-            recoded = Encoder(coding).encode(splice(page, rewrite.insertions), last=True)
+            recoded = encode(splice(page, rewrite.insertions), coding)
         return _Entry(received, context.policies, rewrite, recoded, template, misses)
 
     def _learn(
