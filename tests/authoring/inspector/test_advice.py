@@ -200,13 +200,14 @@ def test_a_rule_that_misses_its_form_is_mended_and_not_doubled(publisher, keys):
         ({"message": "Thanks, Ada! It is no. A-1042."}, {"text": "Thanks, *! It is no. *."}),
         ({"message": "Danke.\nWir schreiben an a@b.test"}, {"text": "Danke.*Wir schreiben an"}),
         ({"url": f"{SITE}/orders/12/done?x=1"}, {"paths": ["/orders/*/done"]}),
+        ({"message": "The site shows no message.", "untrusted": False}, None),
         ({"message": "12", "url": f"{SITE}/a"}, None),
         ({"message": "Thank you.", "outcome": "error"}, None),
     ],
 )
 def test_a_sent_is_confirmed_by_what_will_be_the_same_next_time(publisher, answer, condition):
     publisher.save({"preset": "contact-form-7", "name": "tool"})
-    answer = {"tool": "tool", "outcome": "sent"} | answer
+    answer = {"tool": "tool", "outcome": "sent", "untrusted": True} | answer
     given = {"name": "Ada Lovelace", "email": "a@b.test", "count": 2}
     mend = confirmation(load_config(publisher.file), "/a", answer, given)
     results = condition and [{"outcome": "success", **condition}]

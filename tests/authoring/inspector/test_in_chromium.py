@@ -1,16 +1,19 @@
-"""The inspector as a publisher uses it: under `dev`, in a browser without WebMCP."""
+"""The inspector as a publisher uses it: under `dev` of an https site, in a browser without WebMCP."""
 
 import json
+import ssl
 from urllib.parse import parse_qs
 
 import httpx
 import pytest
+import trustme
 
 from tests.support.commands import serve_pages
 from tests.support.page_table import document
 from tests.support.servers import Command
 from tests.support.wire import ScriptedOrigin
 
+SITE = "https://shop.test"
 INSPECTOR = "/_webmcp/inspector"
 SEARCH_RULE = """
 [[forms]]
@@ -47,7 +50,11 @@ BUILT = """<div style="height: 2000px"></div><script>setTimeout(() => document.b
   '<form id=late method=post><h2>Newsletter</h2><label>Email <input name=email></label><button>Join</button></form>'), 300)</script>"""
 LOGIN = '<form method="post" action="/login"><input name="user"><input type="password" name="pw"><button>Log in</button></form>'
 ADDRESS = '<form method="post"><h2>Your address</h2><label>Town <input name="town"></label><button>Save</button></form>'
-NO_FRAMES = {"X-Frame-Options": "DENY", "Content-Security-Policy": "frame-ancestors 'none'"}
+STRICT = {
+    "X-Frame-Options": "DENY",
+    "Content-Security-Policy": "frame-ancestors 'none'",
+    "Cache-Control": "max-age=600",
+}
 # The inspector waits three seconds before it clicks, as a person would.
 IMPATIENT = """if (top == window) {
   const wait = setTimeout;
@@ -58,13 +65,18 @@ IMPATIENT = """if (top == window) {
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dev")
-    with ScriptedOrigin() as origin:
-        settings = f'[origin]\nbase_url = "{origin.url}"\n[server]\ndrain_delay = 0\n'
-        settings += SEARCH_RULE.replace("SITE", origin.url)
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("shop.test").configure_cert(tls)
+    authority.cert_pem.write_to_path(folder / "ca.pem")
+    with ScriptedOrigin(tls) as origin:
+        settings = f'[origin]\nbase_url = "{SITE}"\nconnect_to = "127.0.0.1:{origin.port}"\n'
+        settings += (
+            f'ca_file = "ca.pem"\n[server]\ndrain_delay = 0\n{SEARCH_RULE.replace("SITE", SITE)}'
+        )
         (folder / "webmcp.toml").write_text(settings + CONTACT_RULE)
         with Command(folder, "dev") as command:
             command.origin, command.settings = origin, settings
-            command.host = f"site-{origin.port}.localhost:{command.port}"
+            command.host = f"shop-test.localhost:{command.port}"
             command.local = f"http://{command.host}"
             yield command
 
@@ -75,9 +87,9 @@ def dev(running):
     origin.reset()
     links = "".join(f'<a href="/{name}">{name}</a> ' for name in ("contact", "built", "account"))
     pages = {
-        "/": document(links + SEARCH.replace("SITE", origin.url)),
+        "/": document(links + SEARCH.replace("SITE", SITE)),
         "/find": document("<main><ul><li><a href=/1>Boston fern</a><li><a href=/2>Tree fern</a>"),
-        "/contact": {"body": document(CONTACT), "headers": NO_FRAMES},
+        "/contact": {"body": document(CONTACT), "headers": STRICT},
         "/send": {"status": 303, "headers": {"Location": "/thanks"}},
         "/thanks": document("<main><p>Thank you, we will write to visitor@example.org soon.</p>"),
         "/built": document(BUILT),
@@ -85,14 +97,17 @@ def dev(running):
         "/login?next=account": document(LOGIN),
         "/login": {
             "status": 303,
-            "headers": {"Location": "/account", "Set-Cookie": "id=1; Path=/account; Secure"},
+            "headers": {
+                "Location": f"{SITE}/account",
+                "Set-Cookie": "__Secure-id=1; Path=/account; Domain=shop.test; Secure; HttpOnly",
+            },
         },
     }
     serve_pages(origin, pages)
     as_a_stranger = origin.script
 
     def script(request, wire):
-        if (request.target, request.get("cookie")) == ("/account", "id=1"):
+        if (request.target, request.get("cookie")) == ("/account", "__Secure-id=1"):
             return wire.reply(document(ADDRESS).encode())
         return as_a_stranger(request, wire)
 
@@ -196,7 +211,7 @@ def test_enter_tries_a_call_and_sends_nothing(dev, tab):
     card.locator("[data-parameter=q]").fill("fern")
     tab.keyboard.press("Enter")
     shown = card.locator(".output pre").inner_text(timeout=60_000)
-    assert shown == f"GET {dev.origin.url}/find?q=fern&csrf=…"
+    assert shown == f"GET {SITE}/find?q=fern&csrf=…"
     assert not [each for each in dev.origin.requests if each.target.startswith("/find")]
 
 
@@ -227,7 +242,7 @@ def test_advice_is_copied_and_a_refused_config_is_told(dev, tab):
 
 
 def test_it_tells_of_a_redirect_and_sees_a_login_for_one_path(dev, tab):
-    card = inspect(tab, dev, f"127.0.0.1:{dev.origin.port}/account")
+    card = inspect(tab, dev, "shop.test/account")
     assert "password" in card.inner_text()
     assert "/account redirected to /login?next=account" in tab.inner_text("#redirected")
     tab.frame_locator("iframe").get_by_role("button").click()
@@ -235,14 +250,6 @@ def test_it_tells_of_a_redirect_and_sees_a_login_for_one_path(dev, tab):
     assert tab.is_hidden("#redirected")
     as_the_person = [each for each in dev.origin.requests if each.get("cookie")]
     assert [each.target for each in as_the_person] == ["/account"] * 2  # The frame, and we.
-
-
-def test_it_says_when_dev_has_stopped(dev, tab, tmp_path):
-    with Command(tmp_path, "dev", "--origin", dev.origin.url) as other:
-        tab.goto(other.url + INSPECTOR)
-        tab.wait_for_selector("#cards article")
-        assert tab.is_hidden("#stopped")
-    tab.wait_for_selector("#stopped")
 
 
 def ask(dev, question, target="/", origin=None, **order):
@@ -272,3 +279,12 @@ def test_it_reads_only_the_site(dev):
         serve_pages(dev.origin, {"/away": {"status": 302, "headers": {"Location": other.url}}})
         assert "redirects to" in ask(dev, "cards", "/away").json()["error"]
         assert not other.requests
+
+
+def test_it_says_when_dev_has_stopped(tab, origin, tmp_path):
+    serve_pages(origin, {"/": document(ADDRESS)})
+    with Command(tmp_path, "dev", "--origin", origin.url) as command:
+        tab.goto(command.url + INSPECTOR)
+        tab.wait_for_selector("#cards article")
+        assert tab.is_hidden("#stopped")
+    tab.wait_for_selector("#stopped")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from webmcp_proxy.authoring.browser.call_report import CallReport
 from webmcp_proxy.authoring.browser.chromium import Tab, chromium, tab_at
 from webmcp_proxy.authoring.browser.hosting import Hosted, Hosting
+from webmcp_proxy.authoring.fetching import Fetcher
 from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.config import Config
 from webmcp_proxy.config.forms import DEFAULT_TIMEOUT, RESULT_TOOL
@@ -96,7 +97,7 @@ class Caller:
         seconds = max((rule.timeout or 0 for rule in rules), default=0) or DEFAULT_TIMEOUT
         if not sends:
             tab.gate.shut()
-            tab.page.context.route("**/*", _abort)  # Else an error page would replace this one.
+            tab.page.context.route("**/*", lambda route: self._intercept(route))
         elif any(rule.autosubmit for rule in rules) and tool["isWrite"]:
             tab.page.wait_for_timeout(PAUSE_SECONDS * 1000)
         report = self._report = CallReport(tokens=tab.page.evaluate(_TOKENS))
@@ -179,6 +180,15 @@ class Caller:
             with suppress(ValueError):  # Chromium leaves JSON with Latin-1 letters unparsed.
                 report.output = json.loads(report.output)
 
+    def _intercept(self, route: "Route") -> None:
+        """Our script loads a part of itself at the first call. Nothing else is fetched."""
+        ours = re.escape(f"{site_of(self._hosted.url)}{self._config.paths.namespace}/")
+        if re.fullmatch(rf"{ours}[\w.-]+\.js", route.request.url):
+            with suppress(Unavailable), Fetcher(self._config) as fetcher:
+                script = fetcher.get(route.request.url, follow=lambda _: False)
+                return route.fulfill(body=script.body, content_type="text/javascript")
+        route.abort("aborted")  # Left to the gate, it would show an error page in this one's place.
+
     def _confirm(self, dialog: "Dialog") -> None:
         self._report.clicked |= dialog.type == "confirm"
         dialog.accept()
@@ -209,7 +219,3 @@ class Caller:
 
     def _as_site(self, text: bytes) -> str:
         return self._hosted.to_site(text).decode(errors="replace")
-
-
-def _abort(route: "Route") -> None:
-    route.abort("aborted")

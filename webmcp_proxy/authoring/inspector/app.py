@@ -22,7 +22,7 @@ from webmcp_proxy.authoring.dev.local_site import LocalSite, is_local_request, w
 from webmcp_proxy.authoring.fetching import Fetcher
 from webmcp_proxy.authoring.inspector.cards import PageView
 from webmcp_proxy.authoring.inspector.confirming import confirmation
-from webmcp_proxy.authoring.inspector.framing import allowing_own_frames
+from webmcp_proxy.authoring.inspector.framing import fit_for_the_frame
 from webmcp_proxy.authoring.inspector.manual import explained_findings
 from webmcp_proxy.authoring.inspector.site_map import SiteMap, listed_pages, listed_tools
 from webmcp_proxy.authoring.inspector.statuses import Statuses
@@ -87,7 +87,7 @@ class Inspector:
         asset = scope["path"].startswith(namespace) and _ASSETS.get(scope["path"][len(namespace) :])
         if not (asset or QUESTION in request.headers or f"{scope['path']}/".startswith(f"{base}/")):
             if not scope["path"].startswith(f"{namespace}/"):
-                send = self._statuses.noting(request, allowing_own_frames(send))
+                send = self._statuses.noting(request, fit_for_the_frame(send))
             return await self._app(scope, receive, send)
         # Behind another server, such as a tunnel, every request would seem to be local.
         if not is_local_request(scope) or {"x-forwarded-for", "forwarded"} & {*request.headers}:

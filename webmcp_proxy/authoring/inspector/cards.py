@@ -101,7 +101,16 @@ class PageView:
         disabled = (each for each in form.controls if each.get("type") == "submit")
         said = caption(button) if (button := button or next(disabled, None)) else ""
         card = self._card(report.tool, report.rule, report)
-        card.heading = form.heading or said or next(iter(labels), "") or "A form without words"
+        is_search = form.is_plainly_a_search and not (
+            form.heading and not form.is_headed_by_the_page
+        )
+        card.heading = (
+            "Search" * is_search
+            or form.heading
+            or said
+            or next(iter(labels), "")
+            or "A form without words"
+        )
         card.place, card.button = form.element.get("data-webmcp-form"), said
         card.fields = ", ".join(labels[:_MOST_FIELDS])
         card.fields += f" and {len(labels) - _MOST_FIELDS} more" * (len(labels) > _MOST_FIELDS)

@@ -19,7 +19,8 @@ def confirmation(config: Config, target: str, answer: Any, given: dict[str, Any]
     named = [rule for rule in config.forms if rule.name == answer.get("tool")]
     rule = next((rule for rule in named if rule.applies_to(target)), None)
     landed = pathname_of(str(answer.get("url") or target))
-    if text := _lasting_words(str(answer.get("message") or ""), given):
+    sites_words = answer.get("untrusted") and answer.get("message")  # Else they are our own.
+    if text := _lasting_words(str(sites_words or ""), given):
         condition: dict[str, Any] = {"text": text}
     elif landed != pathname_of(target):
         condition = {"paths": [re.sub(r"\d+", "*", landed)]}

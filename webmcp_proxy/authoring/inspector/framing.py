@@ -1,4 +1,4 @@
-"""Letting the inspector show the site's pages in a frame, which many sites forbid."""
+"""Letting the inspector show the site's pages in a frame, and always as the rules now make them."""
 
 import re
 
@@ -7,16 +7,17 @@ from starlette.types import Message, Send
 _ANCESTORS = re.compile(rb"(frame-ancestors)(\s+'none')?", re.IGNORECASE)
 
 
-def allowing_own_frames(send: Send) -> Send:
+def fit_for_the_frame(send: Send) -> Send:
     """Other sites still cannot frame what they could not before."""
 
-    async def send_allowing(message: Message) -> None:
-        if message["type"] == "http.response.start":
-            headers = [(name, _allowing(name, value)) for name, value in message.get("headers", ())]
-            message = {**message, "headers": headers}
+    async def send_fit(message: Message) -> None:
+        headers = message.get("headers", ())
+        if any(name == b"content-type" and b"html" in value for name, value in headers):
+            kept = [(name, _allowing(name, value)) for name, value in headers]
+            message = {**message, "headers": [*kept, (b"cache-control", b"no-store")]}
         await send(message)
 
-    return send_allowing
+    return send_fit
 
 
 def _allowing(name: bytes, value: bytes) -> bytes:

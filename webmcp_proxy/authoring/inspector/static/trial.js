@@ -9,6 +9,20 @@ import { element, fieldsFor, showAnswer, toolNamed } from "./tryout.js";
 
 const MODES_OF_OUR_SCRIPT = ["auto", "script", "draft"];
 
+/**
+ * Input for a search that should find something: the word that the page uses most.
+ * @type {(schema: Json, page: Document) => Json}
+ */
+const queryFor = ({ properties = {} }, page) => {
+  const name = Object.keys(properties).find(
+    (key) => properties[key].type == "string" && !properties[key].enum,
+  );
+  const text = (page.querySelector("main") ?? page.body).innerText.slice(0, 5000).toLowerCase();
+  const uses = [...Map.groupBy(text.match(/\p{L}{4,}/gu) ?? [], String).values()];
+  const word = uses.sort((a, b) => b.length - a.length)[0]?.[0];
+  return name && word ? { [name]: word } : {};
+};
+
 export class Trial {
   /** Whether any tool is being tried. The page and the cards then stay as they are. */
   static isBusy = false;
@@ -22,6 +36,7 @@ export class Trial {
   /** @type {Json} */
   #typed = {};
   #mayGoOn = false;
+  #isRead = false;
   #cancelling = new AbortController();
   #consent = element("input", { type: "checkbox", name: "consent", checked: true });
   #consentLabel = element(
@@ -74,10 +89,15 @@ export class Trial {
     if (!schema) return;
     const text = JSON.stringify(schema, null, 2);
     this.form.closest("article")?.querySelector(".schema")?.replaceChildren(text);
-    if (text == this.#schema) return;
+    const isRead = real ? !!real.annotations?.readOnlyHint : this.#isRead;
+    if (text == this.#schema && isRead == this.#isRead) return;
+    this.#isRead = isRead;
     const old = this.#fields.element;
     this.#schema = text;
-    this.#fields = fieldsFor(schema, this.#typed);
+    this.#fields = fieldsFor(schema, {
+      ...(isRead && page && queryFor(schema, page)),
+      ...this.#typed,
+    });
     old.replaceWith(this.#fields.element);
   }
 
@@ -99,7 +119,9 @@ export class Trial {
         : ask("call", this.target, { ...order, send: sends }));
       this.#show(call);
       this.hasAnswer = true;
-      const { html } = await ask("confirmation", this.target, { ...order, answer: call.output });
+      // A search that found no list has nothing to confirm.
+      const answer = this.#isRead ? null : call.output;
+      const { html } = await ask("confirmation", this.target, { ...order, answer });
       this.#output.insertAdjacentHTML("beforeend", html ?? "");
       this.#output.firstElementChild?.scrollIntoView({ block: "nearest" });
     } finally {
