@@ -2,7 +2,7 @@
 
     uv run --extra test --with atheris python -m tests.fuzz TARGET -max_total_time=60
 
-TARGET is pages, templates, validators or csp.
+TARGET is pages, tokens, templates, validators or csp.
 """
 
 import re
@@ -17,8 +17,10 @@ with atheris.instrument_imports(include=["webmcp_proxy"]):
     from webmcp_proxy.config.templates import BadValue, UrlTemplate
     from webmcp_proxy.page import PageContext, csp
     from webmcp_proxy.page.parse.bounded import parse_markup
+    from webmcp_proxy.page.parse.limits import Unstampable
     from webmcp_proxy.page.parse.parsing import parse_whole
     from webmcp_proxy.page.stamping import Stamping
+    from webmcp_proxy.page.tokens import proven_template, shared_pieces
     from webmcp_proxy.proxy.rewrite import validators
     from webmcp_proxy.stamper import page_rewriter
 
@@ -29,6 +31,10 @@ CONFIGS = [
     config_of(rule(selector=selector, params=[param]), rule("second"))
     for selector in markup.FORM_SELECTORS
     for param in markup.PARAM_SELECTORS[:4]
+]
+AUTO_CONFIGS = [
+    config_of(rule(selector=selector, params=["input"], mode="auto"))
+    for selector in markup.FORM_SELECTORS
 ]
 
 
@@ -53,6 +59,21 @@ def pages(data):
     assert stamp(stamped, config, charset="utf-8") == stamped, page
     length, early = rewriter.decided(page[: sum(data[1:2])], PageContext("/", "utf-8"))
     assert early == [each for each in rewrite.insertions if each[0] < length], page
+
+
+def tokens(data):
+    """A page with @ for each token, then three lines that fill them."""
+    words = [*markup.FORM_PIECES, *markup.OTHER_PIECES, *["@"] * 20, *["\n"] * 10, "<form id=@>"]
+    words += ["<form ", "<input ", " class=", " id=", " type=", "form", "script", "--", "toolname"]
+    page, *fills = [*spelled(data[1:], words).split("\n"), "a", "x", "b"]
+    first, second, third = (page.replace("@", fill).encode() for fill in fills[:3])
+    rewriter = page_rewriter(AUTO_CONFIGS[sum(data[:1]) % len(AUTO_CONFIGS)])
+    context = PageContext("/", "utf-8")
+    with suppress(Unstampable):
+        pieces = shared_pieces([first], second)
+        template = pieces and proven_template(second, pieces, rewriter, context)
+        if rewrite := template and template.rewrite(rewriter, third, context):
+            assert rewrite.insertions == rewriter.rewrite(third, context).insertions, (page, fills)
 
 
 def templates(data):
@@ -104,6 +125,12 @@ def policies(data):
 
 
 if __name__ == "__main__":
-    targets = {"pages": pages, "templates": templates, "validators": conditions, "csp": policies}
+    targets = {
+        "pages": pages,
+        "tokens": tokens,
+        "templates": templates,
+        "validators": conditions,
+        "csp": policies,
+    }
     atheris.Setup([sys.argv[0], "-max_len=120", *sys.argv[2:]], targets[sys.argv[1]])
     atheris.Fuzz()

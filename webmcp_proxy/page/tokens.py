@@ -24,7 +24,7 @@ from webmcp_proxy.page.parse.marking import MARKER
 from webmcp_proxy.page.rewriter import PageRewriter, Reading, Rewrite
 
 # Nothing in a token can end a value, a text or a comment.
-_TOKEN = re.compile(rb"(?:[\w+/.%]++|-++(?!!?>))++={0,2}")
+_TOKEN = re.compile(rb"(?:[A-Za-z0-9_+/.%]++|-++(?!!?>))++={0,2}")
 _TOKEN_BYTES = (string.ascii_letters + string.digits + "_+/.%-").encode()
 # After these, a token could spell a tag, a comment's start or a blank.
 _OPENINGS = (b"<", b"<!", b"<![", b"<?", b"&", b"&#")

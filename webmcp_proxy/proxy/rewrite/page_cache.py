@@ -57,9 +57,12 @@ class PageCache:
         is_same = entry and entry.received == received and entry.policies == context.policies
         if entry is None or not is_same or entry.is_too_costly:
             work = partial(self._next_entry, entry, received, coding, context)
-            entry = await on_decoded(received, coding, self._config, work)
+            last, entry = entry, await on_decoded(received, coding, self._config, work)
             reuse = "miss" if entry.misses else "tokens"
-            self._entries.put(key, entry, _size(entry, context), self._config.server.cache_bytes)
+            # A plain page that fits the template, as the last did, adds nothing worth keeping.
+            if entry.misses or entry.recoded or not last or last.misses:
+                limit = self._config.server.cache_bytes
+                self._entries.put(key, entry, _size(entry, context), limit)
         body = entry.recoded or received
         if coding == IDENTITY and entry.rewrite.insertions:
             body = splice(received, entry.rewrite.insertions)
