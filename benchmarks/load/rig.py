@@ -1,6 +1,7 @@
 """The processes of a load scenario. All listen on loopback, and end with the scenario."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,6 +19,15 @@ from tests.support.sites import config_for
 from tests.support.wire import Message, Wire
 
 HERE = Path(__file__).parent
+NGINX = shutil.which("nginx") or "/usr/sbin/nginx"
+NGINX_ORIGIN = """
+daemon off; pid origin.pid; events {}
+http {
+  access_log off; client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;
+  uwsgi_temp_path .; scgi_temp_path .;
+  server { listen 127.0.0.1:%d; return 200 "</html>"; }
+}
+"""
 
 
 class Rig(ExitStack):
@@ -32,6 +42,15 @@ class Rig(ExitStack):
         command = [sys.executable, "-m", "uvicorn", "origin:app", "--log-level", "critical"]
         self.origin = self._started([*command, "--port", str(self.origin_port)], cwd=HERE)
         wait_until(lambda: is_listening(self.origin_port), 60)
+
+    def start_nginx_origin(self) -> tuple[subprocess.Popen[bytes], int]:
+        port = free_port()
+        (self.folder / "origin.conf").write_text(NGINX_ORIGIN % port)
+        command = [NGINX, "-p", str(self.folder), "-c", "origin.conf", "-e", "stderr"]
+        nginx = self.enter_context(subprocess.Popen(command))
+        self.callback(nginx.terminate)  # A kill would leave its worker behind.
+        wait_until(lambda: is_listening(port), 60)
+        return nginx, port
 
     def start_proxy(self, *arguments: str, port: int | None = None) -> Command:
         command = Command(self.folder, "serve", "--no-access-log", *arguments, port=port)

@@ -1,7 +1,6 @@
 """Each scenario gives its figures, and whether they keep the promise in its docstring."""
 
 import re
-import shutil
 import signal
 import statistics
 import time
@@ -14,9 +13,10 @@ from typing import Any
 from websockets.sync.client import connect
 
 from benchmarks.load.origin import GIGABYTE, MEGABYTE
-from benchmarks.load.rig import Rig, get, growth, megabytes, open_files
+from benchmarks.load.rig import NGINX, Rig, get, growth, megabytes, open_files
 from tests.support import fronts
 from tests.support.servers import free_port, wait_until
+from tests.support.sites import config_for
 from tests.support.wire import Wire
 
 Outcome = tuple[dict[str, Any], bool]
@@ -53,8 +53,7 @@ def rolling_restart(rig: Rig) -> Outcome:
     """Restarting two replicas behind the example's nginx, five times each, loses no request."""
     replicas = [rig.start_proxy(), rig.start_proxy()]
     ports = {8000: rig.origin_port, 8080: replicas[0].port, 8081: replicas[1].port}
-    program = shutil.which("nginx") or "/usr/sbin/nginx"
-    with fronts.nginx(program, rig.folder, ports) as front, rig.load(front.url, *MIX) as tally:
+    with fronts.nginx(NGINX, rig.folder, ports) as front, rig.load(front.url, *MIX) as tally:
         for turn in (0, 1) * 5:
             replicas[turn].process.send_signal(signal.SIGTERM)
             replicas[turn].process.wait(60)
@@ -75,6 +74,34 @@ def origin_killed(rig: Rig) -> Outcome:
             rig.start_origin()
             time.sleep(1)
     return tally, not tally["wrong"] and get(proxy.port, "/page").status == 200
+
+
+def origin_reloaded(rig: Rig) -> Outcome:
+    """With keep-alive off, reloading an nginx origin 40 times costs no POST."""
+    nginx, port = rig.start_nginx_origin()
+    figures = {}
+    for choice in ("true", "false"):
+        config = config_for(f"http://127.0.0.1:{port}", origin=f"keep_alive = {choice}")
+        (rig.folder / "webmcp.toml").write_text(config)
+        with rig.start_proxy() as proxy, rig.load(proxy.url, "/write", connections=8) as tally:
+            for _ in range(40):
+                nginx.send_signal(signal.SIGHUP)
+                time.sleep(0.2)
+        figures[f"keep_alive_{choice}"] = tally
+    return figures, _lost_nothing(tally)
+
+
+def stalled_readers(rig: Rig) -> Outcome:
+    """A client that stops reading a download costs under 1 MB, and pages are still stamped."""
+    proxy, figures = rig.start_proxy(), {}
+    with growth(proxy, figures, "mb_for_100"), ExitStack() as stack:
+        for _ in range(100):
+            client = stack.enter_context(Wire.to(proxy.port))
+            client.send_request("/download?type=video/mp4")
+            client.read_head()
+        time.sleep(2)
+        is_stamped = b"toolname" in get(proxy.port, "/page").body
+    return figures, is_stamped and figures["mb_for_100"] < 100
 
 
 def gigabytes(rig: Rig) -> Outcome:
@@ -185,4 +212,14 @@ def _come_and_go(port: int) -> None:
         assert socket.recv(60) == "hello"
 
 
-ALL = (reloads, rolling_restart, origin_killed, gigabytes, event_streams, huge_pages, soak)
+ALL = (
+    reloads,
+    rolling_restart,
+    origin_killed,
+    origin_reloaded,
+    stalled_readers,
+    gigabytes,
+    event_streams,
+    huge_pages,
+    soak,
+)

@@ -107,7 +107,7 @@ def test_slow_readers_leave_stamping_on(site_with, monkeypatch, tmp_path, has_fo
             wait_until(lambda: shares.held.used < 2 * len(filler) or not has_folder)
         site.origin.answer(b"<form>" + filler[:500_000])
         assert site.request().body.startswith(STAMPED)
-        assert bool(shares.spooled.used) == has_folder
+        assert (shares.spooled.used > len(filler)) == has_folder
         readers[-1].socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 20)
         body = readers[-1].read_body(head).body
         assert body.removesuffix(filler) == (STAMPED if has_folder else b"<form>")

@@ -12,6 +12,7 @@ from webmcp_proxy.proxy.rewrite.codings import (
     Encoder,
     Undecodable,
     decode,
+    encode,
     narrow_offer,
 )
 
@@ -56,6 +57,18 @@ def test_a_stream_that_stops_short_is_never_taken_for_whole(coding, page, data):
 @pytest.mark.parametrize("coding", ["gzip", "zstd"])
 def test_streams_in_a_row_are_one_page(coding):
     assert decode(COMPRESS[coding](b"a") + COMPRESS[coding](b"b"), coding.encode(), 9) == b"ab"
+
+
+@pytest.mark.parametrize("coding", ["gzip", "zstd"])
+def test_a_stream_for_each_line_counts_as_a_large_page(coding):
+    stream = COMPRESS[coding](b"<p>") * 1000
+    assert decode(stream, coding.encode(), 512 << 10) is None
+    assert decode(stream, coding.encode(), 2 << 20) == b"<p>" * 1000
+
+
+@given(codings, repeated)
+def test_a_whole_page_is_coded_as_browsers_read_it(coding, page):
+    assert DECOMPRESS[coding](encode(page, coding.encode())) == page
 
 
 def test_a_wrong_checksum_is_noticed():

@@ -30,7 +30,7 @@ ORIGIN_ERRORS = (aiohttp.ClientError, HttpProcessingError, OSError)
 _MAX_HEADER_BYTES = 128 << 10  # Real Content-Security-Policy lines pass aiohttp's 8 kB.
 _MAX_HEADERS = 1024
 # aiohttp stops reading at twice this. It is what a slow client costs, and most pages fit in it.
-_READ_AHEAD = 128 << 10
+_READ_AHEAD = 100 << 10
 _STATED_LENGTH = re.compile(rb"HTTP/1\.1 200 (?:.*\n)+?(?i:content-length): (\d{1,15})\r")
 
 

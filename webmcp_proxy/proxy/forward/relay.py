@@ -21,6 +21,8 @@ from webmcp_proxy.proxy.forward.timeouts import Timeouts
 from webmcp_proxy.proxy.forward.websocket import handshake, relay_websocket
 from webmcp_proxy.proxy.headers import Headers, index, may_have_body, media_type
 
+_LARGE_CHUNK = 128 << 10
+
 
 async def relay(
     config: Config, dialer: Dialer, pool: OriginPool, scope: Scope, receive: Receive, send: Send
@@ -67,6 +69,9 @@ async def relay(
                     pool.release(connection)
                     connection = None
                 await send({"type": "http.response.body", "body": chunk, "more_body": more})
+                if more and len(chunk) > _LARGE_CHUNK:
+                    # The server takes this once the client has caught up. Till then, read no more.
+                    await send({"type": "http.response.body", "body": b"", "more_body": True})
     except (Failure, *ORIGIN_ERRORS) as error:
         await _report(as_failure(error), exchange, send, is_websocket, has_started)
     finally:

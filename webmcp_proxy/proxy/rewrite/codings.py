@@ -20,6 +20,7 @@ IDENTITY = b"identity"
 KNOWN = (b"gzip", b"br", b"zstd", IDENTITY)
 
 _STEP = 512 << 10  # Decoded bytes per step, so that a bomb is met one piece at a time.
+_SLICE = 4096
 # Each is near the fastest level whose output stays close to the size that origins send.
 _GZIP_LEVEL, _BROTLI_QUALITY, _ZSTD_LEVEL = 2, 1, 1
 ENCODER_BYTES = 256 << 10  # What an Encoder keeps, with these windows. The usual ones take 2 MB.
@@ -90,6 +91,10 @@ class Decoder:
             while not member.eof and not member.needs_input:
                 yield member.decompress(b"", _STEP)
             data = member.unused_data if member.eof else b""
+            if len(data) > _SLICE:  # Each stream's end copies all that is left.
+                for start in range(0, len(data), _SLICE):
+                    yield from self._feed_members(data[start : start + _SLICE])
+                return
 
 
 def decode(data: bytes, coding: bytes, limit: int, *, whole: bool = True) -> bytes | None:
@@ -101,7 +106,7 @@ def decode(data: bytes, coding: bytes, limit: int, *, whole: bool = True) -> byt
     for piece in decoder.feed(data):
         pieces.append(piece)
         size += len(piece)
-        if size > limit:
+        if size > limit or len(pieces) > 16 + limit // 1024:  # Tiny streams take time too.
             return None
     if whole and not decoder.is_complete:
         raise Undecodable(f"its {coding.decode()} coding stops short")

@@ -84,8 +84,12 @@ class HeldPage:
         if self._interlude:
             await self._interlude
             self._interlude = None
+        if self._passing and self._encoder:
+            return await self._recode(self._passing, self._encoder, chunk, more)
         if self._passing:
-            return await self._pass_on(self._passing, chunk, more)
+            return await self._send(
+                {"type": "http.response.body", "body": chunk, "more_body": more}
+            )
         self._chunks.append(chunk)
         self._size += len(chunk)
         try:
@@ -223,16 +227,15 @@ class HeldPage:
         if not self.has_started:
             self._encoder = None
             await self._send_start(self._start)
-        sending = self._pass_on(self._passing, self._received(), more)
+        sending = (
+            self._recode(self._passing, self._encoder, self._received(), more)
+            if self._encoder
+            else self._send_body(self._received(), more)
+        )
         self._let_go()
         if self._encoder and self._coding != IDENTITY:
             self._charge(ENCODER_BYTES)
         await sending
-
-    def _pass_on(self, decoder: Decoder, chunk: bytes, more: bool) -> Awaitable[None]:
-        if self._encoder is None:
-            return self._send_body(chunk, more)
-        return self._recode(decoder, self._encoder, chunk, more)
 
     async def _recode(self, decoder: Decoder, encoder: Encoder, chunk: bytes, more: bool) -> None:
         if self._exchange.unwanted:
