@@ -244,7 +244,7 @@ def test_advice_is_copied_and_a_refused_config_is_told(dev, tab):
 def test_it_tells_of_a_redirect_and_sees_a_login_for_one_path(dev, tab):
     card = inspect(tab, dev, "shop.test/account")
     assert "password" in card.inner_text()
-    assert "/account redirected to /login?next=account" in tab.inner_text("#redirected")
+    assert "/account redirected to /login," in tab.inner_text("#redirected")
     tab.frame_locator("iframe").get_by_role("button").click()
     tab.wait_for_selector("#cards h2:has-text('Your address')")
     assert tab.is_hidden("#redirected")

@@ -84,6 +84,10 @@ const openTheLikeliest = () => {
   one(".try", card)?.setAttribute("open", "");
   outlines.reveal(card);
   if (named) card.focus();
+  else
+    one("main").scrollTo({
+      top: card.previousElementSibling?.matches("article") ? card.offsetTop - 12 : 0,
+    });
 };
 
 const showAddress = () => {
@@ -99,10 +103,11 @@ const showRedirect = () => {
   const { asked, target, page } = live;
   const isElsewhere = live.navigation?.redirectCount && asked && asked != target;
   const notice = one("#redirected");
+  const [path] = target.split("?");
   const isTidied = `${asked}/` == target;
   notice.hidden = live.isCalled || (page ? !isElsewhere || isTidied : false);
   notice.textContent = page
-    ? `${asked} redirected to ${target}, so the cards are about that page.`
+    ? `${asked} redirected to ${asked.startsWith(path + "?") || asked == path ? target : path}, so the cards are about that page.`
     : "The frame shows another site, a file, or a page that forbids looking into it.";
   if (page?.querySelector("[type=password]"))
     notice.append(" To see the page that you asked for, log in here.");
@@ -132,7 +137,9 @@ const followTheServer = async () => {
 
 const showSite = async () => {
   const response = await get("site").catch(() => null);
-  if (response?.ok) refill(one("#site"), await response.text(), showAddress);
+  if (!response?.ok) return;
+  refill(one("#site"), await response.text(), showAddress);
+  one("#whole-site > summary").textContent = `The whole site: ${one("#site h2").dataset.count}`;
 };
 
 /** @type {(button: HTMLElement) => Promise<void>} */

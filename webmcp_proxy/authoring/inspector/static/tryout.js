@@ -92,6 +92,7 @@ const LONG_TEXT = /message|comment|details|review|question|body|nachricht|mensaj
 const SAMPLES = [
   [/e-?mail|courriel|correo/i, "visitor@example.org"],
   [/\b(uri|url|website)\b/i, "https://example.org/"],
+  [/\bpath\b/i, "/"],
   [/phone|\btel|mobile/i, "+12025550143"],
   [/\bzip|post(al)?.?code/i, "10001"],
   [LONG_TEXT, "This is a test of the form. Please ignore it."],
