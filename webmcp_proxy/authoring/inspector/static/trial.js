@@ -10,14 +10,17 @@ import { element, fieldsFor, showAnswer, toolNamed } from "./tryout.js";
 const MODES_OF_OUR_SCRIPT = ["auto", "script", "draft"];
 
 /**
- * Input for a search that should find something: the word that the page uses most.
+ * Input for a search that should find something: the word that its titles and links use most.
  * @type {(schema: Json, page: Document) => Json}
  */
 const queryFor = ({ properties = {} }, page) => {
   const name = Object.keys(properties).find(
     (key) => properties[key].type == "string" && !properties[key].enum,
   );
-  const text = (page.querySelector("main") ?? page.body).innerText.slice(0, 5000).toLowerCase();
+  const titles = page.querySelectorAll("title, :is(h1, h2, h3, a):not(form *, nav *, footer *)");
+  const text = Array.from(titles, (each) => each.textContent)
+    .join(" ")
+    .toLowerCase();
   const uses = [...Map.groupBy(text.match(/\p{L}{4,}/gu) ?? [], String).values()];
   const word = uses.sort((a, b) => b.length - a.length)[0]?.[0];
   return name && word ? { [name]: word } : {};
