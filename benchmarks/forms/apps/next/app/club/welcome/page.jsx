@@ -1,0 +1,3 @@
+export default function Welcome() {
+  return <p>Welcome to the club.</p>;
+}
