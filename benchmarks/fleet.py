@@ -76,8 +76,10 @@ local requests, turn, threads = {}, 0, {}
 function setup(thread) threads[#threads + 1] = thread end
 function init(arguments)
   wrong = 0
-  for n = tonumber(arguments[2]), tonumber(arguments[3]) do
-    requests[#requests + 1] = wrk.format("GET", arguments[1], {Host = "s" .. n .. ".test"})
+  local first, last = tonumber(arguments[2]), tonumber(arguments[3])
+  for n = 1, 200 do
+    local host = "s" .. (first + n % (last - first + 1)) .. ".test"
+    requests[n] = wrk.format("GET", arguments[1] .. "?" .. n, {Host = host})
   end
   if arguments[1] ~= "/who" then response = nil end
 end
@@ -180,23 +182,18 @@ def start(rig: Rig) -> dict[str, Any]:
 
 
 def cpu(rig: Rig) -> dict[str, Any]:
-    """Microseconds a request: the median of alternating rounds, asking for each site in turn."""
-    contenders = {"one_site": (rig.serve("sites/s0.toml"), 0), "fleet": (rig.serve(), SITES - 1)}
-    figures = {}
+    """Microseconds a request, as the median of alternating rounds. Each asks for 200 URLs."""
+    alone, fleet, figures = rig.serve("sites/s0.toml"), rig.serve(), {}
+    contenders = {"alone": (alone, 0), "one_of_200": (fleet, 0), "all_200": (fleet, SITES - 1)}
     for path in ("/asset.css", "/page.html"):
         rounds: dict[str, list[float]] = {name: [] for name in contenders}
-        for name, (proxy, last) in [*contenders.items()] * 8:
+        for name, (proxy, last) in [*contenders.items()] * 7:
             before = cpu_seconds(proxy)
             with rig.load(proxy, path, 0, last) as tally:
-                time.sleep(1.5)
+                time.sleep(1)
             assert not tally["failed"], tally
             rounds[name].append((cpu_seconds(proxy) - before) / tally["requests"] * 1e6)
-        one, many = (statistics.median(each[1:]) for each in rounds.values())
-        figures[path] = {
-            "one_site": round(one),
-            "fleet": round(many),
-            "ratio": round(many / one, 2),
-        }
+        figures[path] = {name: round(statistics.median(each[1:])) for name, each in rounds.items()}
     return figures
 
 
@@ -216,7 +213,7 @@ def changes(rig: Rig) -> dict[str, Any]:
 
 
 def hang(rig: Rig) -> dict[str, Any]:
-    """The other sites' answers, before and while 6,000 requests wait for one silent origin."""
+    """The other sites' answers, before and while 6,000 requests are sent to one silent origin."""
     silent = rig.enter_context(socket.create_server(("127.0.0.1", 0), backlog=4096))
     save(rig.sites, s0=rig.site(0, port=silent.getsockname()[1]))
     proxy, figures = rig.serve(), {}

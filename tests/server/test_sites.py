@@ -8,9 +8,13 @@ import pytest
 
 from tests.support.folders import save, site_text
 from tests.support.metrics import scrape
-from tests.support.servers import Command, free_port, wait_until
-from tests.support.sites import STAMPED, Site
+from tests.support.servers import Command, asgi_server, free_port, wait_until
+from tests.support.sites import STAMPED, Site, config_for
 from tests.support.wire import ScriptedOrigin
+from webmcp_proxy import create_app
+from webmcp_proxy.config import parse_config
+from webmcp_proxy.proxy.budgets import Budgets
+from webmcp_proxy.proxy.forward import pool
 
 TOOL = """
 [rate_limit]
@@ -161,3 +165,17 @@ def test_a_site_is_added_changed_and_removed_while_the_others_go_on(fleet):
         origin.reply(b"<form>")
         assert client.read_body(client.read_head()).body == stamped_as("one")
         assert origin.is_closed_by_peer()
+
+
+@pytest.mark.parametrize(("own_limit", "status"), [("", 503), ("max_connections = 9", 200)])
+def test_only_so_many_requests_wait_for_one_origin(origin, monkeypatch, own_limit, status):
+    monkeypatch.setattr(pool, "_MAX_UNANSWERED", 1)
+    budgets, config = Budgets(), parse_config(config_for(origin.url, origin=own_limit))
+    with ExitStack() as stack:
+        urls = [stack.enter_context(asgi_server(create_app(config, budgets))) for _ in range(2)]
+        slow, other = (Site(origin, int(url.rpartition(":")[2])) for url in urls)
+        client, waiting = stack.enter_context(slow.by_hand())
+        assert (slow.request().status, other.request().status) == (status, 200)
+        waiting.begin_chunks("text/event-stream")
+        client.read_head()
+        assert slow.request().status == 200

@@ -12,6 +12,7 @@ from starlette.types import Scope
 from webmcp_proxy.config import Origin
 from webmcp_proxy.proxy.budgets import Shares
 from webmcp_proxy.proxy.exchange import Exchange
+from webmcp_proxy.proxy.failures import Failure
 from webmcp_proxy.proxy.forward.connection import ORIGIN_ERRORS, Dialer, OriginConnection
 from webmcp_proxy.proxy.forward.request_body import Body
 from webmcp_proxy.proxy.forward.timeouts import Ticker
@@ -27,13 +28,17 @@ _IDLE_FOR_READS, _IDLE_FOR_WRITES = 4, 1
 _LOGIN = re.compile(rb"(?:^|,)\s*(?:ntlm|negotiate|kerberos)\b", re.IGNORECASE)
 _IDLE_WITH_LOGIN, _MAX_LOGINS = 60, 256
 _SECONDS_WITHOUT_REUSE = 600
+# Of one site among several. With thousands waiting, each full garbage collection stalls all sites.
+_MAX_UNANSWERED = 1024
 
 
 class OriginPool:
     """It outlives config reloads."""
 
+    ticker = Ticker()  # For all sites: with hundreds, one each would be a timer for each request.
+
     def __init__(self, shares: Shares) -> None:
-        self.shares, self.ticker = shares, Ticker()
+        self.shares, self._unanswered = shares, 0
         self._idle: list[OriginConnection] = []  # The most recent comes last.
         self._logins: dict[Hashable, OriginConnection] = {}  # Idle too, but each has an owner.
         self._no_reuse_until = self._logged_until = 0.0
@@ -45,6 +50,24 @@ class OriginPool:
         self, dialer: Dialer, scope: Scope, exchange: Exchange, headers: Headers, body: Body
     ) -> OriginConnection:
         """Send a request, and read the head of its answer. `release` must follow."""
+        if self._unanswered >= _MAX_UNANSWERED and self._must_spare_others(dialer.origin):
+            reason = (
+                f"{_MAX_UNANSWERED} requests await answers; for more, set origin.max_connections"
+            )
+            raise Failure(503, "pool-full", reason)
+        self._unanswered += 1
+        try:
+            return await self._ask(dialer, scope, exchange, headers, body)
+        finally:
+            self._unanswered -= 1
+
+    def _must_spare_others(self, origin: Origin) -> bool:
+        has_own_limit = "max_connections" in origin.model_fields_set
+        return len(self.shares.requests.budget.shares) > 1 and not has_own_limit
+
+    async def _ask(
+        self, dialer: Dialer, scope: Scope, exchange: Exchange, headers: Headers, body: Body
+    ) -> OriginConnection:
         if self._loop is not (loop := asyncio.get_running_loop()):
             self._idle, self._logins, self._sweeper, self._loop = [], {}, None, loop
             self._is_closed = False

@@ -1,6 +1,7 @@
 """Giving a request up when its client leaves, or when either side stalls."""
 
 import asyncio
+import threading
 from collections.abc import Callable
 
 from starlette.types import Receive
@@ -10,8 +11,8 @@ from webmcp_proxy.proxy.failures import Failure, client_left, origin_silent
 _TICK_SECONDS = 0.1
 
 
-class Ticker:
-    """One timer for all requests in flight. Most are over before it ticks."""
+class Ticker(threading.local):
+    """One timer for all requests of a thread. Most are over before it ticks."""
 
     def __init__(self) -> None:
         self.requests: set[Timeouts] = set()
