@@ -22,7 +22,7 @@ import { settings } from "./settings";
 import { bearsStampOf, stampForms, unstamp } from "./stamps";
 
 const SOON_MS = 30;
-const AT_LEISURE_MS = 250; // How often a page that is busy elsewhere is looked at.
+const AT_LEISURE_MS = 400; // How often a page that is busy elsewhere is looked at.
 
 const tools = new Map<string, FormTool>();
 let dueAt = Infinity;

@@ -258,7 +258,7 @@ export class Call {
     if (answer) {
       // The person should see the hits too, once the answer is out.
       if (answer.outcome != "error")
-        startTimer(() => outsideTheCall(() => location.assign(stopped!)), 50);
+        startTimer(() => outsideTheCall(() => location.assign(stopped!)));
       return this.finish(answer);
     }
     leaveNote(rule, { write, before, method, traffic: submission!.traffic() });

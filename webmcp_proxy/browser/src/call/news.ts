@@ -80,7 +80,8 @@ export function readNews(
   ];
   const remarks = ends
     .map(remark)
-    .filter(({ element }) => !(place && isInAnotherForm(element, place)));
+    // The count of a search's hits may stand in the form that sorts them.
+    .filter(({ element }) => before.searchWords ?? !(place && isInAnotherForm(element, place)));
   const inSight = remarks.filter(({ element }) => isInSight(element));
   const hasMain = inSight.some(({ element }) => isInMain(element));
   const tiers = [

@@ -1,6 +1,15 @@
 // What a rule has taken: a <form>, a container without one, or a lone control.
 
-import { all, attribute, closest, contains, matches, tagOf, unique } from "../platform/dom";
+import {
+  all,
+  attribute,
+  closest,
+  contains,
+  elementsOf,
+  matches,
+  tagOf,
+  unique,
+} from "../platform/dom";
 
 export type Control = HTMLInputElement & Partial<Pick<HTMLSelectElement, "options">>;
 
@@ -25,7 +34,8 @@ export class Form {
     const { root } = this;
     if (tagOf(root) != "form")
       return [...(matches(root, css) ? [root as T] : []), ...all<T>(css, root)];
-    return unique([...all<T>(css), ...all<T>(css, root)]).filter((each) => {
+    const listed = [...elementsOf(root)].filter((each) => matches(each, css)) as T[];
+    return unique([...listed, ...all<T>(css, root)]).filter((each) => {
       const owner = (each as HTMLElement as Partial<Control>).form;
       return each != root && (owner === undefined ? contains(root, each) : owner == root);
     });

@@ -18,6 +18,8 @@ export const tagOf = getterOf<string>(element, "localName");
 export const previousOf = getterOf<HTMLElement | null>(element, "previousElementSibling");
 export const nextOf = getterOf<HTMLElement | null>(element, "nextElementSibling");
 
+export const elementsOf = getterOf<Iterable<Element>>(HTMLFormElement.prototype, "elements");
+
 export const attribute = (owner: Element, name: string): string =>
   element.getAttribute.call(owner, name) ?? "";
 
