@@ -25,6 +25,7 @@ from webmcp_proxy.proxy.failures import Failure
 from webmcp_proxy.proxy.forward.request_body import Body
 from webmcp_proxy.proxy.headers import Headers
 
+AnswerBody = aiohttp.StreamReader
 ORIGIN_ERRORS = (aiohttp.ClientError, HttpProcessingError, OSError)
 
 _MAX_HEADER_BYTES = 128 << 10  # Real Content-Security-Policy lines pass aiohttp's 8 kB.
@@ -39,7 +40,7 @@ class OriginConnection(ResponseHandler):
 
     status = 0  # Until the head of the answer has been read.
     headers: Sequence[tuple[bytes, bytes]] = ()
-    body: aiohttp.StreamReader = aiohttp.EMPTY_PAYLOAD
+    body: AnswerBody = aiohttp.EMPTY_PAYLOAD
     has_spoken = False  # Whether any byte of this request's answer has come.
     idle_since = 0.0
     owner: Hashable | None = None  # The client that logged in on it.

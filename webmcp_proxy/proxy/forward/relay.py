@@ -8,7 +8,7 @@ from webmcp_proxy.config import Config
 from webmcp_proxy.proxy.budgets import Share
 from webmcp_proxy.proxy.exchange import Exchange, exchange_of
 from webmcp_proxy.proxy.failures import CLIENT_LEFT, Failure, send_error_page
-from webmcp_proxy.proxy.forward.connection import ORIGIN_ERRORS, Dialer, as_failure
+from webmcp_proxy.proxy.forward.connection import ORIGIN_ERRORS, AnswerBody, Dialer, as_failure
 from webmcp_proxy.proxy.forward.header_policy import (
     check_request,
     framing,
@@ -55,29 +55,41 @@ async def relay(
                 return await relay_websocket(connection, headers, answered, timeouts, receive, send)
             if status < 200:
                 raise Failure(502, "bad-response", f"the origin answered {status} unasked")
+
             is_events = not content.is_eof() and _is_event_stream(answered)
+            silence = origin.stream_timeout if is_events else origin.read_timeout
             has_started = True
             timeouts.allow_any_wait()  # For the client, whose stalls are the server's to notice.
             await send({"type": "http.response.start", "status": status, "headers": answered})
-            while connection is not None and not exchange.unwanted:
-                timeouts.allow(origin.stream_timeout if is_events else origin.read_timeout)
-                chunk = await content.readany()
-                if more := not content.at_eof():
-                    timeouts.allow_any_wait()
-                else:
-                    timeouts.stop()
-                    pool.release(connection)
-                    connection = None
-                await send({"type": "http.response.body", "body": chunk, "more_body": more})
-                if more and len(chunk) > _LARGE_CHUNK:
-                    # The server takes this once the client has caught up. Till then, read no more.
-                    await send({"type": "http.response.body", "body": b"", "more_body": True})
+            last_chunk = await _relay_until_last(content, silence, exchange, timeouts, send)
+        pool.release(connection)
+        connection = None
+        if last_chunk is not None:
+            await send({"type": "http.response.body", "body": last_chunk, "more_body": False})
     except (Failure, *ORIGIN_ERRORS) as error:
         await _report(as_failure(error), exchange, send, is_websocket, has_started)
     finally:
         pool.shares.requests.add(-1)
         if connection is not None:
             pool.release(connection)
+
+
+async def _relay_until_last(
+    content: AnswerBody, silence: float, exchange: Exchange, timeouts: Timeouts, send: Send
+) -> bytes | None:
+    """Gives the last chunk unsent, so that the connection is free while the client reads it."""
+    while not exchange.unwanted:
+        timeouts.allow(silence)
+        chunk = await content.readany()
+        if content.at_eof():
+            return chunk
+        timeouts.allow_any_wait()
+        await send({"type": "http.response.body", "body": chunk, "more_body": True})
+        if len(chunk) > _LARGE_CHUNK:
+            del chunk
+            # The server takes this once the client has caught up. Till then, read no more.
+            await send({"type": "http.response.body", "body": b"", "more_body": True})
+    return None
 
 
 def _check_room(requests: Share, site_limit: int, process_limit: int) -> None:
