@@ -54,10 +54,11 @@ def test_a_hint_that_is_always_red_is_no_refusal(ask):
         ("email.insertAdjacentHTML('afterend', '<span class=not-valid-tip>Déjà pris</span>')", {"email": "Déjà pris"}),
         (SAYS("<p id=why class=MuiAlert-colorError>Déjà pris") + "email.setAttribute('aria-describedby', 'why')", {"email": "Déjà pris"}),
         (SAYS("Déjà pris") + "email.ariaInvalid = true", {"email": "refused by the page"}),
+        ("f.hidden = email.ariaInvalid = true; email.insertAdjacentHTML('afterend', '<b class=error>Déjà pris</b>'); setTimeout(() => f.hidden = false, 700)", {"email": "Déjà pris"}),
         ("f.className = 'failed'; f.append('Déjà pris')", None),
         ("document.body.insertAdjacentHTML('afterbegin', '<p class=alert-danger>Déjà pris</p>')", None),
     ],
-    ids=["tip", "described", "invalid", "form", "page"],
+    ids=["tip", "described", "invalid", "shown late", "form", "page"],
 )  # fmt: skip
 def test_error_marks_make_a_200_a_refusal(ask, after, fields):
     answer = ask(POST + after)

@@ -180,6 +180,13 @@ def test_a_mask_that_cuts_the_value_stops_the_call(sent, agent):
     assert agent.page.input_value("[name=a]") == ""
 
 
+def test_a_calendar_that_our_focus_opened_is_closed(site, agent):
+    box = "<input name=d onfocus='days.hidden = false' onkeydown='if (event.keyCode == 9) days.hidden = true'>"
+    show(site, agent, form(box + "<p id=days hidden>1 2 3</p><input type=checkbox required>"))
+    agent.start_waiting("t", d="1 March")
+    assert agent.page.is_hidden("#days")
+
+
 def test_keys_and_leaving_the_field_reach_the_page(sent):
     fields = "<input name=a onkeyup='f.b.value = value' onblur='f.c.value = value'><input type=hidden name=b><input type=hidden name=c>"
     assert sent(form(fields), a=7) == ["a=7&b=7&c=7"]

@@ -28,6 +28,8 @@ export interface Evidence {
   isNextStep?: boolean;
   asksForLogin?: boolean;
   isBusy?: boolean;
+  /** The form is back, but a script has yet to show it. */
+  isFormComing?: boolean;
 }
 
 export function decide(evidence: Evidence): Outcome {
@@ -67,6 +69,7 @@ export function patienceFor(it: Evidence): number {
   const status = it.request?.status;
   if (status === 0 || (status ?? 0) >= 400) return it.hasNews || it.refusal ? 0 : 300;
   if (it.hits) return it.request || it.hasNews ? 0 : 1000;
+  if (it.isFormComing && !it.result) return 1000;
   if (it.result || it.refusal?.isFresh || it.isNextStep) return 0;
   if (it.isBusy) return 5000;
   if (it.isRead) return it.request ? 1000 : 2500;

@@ -58,6 +58,7 @@ export interface Sight {
   isNextStep: boolean;
   asksForLogin: boolean;
   isBusy: boolean;
+  isFormComing: boolean;
 }
 
 const shownControls = () => all<Control>(CONTROLS).filter(isShown);
@@ -131,6 +132,7 @@ export function look(rule: Rule, before: Before, traffic: Traffic, inPlace?: InP
     soundsGood: fresh.some(({ tone }) => tone == "success"),
     isFormUnmoved: !!form && isShown(form.root) && !wasEmptied && !(button && isDisabled(button)),
     isNextStep: !!form && !isPlainlyASearch(form) && isNextStep(fields, before, button),
+    isFormComing: !!form && !isShown(form.root) && !fresh[0] && !before.searchWords,
     asksForLogin: !before.hadPassword && showsPassword(),
     isBusy:
       (!!place && !!closest(place, "[aria-busy=true]")) ||

@@ -24,7 +24,7 @@ export function press(element: HTMLElement): void {
 
 /** False if the page took the key for itself. `between` runs while the key is down. */
 export function pressKey(element: Element, key: string, between?: () => void): boolean {
-  const keyCode = { Enter: 13, Escape: 27 }[key] ?? 0;
+  const keyCode = { Tab: 9, Enter: 13, Escape: 27 }[key] ?? 0;
   const send = (type: string) =>
     dispatch(element, new KeyboardEvent(type, { ...BUBBLING, key, keyCode, which: keyCode }));
   const isFree = send("keydown") && (key != "Enter" || send("keypress"));

@@ -47,7 +47,10 @@ export async function put(field: Field, value: Value, hands: Hands): Promise<Out
     await hands.pause();
     hands.act(() => {
       if (!outcome.picked) commit(each);
-      if (!hands.isSearching) leave(each);
+      if (hands.isSearching) return;
+      // A calendar that our focus has opened would stay, and cover the button.
+      if (each.type == "text" && !isList(each)) pressKey(each, "Tab");
+      leave(each);
     });
   }
   return outcome;
