@@ -1,14 +1,18 @@
 """Through the official client, in the protocol's current and earlier forms."""
 
 import json
+import re
 from functools import partial
 
+import httpx
 import pytest
+import tomli_w
 from mcp.shared.exceptions import MCPError
 
 from tests.support.configs import FORM, SITE, tool
 from tests.support.mcp_client import ask_mcp
-from tests.support.rig import json_page
+from tests.support.rig import json_page, serve_pages
+from tests.support.servers import wait_until
 from tests.support.wire import Wire
 
 TOOLS = [
@@ -84,6 +88,24 @@ def test_the_instructions_point_to_the_forms(rig, ask):
 def post(rig, message=LIST, **headers):
     accept = {"accept": "application/json, text/event-stream"}
     return rig.client.post("/_webmcp/mcp", json=message, headers=accept | headers)
+
+
+def test_calls_over_either_route_are_counted_by_outcome(origin, serve):
+    serve_pages(origin, {"/api": json_page(1, status=500), "/ok": json_page(1)})
+    tools = [*TOOLS, tool("ok", url="/ok")]
+    tables = {"origin": {"base_url": origin.url}, "tools": tools, "mcp": {"enabled": True}}
+    proxy = serve(tomli_w.dumps(tables | {"server": {"drain_delay": 0}}))
+    for name in ("nothing", "search", "order", "ok"):
+        httpx.post(f"{proxy.url}/_webmcp/exec/{name}")
+    ask_mcp(f"{proxy.url}/_webmcp/mcp", lambda client: client.call_tool("query"))
+    wait_until(lambda: "tool=query" in proxy.log)
+    counted = re.findall(r"tool=(\w+) outcome=(\w+)", proxy.log)
+    assert counted == [
+        ("search", "error"),
+        ("order", "unknown"),
+        ("ok", "success"),
+        ("query", "error"),
+    ]
 
 
 def test_it_keeps_no_session_and_follows_a_reload(rig):

@@ -182,7 +182,8 @@ class Freshness(Table):
     sie: Age = Field(86400, description="Sent as stale-if-error.")
 
     def at_most(self, seconds: float) -> "Freshness":
-        return self.model_copy(update={key: int(min(age, seconds)) for key, age in self})
+        capped = {key: int(seconds) for key, age in vars(self).items() if age > seconds}
+        return self.model_copy(update=capped) if capped else self
 
 
 class Cache(Table):

@@ -7,6 +7,7 @@ from w3lib.encoding import html_to_unicode
 
 from webmcp_proxy.config.tools import MAIN_CONTENT, DomExtract
 from webmcp_proxy.page.parse.bounded import parse_markup
+from webmcp_proxy.page.parse.selecting import Selectors
 from webmcp_proxy.page.text import text_of
 from webmcp_proxy.page.visibility import is_hidden
 
@@ -17,10 +18,11 @@ _MAY_HIDE = 'body :is([hidden], [style]):not([id^="S:"])'
 def text_of_page(body: bytes, content_type: str, executor: DomExtract) -> str:
     """More than `max_chars` of it only if there is more. Raises Unstampable."""
     tree = _parse(html_to_unicode(content_type, body)[1])
-    left_out = [node for selector in executor.strip for node in tree.css(selector)]
+    linear = Selectors(tree).linear
+    left_out = [node for selector in executor.strip for node in tree.css(linear(selector))]
     left_out += filter(is_hidden, tree.css(_MAY_HIDE))
     unwanted = {node.mem_id for node in left_out}
-    matches = list(_outermost(tree.css(executor.selector), unwanted))
+    matches = list(_outermost(tree.css(linear(executor.selector)), unwanted))
     if not matches and executor.selector == MAIN_CONTENT:  # Many pages mark nothing as main.
         matches = list(_outermost(tree.css("body"), unwanted))
     for node in list(_outermost(left_out, set())):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
@@ -47,7 +48,8 @@ class InputCheck:
         self._schema = schema
         properties = schema.as_json()["properties"]
         self._tables = {name: _bounded(table) for name, table in properties.items()}
-        self._has_slow_pattern = any(map(_may_be_slow, self._tables.values()))
+        self._validators = _validators_for(self._tables)
+        self._most_bytes_here = min(map(_quick_bytes, self._tables.values()), default=math.inf)
         self._defaults = {
             k: p.default for k, p in schema.properties.items() if p.default is not None
         }
@@ -64,15 +66,13 @@ class InputCheck:
         problems = [f'"{name}" is required' for name in self._schema.required if name not in values]
         # A default is the publisher's word, and no fault of the caller's.
         given = {name: value for name, value in values.items() if name in arguments}
-        check = partial(_problems_in, given, self._tables)
-        is_simple = all(
-            table["type"] != "array" and "pattern" not in table for table in self._tables.values()
-        )
-        if is_simple or (len(encoded) <= _QUICK_BYTES and not self._has_slow_pattern):
-            problems += check()
+        if len(encoded) <= self._most_bytes_here:
+            problems += _problems_in(given, self._validators)
         else:
             try:
-                problems += await in_side_process(check, len(encoded))
+                problems += await in_side_process(
+                    partial(_check, given, self._tables), len(encoded)
+                )
             except Unstampable:
                 problems.append("the input takes too long to check")
         if problems:
@@ -80,19 +80,28 @@ class InputCheck:
         return values, encoded
 
 
-def _problems_in(values: dict[str, Any], tables: dict[str, Any]) -> list[str]:
-    errors = (
-        (name, next(_Validator(tables[name]).iter_errors(value), None))
-        for name, value in values.items()
-    )
-    return [_explained(name, error) for name, error in errors if error]
+def _validators_for(tables: dict[str, Any]) -> dict[str, Any]:
+    return {name: _Validator(table) for name, table in tables.items()}
 
 
-def _may_be_slow(table: dict[str, Any]) -> bool:
-    """Whether a pattern could hold up the event loop even on a short text, as (a+)+ does."""
-    pattern = table.get("pattern", "")
-    is_slow = re.search(r"\)[*+{]", pattern) or len(re.findall("[*+{]", pattern)) > 2
-    return bool(is_slow) or ("items" in table and _may_be_slow(table["items"]))
+def _problems_in(values: dict[str, Any], by_name: dict[str, Any]) -> list[str]:
+    errors = {name: next(by_name[name].iter_errors(value), None) for name, value in values.items()}
+    return [_explained(name, error) for name, error in errors.items() if error]
+
+
+def _check(values: dict[str, Any], tables: dict[str, Any]) -> list[str]:
+    """For a side process, to which a validator cannot be sent."""
+    return _problems_in(values, _validators_for(tables))
+
+
+def _quick_bytes(table: dict[str, Any]) -> float:
+    """How much input is checked without holding up the event loop. For (a+)+, none."""
+    if "items" in table:
+        return min(_QUICK_BYTES, _quick_bytes(table["items"]))
+    if (pattern := table.get("pattern")) is None:
+        return math.inf
+    may_be_slow = re.search(r"\)[*+{]", pattern) or len(re.findall("[*+{]", pattern)) > 2
+    return 0 if may_be_slow else _QUICK_BYTES
 
 
 async def read_body(request: Request, seconds: float) -> bytes:

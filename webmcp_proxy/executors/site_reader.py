@@ -44,6 +44,8 @@ class SiteAccess:
 
     def is_own(self, url: str, caller: Caller) -> bool:
         """The site's names are never dialled: they stand for the origin."""
+        if url.startswith(f"{caller.site}/"):  # As most are, and reading a URL takes time.
+            return caller.site not in self.config.other_origins
         name = name_of(site := site_of(url))
         is_named = name in self.config.site_names or name == name_of(caller.site)
         is_web = site.startswith(("http:", "https:"))
@@ -159,6 +161,8 @@ class SiteReader:
 
     def _as_public(self, url: str) -> str:
         """One of the site's own URLs, as the caller can use it."""
+        if url.startswith(f"{self.caller.site}/"):
+            return url
         site, public = site_of(url), self.access.config.site
         if (public and site == public.base_url) or not self.access.is_own(url, self.caller):
             return url

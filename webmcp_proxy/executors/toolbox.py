@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-from webmcp_proxy.config.documents import cache_control
+from webmcp_proxy.config.documents import Freshness, cache_control
 from webmcp_proxy.config.templates import BadValue, path_of_url
 from webmcp_proxy.config.tools import Tool
 from webmcp_proxy.executors.budgets import ANSWERS
@@ -66,6 +66,15 @@ class Toolbox:
     def _checks(self) -> dict[str, InputCheck]:
         return {name: InputCheck(tool.input_schema) for name, tool in self._tools.items()}
 
+    @cached_property
+    def _freshness(self) -> dict[str, Freshness | None]:
+        defaults = self._config.cache.executor_defaults
+        return {name: tool.freshness(defaults) for name, tool in self._tools.items()}
+
+    @cached_property
+    def _guarded(self) -> set[str]:
+        return {name for name, tool in self._tools.items() if self._shuns_excluded_paths(tool)}
+
     def find(self, name: str, *, read_only: bool = False) -> Tool:
         tool = self._tools.get(name)
         if tool is None or (read_only and tool.writes):
@@ -97,9 +106,9 @@ class Toolbox:
             url = tool.url.resolve(values)
         except BadValue as error:
             raise ToolError("invalid_input", str(error)) from None
-        freshness = tool.freshness(self._config.cache.executor_defaults)
+        freshness = self._freshness[tool.name]
         cache = "MISS" if freshness and freshness.s_maxage else "BYPASS"
-        is_guarded = self._shuns_excluded_paths(tool)
+        is_guarded = tool.name in self._guarded
         with SiteReader(self._access, caller, tool.executor.timeout, is_guarded) as reader:
             try:
                 envelope = await _envelope(tool, ToolCall(url, values, values_as_json, reader))

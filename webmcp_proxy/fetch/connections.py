@@ -75,8 +75,9 @@ def _dialled(request: httpx.Request, origin: Origin | None) -> httpx.Request:
     url, headers, extensions = request.url, request.headers.copy(), {}
     if origin:
         headers["host"] = origin.fixed_host or headers["host"]
-        url = httpx.URL(origin.dial_url).copy_with(raw_path=url.raw_path)
-        extensions["sni_hostname"] = hostname_of(origin.base_url)
+        url = httpx.URL(origin.dial_url + url.raw_path.decode())
+        if origin.scheme == "https":
+            extensions["sni_hostname"] = hostname_of(origin.base_url)
     # Browsers know that NAME.localhost is this machine. Most resolvers do not.
     if url.scheme == "http" and url.raw_host.endswith(b".localhost"):
         url = url.copy_with(host="127.0.0.1")

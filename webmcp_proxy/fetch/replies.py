@@ -42,12 +42,13 @@ class Reply:
         decoder, size = codings.Decoder(coding), 0
         try:
             async for chunk in self._response.aiter_raw():
-                for piece in decoder.feed(chunk):
+                for number, piece in enumerate(decoder.feed(chunk)):
+                    if number:  # One chunk may inflate to many pieces.
+                        await asyncio.sleep(0)
                     size += len(piece)
                     if size > limit:
                         raise too_large(limit)
                     yield piece
-                    await asyncio.sleep(0)  # One chunk may inflate to many pieces.
         except (httpx.TransportError, codings.Undecodable):
             raise broken_off() from None
         if not decoder.is_complete:

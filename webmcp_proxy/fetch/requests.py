@@ -38,7 +38,10 @@ async def open_url(
         async with asyncio.timeout_at(deadline):
             for _ in range(most_redirects + 1):
                 async with aclosing(await send(request, redirect)) as response:
-                    reply = Reply(str(request.url.copy_with(userinfo=b"")), response)
+                    shown = (
+                        request.url.copy_with(userinfo=b"") if request.url.userinfo else request.url
+                    )
+                    reply = Reply(str(shown), response)
                     if reply.status not in _REDIRECTS or not most_redirects:
                         yield reply
                         return
