@@ -329,4 +329,6 @@ def test_nor_is_any_of_it_imported():
         "w.create_app(c.parse_config('', origin='http://127.0.0.1:1')); print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"webmcp_proxy.executors", "httpx", "jinja2", "jsonschema", "mcp"} & set(modules)
+    assert not {"webmcp_proxy.optional_routes", "httpx", "jinja2", "jsonschema", "mcp"} & set(
+        modules
+    )
