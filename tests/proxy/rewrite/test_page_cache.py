@@ -24,10 +24,10 @@ class Address:
         self.entries, self.coding = Shares(Budgets()).cached, coding
         self.cache = page_cache.PageCache(page_rewriter(config), self.entries)
 
-    def fetch(self, page, policy=""):
+    def fetch(self, page, policy="", target="/"):
         received, context = (
             COMPRESS[self.coding](page.encode()),
-            PageContext("/", policies=(policy, "")),
+            PageContext(target, policies=(policy, "")),
         )
         body, rewrite, reuse = asyncio.run(
             self.cache.stamped(received, self.coding.encode(), context)
@@ -76,6 +76,15 @@ def test_a_template_counts_against_the_budget():
     address = Address()
     address.reuses(*(PAGE.format(token, "x " * 50_000) for token in "ab"))
     assert address.entries.used > 200_000
+
+
+def test_a_crawler_does_not_push_out_a_page_that_is_asked_for_again():
+    address = Address(config_of(rule(), server={"cache_bytes": 1 << 20}))
+    page = PAGE.format("a", "x " * 50_000)
+    for number in range(30):
+        address.fetch(page, target=f"/{number}")
+    assert address.fetch(page, target="/1") == "hit"
+    assert [address.fetch(page, target="/29") for _ in "ab"] == ["miss", "hit"]
 
 
 def test_a_page_that_costs_too_much_is_tried_ever_more_rarely(monkeypatch):

@@ -20,7 +20,7 @@ from webmcp_proxy.side_process import Deadline, Job, SideProcess, Stopped, Stuck
 
 T = TypeVar("T")
 
-INLINE_BYTES = 512 << 10  # A page of this size holds up an event loop for a few milliseconds.
+INLINE_BYTES = 1 << 20  # A page of this size holds up an event loop for a few milliseconds.
 LARGE_BYTES = 2 << 20
 # Real markup needs about 30 bytes of memory per byte, and 0.05 s per MB.
 _BYTES_PER_BYTE, _SECONDS_PER_BYTE, _LEAST_SECONDS = 64, 1e-6, 0.5

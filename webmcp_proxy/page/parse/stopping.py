@@ -23,7 +23,7 @@ class Stops:
 
     def __init__(self, page: bytes, tags: list[Tag], rules: Sequence[FormRule]) -> None:
         self._page, self._tags = page, tags
-        forms = dict(self._spellings(("form",), after=-1))
+        forms = self._spellings(("form",), 0)
         firsts, lasts = [], []
         self.rules: list[FormRule] = []  # Those that some form's tag could match.
         is_wanted = _spelling(reach_of_rules(rules).words).search
@@ -64,18 +64,19 @@ class Stops:
         """Whether a tag after `end` may change what came before."""
         # A second <html> or <body> adds its attributes to the first.
         names = ("frameset", "html", "body") if self.reach.context else ("frameset",)
-        if any(name in names and start >= end for name, start, _ in self._tags):
+        if [name for name, start, _ in self._tags if start >= end and name in names]:
             return True
-        controls = self._spellings(CONTROLS if any(r.params for r in self.rules) else (), end - 1)
-        return any(not text or _NAMES_A_FORM.search(text) for _, text in controls)
+        controls = self._spellings(CONTROLS, end) if any(r.params for r in self.rules) else {}
+        return not all(controls.values()) or bool(_NAMES_A_FORM.search(b"".join(controls.values())))
 
-    def _spellings(self, names: Collection[str], after: int) -> Iterator[tuple[int, bytes]]:
-        """Each tag's start, and its attributes in lower case. Empty if its end is in doubt."""
-        page = self._page
-        for (name, start, offset), following in pairwise([*self._tags, ("", len(page), 0)]):
-            if name in names and start > after:
-                rest = TAG_REST.match(page, offset, following[1])
-                yield start, rest[0].lower() if rest else b""
+    def _spellings(self, names: Collection[str], start: int) -> dict[int, bytes]:
+        """Each such tag's attributes in lower case, by its offset. Empty if its end is in doubt."""
+        page, tags = self._page, [*self._tags, ("", len(self._page), 0)]
+        return {
+            at: rest[0].lower() if (rest := TAG_REST.match(page, offset, following[1])) else b""
+            for (name, at, offset), following in pairwise(tags)
+            if at >= start and name in names
+        }
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,6 @@
 """From the origin's coded page to ours, reusing earlier work where the page is the same."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Literal, NamedTuple
@@ -12,9 +12,6 @@ from webmcp_proxy.page.tokens import Template, proven_template, shared_pieces
 from webmcp_proxy.proxy.budgets import Cache
 from webmcp_proxy.proxy.rewrite.codings import IDENTITY, decode, encode
 from webmcp_proxy.proxy.rewrite.offloading import on_decoded
-
-# The same bytes as last time, the same but for tokens, or a page that had to be parsed.
-Reuse = Literal["hit", "tokens", "miss"]
 
 _ENTRY_OVERHEAD = 1536  # The objects of an entry and its key, without their text.
 
@@ -35,6 +32,13 @@ class _Entry(NamedTuple):
         return self.misses & (self.misses - 1) == 0 or self.misses % 256 == 0
 
     @property
+    def size(self) -> int:
+        pages = len(self.received) + len(self.recoded or b"")
+        texts = sum([len(text) + 100 for _, text in self.rewrite.insertions])
+        template = self.template.size if self.template else 0
+        return pages + texts + 400 * len(self.rewrite.findings) + template
+
+    @property
     def is_too_costly(self) -> bool:
         return self.rewrite.skipped == "too-costly"
 
@@ -47,26 +51,39 @@ class PageCache:
 
     async def stamped(
         self, received: bytes, coding: bytes, context: PageContext
-    ) -> tuple[bytes, Rewrite, Reuse]:
-        """The body to send, its rewrite, and how much of that was remembered."""
+    ) -> tuple[bytes, Rewrite, str]:
+        """The body to send, its rewrite, and what was reused.
+
+        That is "hit" for the same bytes, "tokens" for the same but for tokens, or "miss".
+        """
         # A policy may have a new nonce each time.
         address = context._replace(policies=("", "")) if any(context.policies) else context
         key = (self._generation, address, coding)
-        entry: _Entry | None = self._entries.get(key)
-        reuse: Reuse = "hit"
-        is_same = entry and entry.received == received and entry.policies == context.policies
-        if entry is None or not is_same or entry.is_too_costly:
-            work = partial(self._next_entry, entry, received, coding, context)
-            last, entry = entry, await on_decoded(received, coding, self._config, work)
+        known: _Entry | Literal[False] | None = self._entries.get(key)  # False: seen, not kept.
+        is_same = known and known.received == received and known.policies == context.policies
+        if known and is_same and not known.is_too_costly:
+            entry, reuse = known, "hit"
+        else:
+            work = partial(self._next_entry, known or None, received, coding, context)
+            entry = await on_decoded(received, coding, self._config, work)
             reuse = "miss" if entry.misses else "tokens"
             # A plain page that fits the template, as the last did, adds nothing worth keeping.
-            if entry.misses or entry.recoded or not last or last.misses:
-                limit = self._config.server.cache_bytes
-                self._entries.put(key, entry, _size(entry, context), limit)
+            if entry.misses or entry.recoded or not known or known.misses:
+                self._remember(key, entry, context, is_new=known is None)
         body = entry.recoded or received
         if coding == IDENTITY and entry.rewrite.insertions:
             body = splice(received, entry.rewrite.insertions)
         return body, entry.rewrite, reuse
+
+    def _remember(self, key: Hashable, entry: _Entry, context: PageContext, is_new: bool) -> None:
+        texts = (context.target, context.charset, context.method, context.origin, *context.policies)
+        key_size = _ENTRY_OVERHEAD + sum(map(len, filter(None, texts)))
+        size, limit = key_size + entry.size, self._config.server.cache_bytes
+        # Many addresses are asked for once, as by a crawler. They must not push out the others.
+        if is_new and self._entries.budget.used + size > limit:
+            self._entries.put(key, False, key_size, limit)
+        else:
+            self._entries.put(key, entry, size, limit)
 
     def _next_entry(
         self, last: _Entry | None, received: bytes, coding: bytes, context: PageContext, page: bytes
@@ -107,11 +124,3 @@ class PageCache:
                 if pieces := shared_pieces(earlier, page):
                     return bounded(proven_template, page, pieces, self._rewriter, context)
         return None
-
-
-def _size(entry: _Entry, context: PageContext) -> int:
-    texts = (context.target, context.charset, context.method, context.origin, *context.policies)
-    size = _ENTRY_OVERHEAD + sum(map(len, filter(None, texts)))
-    size += len(entry.received) + len(entry.recoded or b"")
-    size += sum([len(text) + 100 for _, text in entry.rewrite.insertions])
-    return size + 400 * len(entry.rewrite.findings) + (entry.template.size if entry.template else 0)
