@@ -395,3 +395,24 @@ def test_the_browser_sees_what_scripts_build_link_and_hide(in_browser, origin):
     [rule] = tomllib.loads(in_browser("scan", origin.url, "--crawl", "--browser").stdout)["forms"]
     assert (rule["name"], rule["paths"]) == ("book_visit", ["/visit"])
     assert rule["params"] == [{"name": "f_1", "as": "town"}]
+
+
+@pytest.mark.parametrize("follows", [True, False])
+def test_a_site_that_takes_its_address_from_the_host_gets_the_visitor_s(folder, origin, follows):
+    def script(request, wire):
+        site = f"http://{request.get('host')}" if follows else origin.url
+        wire.reply(document(SEARCH.replace("/find", f"{site}/find")).encode())
+
+    origin.script = script
+    written = tomllib.loads(folder.run("scan", origin.url).stdout)
+    assert ("host_header" not in written["origin"]) == follows
+
+
+def test_the_browser_finds_the_button_that_shows_a_form_and_sends_nothing(in_browser, origin):
+    page = f"""<style>.panel {{ transition: 9s }} .panel:not(.on) {{ visibility: hidden }}</style><div class=panel>{contact()}</div>
+      <button class=like onclick="fetch('/like', {{method: 'POST'}}); location = '/away'">Like</button>
+      <button class=write onclick="document.querySelector('.panel').classList.add('on')">Write</button>"""
+    serve_pages(origin, {"/": document(page)})
+    [rule] = tomllib.loads(in_browser("scan", origin.url, "--browser").stdout)["forms"]
+    assert rule["open"] == "button.write"
+    assert {request.target for request in origin.requests} <= {"/", "/favicon.ico"}

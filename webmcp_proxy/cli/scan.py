@@ -68,8 +68,9 @@ def scan(
     """
     from webmcp_proxy.authoring.pages import Page, Unavailable
     from webmcp_proxy.authoring.scanning.building import builder
+    from webmcp_proxy.authoring.scanning.origins import origin_text
     from webmcp_proxy.authoring.scanning.proposals import Survey
-    from webmcp_proxy.authoring.scanning.writing import origin_text, refusal_lines
+    from webmcp_proxy.authoring.scanning.writing import refusal_lines
     from webmcp_proxy.authoring.stamped import StampedPage, stamped_pages
     from webmcp_proxy.authoring.targets import may_be_remote, read_targets
     from webmcp_proxy.config import parse_config
@@ -82,7 +83,7 @@ def scan(
     # The default config says how to reach the origin, but its rules are no reason to keep quiet.
     if not config.origin and any(map(may_be_remote, targets)):
         reaching = read_config(config_file) if config_file or DEFAULT_CONFIG.exists() else config
-    sites: list[str] = []
+    fetched: list[Page] = []  # Only the first is kept.
     failures: list[Unavailable] = []
 
     def pages(build: Callable[[Page], Page]) -> Iterator[StampedPage]:
@@ -97,7 +98,8 @@ def scan(
                 say(str(page))
                 failures.append(page)
             else:
-                sites.extend(filter(None, [page.source.context.origin]))
+                if page.source.is_fetched and not fetched:
+                    fetched.append(page.source)
                 yield page
 
     building = builder(reaching) if browser else nullcontext(lambda page: page)
@@ -114,7 +116,9 @@ def scan(
         if output or not as_json:
             # What is added to a config, by us or by hand, leaves its settings as they are.
             is_addition = covering and (is_extended or not output) and config.model_fields_set
-            settings = "" if is_addition else origin_text(next(iter(sites), None), reaching.origin)
+            settings = (
+                "" if is_addition else origin_text(next(iter(fetched), None), reaching.origin)
+            )
             _write(survey, output, config if is_extended else None, settings)
         say(_summary(survey, output))
     elif survey.pages:

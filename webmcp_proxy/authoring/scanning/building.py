@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -10,6 +11,9 @@ from webmcp_proxy.authoring.browser.built_page import as_built
 from webmcp_proxy.authoring.pages import Page
 from webmcp_proxy.config import Config, Origin
 from webmcp_proxy.page.text import short_text
+
+if TYPE_CHECKING:
+    from webmcp_proxy.authoring.browser.chromium import Tab
 
 _EMPTY_ROOT = ":is(#root, #app, #__next, #__nuxt, #___gatsby, app-root, [data-reactroot]):empty"
 _EMBEDS = ".hs-form-frame, .hbspt-form, .klaviyo-form, [id^=mktoForm]:empty, [data-tf-widget]"
@@ -41,9 +45,22 @@ def builder(config: Config) -> Iterator[Callable[[Page], Page]]:
                 hostings[site] = stack.enter_context(Hosting(_without_rules(config, site)))
             hosted = hostings[site].of(page)
             with tab_at(browser, hosted, page.name) as tab:
-                return as_built(page, hosted.to_site(tab.snapshot()), config)
+                markup = tab.snapshot()
+                markup = _with_openers(tab) or markup
+            return as_built(page, hosted.to_site(markup), config)
 
         yield build
+
+
+def _with_openers(tab: "Tab") -> bytes | None:
+    """The page with a mark on each button that shows a form, if it has any."""
+    from playwright.sync_api import Error
+
+    tab.gate.shut()  # Whatever a button does from here on, the site hears nothing.
+    with suppress(Error):  # One of them may leave the page.
+        if tab.evaluate_with("openers.js", "return markOpeners()"):
+            return tab.snapshot()
+    return None
 
 
 def _without_rules(config: Config, site: str | None) -> Config:

@@ -11,7 +11,7 @@ from webmcp_proxy.authoring.forms.hazards import Hazards, strays
 from webmcp_proxy.authoring.forms.kinds import names_a_purpose
 from webmcp_proxy.authoring.forms.reading import Form, ancestors, caption
 from webmcp_proxy.authoring.forms.vocabulary import plain
-from webmcp_proxy.authoring.scanning.selector_parts import is_stable
+from webmcp_proxy.authoring.scanning.selector_parts import is_lasting_class, is_stable
 from webmcp_proxy.config.selectors import attribute_equals
 from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.text import short_text
@@ -24,6 +24,10 @@ _STEP_NAME = re.compile(r"step\b")
 # These name the element that a button shows.
 _POINTERS = ("popovertarget", "commandfor", "aria-controls", "data-bs-target", "data-target")
 _CLOSES = re.compile("close|hide|dismiss")
+# A form may appear after such a button, but pressing it is the person's decision.
+_DECIDES = re.compile(
+    f"accept|agree|allow|reject|akzept|zustimm|acept|{words.ORDER.pattern}|{words.DESTROYS.pattern}"
+)
 _CALLED_ID = re.compile(r"""['"]#?([\w-]+)['"]|([\w$]+)\.show""")
 
 
@@ -33,6 +37,17 @@ def selector_among(nodes: Sequence[LexborNode], scope: LexborNode | LexborHTMLPa
     for css in _descriptions(nodes[0]):
         if {match.mem_id for match in scope.css(css)} == wanted:
             return css
+    return None
+
+
+def selector_on_page(node: LexborNode, tree: LexborHTMLParser) -> str | None:
+    if own := selector_among([node], tree):
+        return own
+    for above in ancestors(node):
+        is_a_landmark = above.tag in ("header", "main", "footer")
+        anchor = f"#{above.id}" if is_stable(above.id or "") else is_a_landmark and above.tag
+        if anchor and len(tree.css(anchor)) == 1 and (inner := selector_among([node], above)):
+            return f"{anchor} {inner}"
     return None
 
 
@@ -49,7 +64,7 @@ def _descriptions(node: LexborNode) -> Iterator[str]:
     )
     yield from (tag + each for each in (name, name and value and name + value) if each)
     classes = sorted(said.get("class", "").split(), key=names_a_purpose, reverse=True)
-    yield from (f"{tag}.{word}" for word in classes if is_stable(word))
+    yield from (f"{tag}.{word}" for word in classes if is_lasting_class(word))
     yield from (tag + each for each in (value, label, kind) if each)
     for control in node.css("[name]")[:2] if tag not in ("input", "button", "a") else ():
         has = attribute_equals("name", control.attrs["name"] or "")
@@ -149,13 +164,19 @@ class Openers:
     def of(self, form: LexborNode) -> str | None:
         for node in (form, *ancestors(form)):
             if node.tag == "details" and "open" not in node.attrs:
-                own = selector_among([node], self._tree)
+                own = selector_on_page(node, self._tree)
                 return own and f"{own} > summary"
             if css := self._by_id.get(node.id or ""):
                 # The button that closes it may say the same.
                 inside = f":not({attribute_equals('id', node.id or '')} *)"
                 return css + inside * bool(node.css_first(css))
-        return None
+        # What browser/openers.js found out by trying.
+        marked = form.css_first("[data-webmcp-shown-by]")
+        number = marked and marked.attrs["data-webmcp-shown-by"]
+        button = number and self._tree.css_first(attribute_equals("data-webmcp-shows", number))
+        if not button or _DECIDES.search(plain(short_text(button))):
+            return None
+        return selector_on_page(button, self._tree)
 
     @cached_property
     def _by_id(self) -> dict[str, str]:

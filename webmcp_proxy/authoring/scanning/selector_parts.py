@@ -27,7 +27,9 @@ _GENERATED = re.compile(
     r"\d|^(css|sc|jsx|jss|svelte|emotion|astro|ng|tw)-|^_|[0-9a-f]{8}"
     r"|[a-z]{1,2}[A-Z][a-z]{0,2}[A-Z][a-z]{0,2}(?![a-z])|__(?=[\w-]{0,4}[A-Z])[\w-]{5}$"
 )
-_STATE = re.compile(r"^(is|has|no)-|(^|-)(active|open|hidden|show|init|sent|invalid|current)$")
+_STATE = re.compile(
+    r"^(is|has|no)-|(^|-)(active|open|opened|expanded|collapsed|hidden|show|init|sent|invalid|current)$"
+)
 _SAYS_NOTHING = re.compile(
     r"(the|my|main|page|aspnet|admin|edit|post|new|user|email|ajax|web)?[-_]?(form|frm|f|user)?",
     re.IGNORECASE,
@@ -66,6 +68,10 @@ class Handle:
 def is_stable(word: str) -> bool:
     """Whether an id, class or name looks written by a person and not by a build or a database."""
     return bool(_IDENTIFIER.fullmatch(word)) and len(word) <= 48 and not _GENERATED.search(word)
+
+
+def is_lasting_class(word: str) -> bool:
+    return is_stable(word) and not _STATE.search(word)
 
 
 class Handles:
@@ -148,7 +154,7 @@ class _Reader:
             is_specific = not _SAYS_NOTHING.fullmatch(word)
             yield Part("after", css, cost * is_stable(word), is_specific, is_specific)
         for number, word in enumerate(tag.get("class").split()):
-            is_fit = number < 6 and is_stable(word) and not _STATE.search(word)
+            is_fit = number < 6 and is_lasting_class(word)
             yield Part("after", f".{word}", 2 * is_fit, names_a_purpose(word), self.tells(word))
         if tag.get("role") == "search":
             yield Part("after", '[role="search"]', 2, True, self._purpose == "search")
@@ -186,8 +192,8 @@ class _Reader:
                 # The site's own footer is the same on the pages that we never saw.
                 yield Part("before", f"{node.tag} ", 3, is_sure=node.tag == "footer")
             for number, word in enumerate((attributes.get("class") or "").split()):
-                is_fit = is_near and distance < 4 and number < 3 and is_stable(word)
-                cost = 4 * (is_fit and not _STATE.search(word))
+                is_fit = is_near and distance < 4 and number < 3 and is_lasting_class(word)
+                cost = 4 * is_fit
                 says = distance < 2 and names_a_purpose(word)
                 yield Part("before", f".{word} ", cost, says, says and self.tells(word))
 

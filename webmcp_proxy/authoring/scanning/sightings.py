@@ -13,7 +13,13 @@ from webmcp_proxy.authoring.forms.kinds import Evidence, Kind
 from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors, caption
 from webmcp_proxy.authoring.forms.schema import name_of
 from webmcp_proxy.authoring.pages import NOT_FOUND_PATH
-from webmcp_proxy.authoring.scanning.buttons import Buttons, Openers, main_part, selector_among
+from webmcp_proxy.authoring.scanning.buttons import (
+    Buttons,
+    Openers,
+    main_part,
+    selector_among,
+    selector_on_page,
+)
 from webmcp_proxy.authoring.scanning.params import excluded, params_for
 from webmcp_proxy.authoring.scanning.purposes import Purpose, purpose_of
 from webmcp_proxy.authoring.scanning.refusals import danger_in, objection_to, open_fields
@@ -133,16 +139,7 @@ class _Reader:
     def _selector(self) -> str | None:
         if self._preset:
             return self._preset.selector_for(self._node)
-        if not self._is_formless:
-            return None
-        tree = self._page.document.tree
-        if own := selector_among([self._node], tree):
-            return own
-        anchors = (above.id for above in ancestors(self._node) if is_stable(above.id or ""))
-        anchor = next(anchors, None)
-        scope = anchor and tree.css_first(f"#{anchor}")
-        inner = scope and selector_among([self._node], scope)
-        return f"#{anchor} {inner}" if inner else None
+        return selector_on_page(self._node, self._page.document.tree) if self._is_formless else None
 
     def _tool(self) -> str | None:
         if not self._is_formless:

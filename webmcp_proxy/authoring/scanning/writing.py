@@ -13,31 +13,12 @@ from webmcp_proxy.authoring.config_schema import SCHEMA_FILE
 from webmcp_proxy.authoring.scanning.proposals import Proposal, Survey
 from webmcp_proxy.authoring.scanning.sightings import Sighting
 from webmcp_proxy.authoring.scanning.wording import one_line
-from webmcp_proxy.config import Config, ConfigError, Origin, load_config
+from webmcp_proxy.config import Config, ConfigError, load_config
 from webmcp_proxy.config.errors import Problem
 from webmcp_proxy.findings import printable
 
 _LONGEST_LINE = 90
 _CODEC_OF_MARK = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-
-
-def origin_text(site: str | None, known: Origin | None) -> str:
-    """`site` is where the pages came from, if from anywhere, and `known` a config's own origin."""
-    if site is None:
-        return '# To serve these rules, name the site:\n# [origin]\n# base_url = "https://..."\n'
-    if known and known.base_url == site:
-        table = known.model_dump(mode="json", exclude_unset=True)
-        if known.ca_file:
-            table["ca_file"] = str(known.ca_file.absolute())
-        return tomli_w.dumps({"origin": table})
-    text = tomli_w.dumps({"origin": {"base_url": site}})
-    if site.startswith("https:"):
-        return text
-    # The pages were asked for under the site's own name, the default only for https.
-    return text + (
-        "# Remove this once the site is set to the proxy's address, or it will redirect.\n"
-        'host_header = "origin"\n'
-    )
 
 
 def new_config(survey: Survey, origin: str) -> str:
@@ -81,11 +62,15 @@ def _line(key: str, value: object) -> str:
     return f"{key} = {_value(value)}\n"
 
 
+def _pair(key: str, value: object) -> str:
+    return tomli_w.dumps({key: 0}).removesuffix("0\n") + _value(value)
+
+
 def _value(value: object) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_value, value))}]"
     if isinstance(value, dict):
-        return f"{{ {', '.join(tomli_w.dumps({k: v}).strip() for k, v in value.items())} }}"
+        return f"{{ {', '.join(_pair(k, v) for k, v in value.items())} }}"
     if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
         return f"'{value}'"  # Selectors are hard to read with their quotes escaped.
     return tomli_w.dumps({"v": value}).removeprefix("v = ").removesuffix("\n")
