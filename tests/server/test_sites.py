@@ -133,7 +133,8 @@ def test_two_sites_on_one_origin_share_no_connection_answer_or_limit(fleet):
 
 def test_lines_and_metrics_name_the_site(fleet):
     before = scrape(fleet.metrics_port)
-    fleet.two.answer(b"<form></form><form></form>")
+    fleet.get("news.test")
+    fleet.two.answer(b"<p>No form.")
     fleet.get("news.test:81", "/named")
     line = json.loads(fleet.site.logged('"/named"'))
     assert (line["site"], line["host"]) == ("news", "news.test:81")

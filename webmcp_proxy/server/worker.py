@@ -60,6 +60,8 @@ def run_worker(
     sys.setswitchinterval(0.0005)
     keep_freed_memory()
     gc.freeze()  # Collections need not walk the imported modules again and again.
+    # At 700, the default before Python 3.13, requests in flight alone set off futile collections.
+    gc.set_threshold(3000)
     counted = metrics if options.metrics_port is not None else None
     _Worker(sites, fleet, options, log, counted, heartbeat).run([listener])
 
