@@ -19,7 +19,7 @@ async def app(scope, receive, send):
     if scope.get("path") == "/stuck-thread":
         asyncio.get_running_loop().run_in_executor(None, time.sleep, 600)
     if scope.get("path") == "/stuck-loop":
-        watchdog.STALL_SECONDS, watchdog._FATAL_SECONDS = 0.25, 0.5
+        watchdog.STALL_SECONDS, watchdog._FATAL_SECONDS = 0.75, 1
         time.sleep(600)
     await proxies[0](scope, receive, send)
 

@@ -45,7 +45,7 @@ def test_a_visitor_cannot_forge_a_line(site):
 
 def test_without_the_access_log_a_finding_is_still_logged_once(tmp_path):
     with running_site(tmp_path, "--no-access-log") as site:
-        site.origin.answer(b"<form></form><form></form>")
+        site.origin.answer(b"<p>No form.")
         for page in ("/a", "/b"):
             site.request(page)
     assert "GET" not in site.log

@@ -38,6 +38,10 @@ def test_a_burst_of_connections_is_shared(two_workers):
 
 
 def test_metrics_add_up_across_workers(two_workers):
+    with ExitStack() as stack:  # Once both workers have told of these, all earlier counts are in.
+        for _ in range(ENOUGH):
+            stack.enter_context(two_workers.connect())
+        wait_until(lambda: metrics(two_workers)["client_connections",] == ENOUGH)
     before = metrics(two_workers)
     bodies(two_workers)
     two_workers.origin.answer(b"<p>")
@@ -58,8 +62,12 @@ def test_metrics_add_up_across_workers(two_workers):
         ("skips_total", "no-match"): 1,
         ("skips_total", "excluded"): 1,
     }
-    wait_until(lambda: (metrics(two_workers) - before).items() >= expected.items())
-    assert (metrics(two_workers) - before)["cache_total", "hit"] >= ENOUGH - 2
+    wait_until(
+        lambda: (metrics(two_workers) - before)["request_duration_seconds_count",] == ENOUGH + 3
+    )
+    counted = metrics(two_workers) - before
+    assert {series: counted[series] for series in expected} == expected
+    assert counted["cache_total", "hit"] >= ENOUGH - 2
     assert two_workers.request("/metrics", "POST").status == 502  # Not on the public port.
 
 

@@ -54,8 +54,9 @@ def _entries(name: str, broken: list[str]) -> Iterator["Call | PageView"]:
     from webmcp_proxy.server.log_reading import read_log
 
     try:
-        with click.open_file(name, "rb") as stream:
-            yield from read_log(io.BufferedReader(stream, 1 << 16))  # type: ignore[arg-type]
+        raw: Any = click.open_file(name, "rb")
+        with io.BufferedReader(raw, 1 << 16) as stream:
+            yield from read_log(stream)
     except (OSError, EOFError, zlib.error) as error:
         broken.append(f"{name}: counted only as far as it could be read: {error}")
 
