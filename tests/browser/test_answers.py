@@ -5,7 +5,7 @@ import pytest
 from tests.browser.pages import ADDRESS, EMAIL, POST, RULE, form, on_submit, reply, script, show
 
 RULES = RULE + "autosubmit = true\ntimeout = 3\n"
-AROUND = "<nav><a href=/a>Home</a></nav><main><h1>Contact</h1><div>{}<div id=out></div></div></main><aside id=side></aside>"
+AROUND = "<nav><a href=/a>Home</a></nav><main><h1>Contact</h1><div>{}<div id=out></div><p id=faded style=opacity:0>Merci.</p></div></main><aside id=side></aside>"
 SAYS = "out.innerHTML = '{}';".format
 
 
@@ -25,13 +25,15 @@ def ask(site, agent):
         "f.outerHTML = '<p>Merci.</p>'",
         "document.body.insertAdjacentHTML('beforeend', '<div class=toast>Merci.</div>')",
         "alert('Merci.')",
+        "faded.style.opacity = 1",
+        "out.attachShadow({ mode: 'open' }).innerHTML = '<p>Merci.'",
         "setTimeout(() => out.textContent = 'Merci.', 400)",
         SAYS("<p>Merci.<p hidden class=error>Failed<p class=error style=position:absolute;left:-9999px>Failed"),
         SAYS("Merci.") + "side.innerHTML = '<p class=error>The chat is down.</p>'",
         SAYS("Merci.") + "f.reset(); email.ariaInvalid = true; email.insertAdjacentHTML('afterend', '<b class=error>Required</b>')",
         SAYS("Merci.") + "f.className = 'ng-invalid'; setInterval(() => side.textContent = 'At ' + Date.now(), 20)",
     ],
-    ids=["alert role", "replaced", "toast", "alert()", "late", "hidden error", "other error", "reset", "busy"],
+    ids=["alert role", "replaced", "toast", "alert()", "faded", "shadow", "late", "hidden error", "other error", "reset", "busy"],
 )  # fmt: skip
 def test_a_write_that_went_through_is_sent_in_the_sites_words(ask, site, after):
     assert ask(POST + after) == {
@@ -128,6 +130,17 @@ def test_analytics_alone_is_no_proof_of_sending(ask):
         ask("fetch('/event', { method: 'POST', body: 'submit' })", event="ok")["outcome"]
         == "unknown"
     )
+
+
+def test_a_short_value_tells_the_form_from_the_analytics(site, agent):
+    send = "fetch('/event', { method: 'POST', body: 'n=2' }); await fetch('/cart', { method: 'POST', body: JSON.stringify({ n: 1 }) });"
+    show(
+        site,
+        agent,
+        AROUND.format(form("<input name=n>")) + on_submit(send + SAYS("Merci.")),
+        cart="ok",
+    )
+    assert agent.ask("t", n="1")["outcome"] == "sent"
 
 
 def test_a_second_request_that_is_refused_does_not_invite_a_resend(ask):

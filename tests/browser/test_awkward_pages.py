@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from tests.browser.pages import unhurried
 from tests.conftest import CHROMIUM_FLAGS, CHROMIUM_NAMES
 from tests.support.agent import Agent
 from tests.support.page_table import document
@@ -173,7 +174,8 @@ def test_a_guard_against_double_clicks_changes_nothing(show, agent, site, guard,
     "link",
     ["href=/other", """href=# onclick="history.pushState(0, '', '/other'); return false" """],
 )
-def test_leaving_ends_the_wait(show, agent, link):
+def test_leaving_ends_the_wait(show, agent, site, link):
+    site.pages["/other"] = unhurried(document(""))
     show("wait", rest=f"<a {link}>Away</a>")
     call = start_waiting(agent)
     agent.page.click("a")

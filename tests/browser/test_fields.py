@@ -271,9 +271,10 @@ def test_a_theme_that_has_taken_the_browsers_globals(site, agent):
     assert not errors
 
 
-def test_a_container_whose_button_sends_from_its_click_handler(site, agent):
+@pytest.mark.parametrize("tag", ["button type=button", "span class=btn"])
+def test_a_container_whose_button_sends_from_its_click_handler(site, agent, tag):
     send = "fetch('/post', { method: 'POST', body: 'email=' + email.value }).then(() => f.append('Merci.'))"
-    show(site, agent, f'<div id=f>{EMAIL}<button type=button onclick="{send}">Join</button></div>')
+    show(site, agent, f'<div id=f>{EMAIL}<{tag} onclick="{send}">Join</div>')
     assert agent.ask("t", email=ADDRESS)["message"] == "Merci."
     assert site.posted("/post") == [{"email": ADDRESS}]
 

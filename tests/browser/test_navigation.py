@@ -4,7 +4,18 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from tests.browser.pages import ADDRESS, EMAIL, POST, RULE, form, on_submit, reply, script, show
+from tests.browser.pages import (
+    ADDRESS,
+    EMAIL,
+    POST,
+    RULE,
+    form,
+    on_submit,
+    reply,
+    script,
+    show,
+    unhurried,
+)
 from tests.support.page_table import document
 
 RULES = f"""
@@ -33,7 +44,7 @@ def go(site, agent, **pages):
 
 def test_the_next_page_gives_the_answer(site, agent):
     thanks = document(MENU.format("New entry") + "<main><h1>Danke</h1><p hidden>Fehler</main>")
-    call = go(site, agent, post=reply(status=303, location="/done"), done=thanks)
+    call = go(site, agent, post=unhurried(reply(status=303, location="/done")), done=thanks)
     first = agent.answer(call)["output"]
     assert (first["outcome"], "form_result" in first["message"]) == ("loading", True)
     expected = {"outcome": "sent", "message": "Danke", "url": f"{site.url}/done", "untrusted": True}
@@ -66,7 +77,12 @@ def test_what_the_next_page_comes_to(site, agent, post, outcome):
 
 
 def test_a_later_page_cannot_use_the_note(site, agent):
-    call = go(site, agent, post=reply(status=303, location="/beyond"), beyond=document("Thanks"))
+    call = go(
+        site,
+        agent,
+        post=unhurried(reply(status=303, location="/beyond")),
+        beyond=document("Thanks"),
+    )
     assert agent.answer(call)["output"]["outcome"] == "loading"
     agent.page.wait_for_url("**/beyond")
     show(site, agent, form())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.browser.pages import RULE, on_submit, reply, script, show
+from tests.browser.pages import RULE, on_submit, reply, script, show, unhurried
 from tests.support.page_table import document
 
 RULES = RULE + "autosubmit = true\n"
@@ -24,7 +24,10 @@ LIST = f"<ul>{each('<li><a href=/{n}>{title}</a>')}</ul>"
 def search(site, agent):
     def run(page, words="fern", start=BOX):
         show(
-            site, agent, MENU + start, find=page if callable(page) else document(MENU + BOX + page)
+            site,
+            agent,
+            MENU + start,
+            find=unhurried(page if callable(page) else document(MENU + BOX + page)),
         )
         return agent.start("t", {"q": words})
 
@@ -57,10 +60,27 @@ def test_hits_that_a_script_adds_come_from_the_next_page(search, agent):
     assert [item["title"] for item in agent.result(call)["items"]] == TITLES
 
 
-def test_other_posts_under_no_results_are_no_hits(search, agent):
-    answer = agent.result(search(f"<main><p>No results for moss.</p>{LIST}</main>", "moss"))
+@pytest.mark.parametrize(
+    "words",
+    [
+        "<p>No results for moss.</p>",
+        "<p class=no-results>Brak moss.</p>",
+        "<p>Brak moss.</p><h2>Popularne</h2>",
+    ],
+)
+def test_other_posts_under_no_results_are_no_hits(search, agent, words):
+    answer = agent.result(search(f"<main>{words}{LIST}</main>", "moss"))
     assert (answer["outcome"], "items" in answer) == ("sent", False)
-    assert answer["message"].startswith("No results for moss.")
+    assert "moss." in answer["message"]
+
+
+def test_a_search_that_would_open_a_window(search, agent):
+    assert (
+        agent.result(search(LIST, start=BOX.replace("<form", "<form target=_blank")))[
+            "on_this_page"
+        ]
+        == 2
+    )
 
 
 def test_a_search_that_fails_may_be_retried(search, agent):

@@ -3,11 +3,12 @@
 import { isInMain, isInMenu, isNotice, mayBeNotice, type Tone, toneOf } from "../page/notices";
 import { type Line, linesOf } from "../page/text";
 import { isInSight } from "../page/visibility";
-import { ancestry, closest, contains, groupBy, matches, nextOf, previousOf } from "../platform/dom";
+import { all, ancestry, closest, contains, groupBy, matches, parentOf } from "../platform/dom";
 import { hashOf } from "../platform/storage";
 
 import type { Before } from "./sight";
 
+const MOST_NEAR = 1000;
 const MOST_LINES = 300; // More than an answer has room for, many times over.
 
 export interface Remark extends Line {
@@ -26,23 +27,40 @@ export interface News {
   standing: Remark[];
 }
 
-const pageLines = () => linesOf(document.body, { standsAlone: mayBeNotice });
+const ANNOUNCED = "[role=alert],[role=status]";
 
-export const shownText = (): number[] => pageLines().map(({ text }) => hashOf(text));
+/** A message may wait, folded or faded out. To ask that of every line would take too long. */
+function pageLines(isNear: (element: Element) => boolean): Line[] {
+  const waits = ({ element }: Line) =>
+    (mayBeNotice(element) || isNear(element)) && !isInSight(element) && !isOnlyAnnounced(element);
+  return linesOf(document.body, { standsAlone: mayBeNotice }).filter((line) => !waits(line));
+}
+
+const isOnlyAnnounced = (element: Element) => {
+  const region = closest(element, ANNOUNCED);
+  return !!region && getComputedStyle(region).position == "absolute";
+};
+
+export const shownText = (place: HTMLElement): number[] =>
+  pageLines(nearTo(place)).map(({ text }) => hashOf(text));
 
 /** Tells whether an element is in the form, in what wraps it, or right beside it. */
 export function nearTo(place?: HTMLElement): (element: Element) => boolean {
-  if (!place) return (element) => !!closest(element, ":target");
+  const [target] = all(":target");
+  if (!place) return (element) => !!target && contains(target, element);
   const wrappers = ancestry(place, 3);
   const main = wrappers.findIndex((each, at) => at && matches(each, "main,[role=main],:has(main)"));
-  const beside = [previousOf, nextOf].flatMap((step) => {
-    const first = step(place);
-    return [first, first && step(first)];
-  });
-  const parts = [place, ...(main < 0 ? wrappers : wrappers.slice(0, main)), ...beside];
-  return (element) =>
-    !!closest(element, ":target") ||
-    (parts.some((part) => part && contains(part, element)) && !isInAnotherForm(element, place));
+  const siblings = all(":scope>:not(script,style,link)", parentOf(place) ?? place);
+  const at = siblings.indexOf(place);
+  const beside = siblings.slice(Math.max(0, at - 2), at + 3);
+  const parts = [(main < 0 ? wrappers : wrappers.slice(0, main)).at(-1), ...beside, target];
+  // What holds a great deal is the page's content, even if it happens to stand beside the form.
+  const near = new Set<Element>([place, ...all("*", place)]);
+  for (const part of parts) {
+    const inside = part ? [part, ...all("*", part)] : [];
+    if (inside.length < MOST_NEAR) for (const each of inside) near.add(each);
+  }
+  return (element) => near.has(element) && !isInAnotherForm(element, place);
 }
 
 function isInAnotherForm(element: Element, place: Element): boolean {
@@ -58,7 +76,7 @@ export function readNews(
 ): News {
   const isNear = nearTo(place);
   const earlier = groupBy(before.text, (hash) => hash);
-  const lines = pageLines()
+  const lines = pageLines(isNear)
     .filter(({ text }) => /\p{L}/u.test(text))
     .map((line) => ({ ...line, hash: hashOf(line.text) }));
   const present = groupBy(lines, ({ hash }) => hash);
@@ -98,7 +116,7 @@ export function readNews(
     everything
       .slice(0, MOST_LINES)
       .map(remark)
-      .filter(({ element }) => closest(element, "[role=alert],[role=status]")),
+      .filter(({ element }) => closest(element, ANNOUNCED)),
   ];
   const standing = lines
     .filter((line) => !isNew(line) && (saidBefore.includes(line.hash) || isNear(line.element)))

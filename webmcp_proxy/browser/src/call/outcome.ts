@@ -76,7 +76,7 @@ export async function awaitAnswer(scene: Scene): Promise<Answer | undefined> {
       !(request && sight.hasNews);
     const awaitsTimer =
       isUnsettled && !sight.isNextStep
-        ? activity.hasTimers(true)
+        ? activity.hasTimers(true) || (!request && activity.isLoading)
         : !isPlain && mayBeAtWork && activity.hasTimers();
     if (isLate || (waited >= patience && !awaitsTimer)) {
       recordSaid(rule.name, sight.lines);

@@ -7,7 +7,7 @@ import { CONTROLS, type Control, type Form } from "../form/form";
 import { isPlainlyASearch } from "../form/search";
 import { isEmpty, valueOf } from "../form/values";
 import { findHits, mentions, type Search } from "../page/hits";
-import { type Exchange, mayHold, readResult, saysItsText, shown } from "../page/results";
+import { type Exchange, inSight, mayHold, readResult, saysItsText } from "../page/results";
 import { cut, joined, linesOf, textOf } from "../page/text";
 import { isShown } from "../page/visibility";
 import { all, closest, groupBy, isConnected, matches } from "../platform/dom";
@@ -67,7 +67,7 @@ const showsPassword = () => shownControls().some(({ type }) => type == "password
 export function pageBefore(form: Form, filled: string[], searchWords?: string[]): Before {
   return {
     url: location.href,
-    text: shownText(),
+    text: shownText(form.root),
     formIdentity: form.identity,
     controls: shownControls().map((control) => control.name || control.id),
     filled,
@@ -188,7 +188,7 @@ function matchingResult(rule: Rule, it: Happenings): Sight["result"] {
     if (!mayHold(result, it.exchange, location.href)) continue;
     const namesStatus = result.status.length > 0;
     const matches = result.selector
-      ? shown(result.selector).filter((each) => it.isNews(each, result))
+      ? inSight(result.selector).filter((each) => it.isNews(each, result))
       : undefined;
     const hasHappened = matches
       ? matches[0]
@@ -218,15 +218,13 @@ export function hitsOn(page: Document, before: Before, wasAsked: boolean): Readi
   const boxHoldsTheWords = all<Control>("input:not([type=hidden])", page).some((box) =>
     mentions(box.value, words),
   );
-  const addressHoldsThem = [...searchParams.values()].some(
-    (value) => words.includes(value.toLowerCase()) || /\s/.test(value),
-  );
+  const addressHoldsThem = before.controls.some((name) => searchParams.has(name));
   const isTheHit =
     heading &&
     page.URL != before.url &&
     !boxHoldsTheWords &&
     !addressHoldsThem &&
-    !/search/i.test(pathname + page.title);
+    !/search|[“„«"]/i.test(pathname + page.title + heading);
   const hits = isTheHit
     ? { items: [{ title: cut(heading), url: page.URL }], on_this_page: 1 }
     : findHits(page, search);

@@ -5,9 +5,9 @@ import type { Control, Form } from "../form/form";
 import { valueOf } from "../form/values";
 import { Activity } from "../page/activity";
 import { decoded, parseUrl } from "../page/address";
-import { shown } from "../page/results";
+import { inSight } from "../page/results";
 import { textOf } from "../page/text";
-import { all, ancestry, attribute } from "../platform/dom";
+import { all, ancestry, attribute, setAttribute } from "../platform/dom";
 import { nextTask, safely, Scope } from "../platform/scope";
 import type { Scene } from "./outcome";
 import type { Before, InPlace } from "./sight";
@@ -63,7 +63,7 @@ export class Submission implements Scene {
   constructor(
     private form: Form,
     readonly before: Before,
-    hasPerson: boolean,
+    private hasPerson: boolean,
     early?: Early,
   ) {
     const { scope } = this;
@@ -73,6 +73,7 @@ export class Submission implements Scene {
     );
     this.payload = {
       values: filled.map((field) => wordsOf(valueOf(field))).filter((words) => words[0]),
+      pairs: filled.map((field) => `${field.controls[0].name}=${valueOf(field)}`),
       action: parseUrl(form.setting("action") || location.href)?.href ?? "",
     };
     this.inPlace = {
@@ -82,7 +83,7 @@ export class Submission implements Scene {
     this.activity = early?.activity ?? new Activity(scope);
     this.ownAnswer = new Promise((resolve) => this.watchSubmits(resolve));
     this.departure = new Promise((resolve) => this.watchNavigation(resolve));
-    this.watchDialogs(hasPerson);
+    this.watchDialogs();
     scope.listen(window, "invalid", ({ target }) => this.invalid.push(target as Control));
   }
 
@@ -138,6 +139,12 @@ export class Submission implements Scene {
     this.nativeMethod = () => (goesAhead() ? method : undefined);
     const target = targetOf(form, button);
     if (!target) return;
+    if (target == "_blank" && this.before.searchWords && !this.hasPerson) {
+      // No window opens without a click, and we could not read it.
+      const own = attribute(form, "target");
+      this.scope.atEnd(() => setAttribute(form, "target", own));
+      return setAttribute(form, "target", "_self");
+    }
     void nextTask().then(() => {
       if (!goesAhead()) return;
       const end = this.activity.requests.begin(
@@ -184,11 +191,11 @@ export class Submission implements Scene {
     for (const type of ["beforeunload", "pagehide"]) this.scope.listen(window, type, onLeaving);
   }
 
-  private watchDialogs(hasPerson: boolean): void {
+  private watchDialogs(): void {
     // With nobody there to close it, an alert would stop the page and the call with it.
     this.scope.replace(window as Window, "alert", (alert, [text]) => {
       this.objection = String(text ?? "");
-      if (hasPerson) alert();
+      if (this.hasPerson) alert();
     });
     this.scope.replace(window as Window, "confirm", (confirm, [text]) => {
       const agrees = confirm();
@@ -200,7 +207,7 @@ export class Submission implements Scene {
 
 /** An element that matches a result is stale while it stays as it was, and so says nothing. */
 export function watchResults({ results }: Rule, scope: Scope): InPlace["isFresh"] {
-  const matching = () => results.flatMap(({ selector }) => (selector ? shown(selector) : []));
+  const matching = () => results.flatMap(({ selector }) => (selector ? inSight(selector) : []));
   const stale = new Map(matching().map((element) => [element, textOf(element)]));
   if (stale.size) {
     scope.observe(() => {

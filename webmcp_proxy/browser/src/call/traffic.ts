@@ -17,6 +17,8 @@ export interface Traffic {
 export interface Payload {
   /** The words of each value that has any long enough to be recognised. */
   values: string[][];
+  /** `name=value` of each field, by which short values can at least settle a tie. */
+  pairs: string[];
   action: string;
 }
 
@@ -59,6 +61,8 @@ function rankOf({ method, url, content, status, endedAt }: Request, payload: Pay
     held >= 0.5 ||
     (mayWrite && (isToTheAction || (isToTheSite && (held > 0 || !payload.values[0]))));
   if (!isPlausible) return 0;
+  const asPairs = content.replace(/[":,]+/g, "=");
+  const hasPair = payload.pairs.some((pair) => asPairs.includes(pair));
   const canBeRead = !endedAt || status !== undefined;
   return (
     1 +
@@ -66,6 +70,6 @@ function rankOf({ method, url, content, status, endedAt }: Request, payload: Pay
     12 * +isToTheSite +
     4 * +mayWrite +
     2 * +canBeRead +
-    +isToTheAction
+    +(isToTheAction || hasPair)
   );
 }

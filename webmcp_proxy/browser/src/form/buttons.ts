@@ -8,8 +8,9 @@ import { isRead } from "./search";
 
 export const SUBMITS = "[type=submit],input[type=image],button:not([type=button],[type=reset])";
 const OTHER_BUTTONS =
-  ":is(button[type=button],input[type=button],[role=button],a[onclick],a[href^='javascript:'])" +
-  ":not([aria-haspopup],[aria-expanded],[aria-pressed],[role=combobox],[role=toolbar] *)";
+  ":is([type=button],[role=button],a[onclick],a[href^='javascript:']," +
+  ":is(a[href='#'],a:not([href]),div,span):is([class*=btn],[class*=button],[class*=submit]):not(:has(a,button,input)))" +
+  ":not([aria-haspopup],[aria-expanded],[aria-pressed],[role=combobox],[role=toolbar] *,:is(a,button,label) *)";
 const STRAYS =
   /\b(prev\w*|back(?<!\b(call|ring|me|write|get)\W?back)|cancel|reset(?!\W+(my |your )?password)|clear|delete|remove|close|draft|later|upload|browse|zurück|abbrechen|löschen|retour|précédent|annuler|supprimer|atrás|anterior|volver|cancelar|indietro|annulla|vorige|terug)\b|назад|戻る/;
 const FORWARD =

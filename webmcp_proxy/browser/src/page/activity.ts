@@ -54,11 +54,14 @@ export class Activity {
     }
   }
 
-  get isChanging(): boolean {
-    const isLoading = this.requests.all.some(
+  get isLoading(): boolean {
+    return this.requests.all.some(
       ({ url, endedAt }) => !endedAt && url.startsWith(location.origin),
     );
-    return isLoading || now() - this.changedAt < QUIET_MS;
+  }
+
+  get isChanging(): boolean {
+    return this.isLoading || now() - this.changedAt < QUIET_MS;
   }
 
   /** Long ones mostly hide a message again, so they count only where nothing has happened yet. */

@@ -11,7 +11,7 @@ const RESULTS = /(?<!no-)(result|\bhits?\b|treffer)/;
 const BESIDE_THE_POINT =
   /\b(menu|nav|navbar|pagina\w+|pager|paging|breadcrumbs?|facets?|filters?|toc|related|upsells|popular|recent|recommend\w*|suggest\w*|similar|footer|sidebar|social|share|tabs)\b/;
 const NOTHING_FOUND =
-  /\b(no|0|zero) (\w+ )?(results?|match\w*|hits|items|products|posts)\b|nothing (was )?(found|match)|not (match|find)|\b(keine? (\w+ )?(treffer|ergebnis)|aucun résultat|sin resultados|nessun risultato|geen resultaten)/i;
+  /\b(no|0|zero) (\w+ )?(results?|match\w*|hits|items|products|posts)\b|nothing (was )?(found|match)|nichts gefunden|not (match|find)|\b(keine? (\w+ )?(treffer|ergebnis)|aucun résultat|sin resultados|nessun risultato|geen resultaten)/i;
 const HEADING = "h1,h2,h3,h4,h5,h6,[class*=title i]";
 const ROW = "li,article,tr,dt,[role=option],[role=listitem]";
 const MOST_LINKS = 3000;
@@ -37,9 +37,11 @@ interface List extends Hits {
 }
 
 export function findHits(page: Document, search: Search): Hits | undefined {
-  const saysNothingFound = all("h1,h2,h3,p,[role=status],[role=alert]", page)
-    .slice(0, 200)
-    .some((each) => NOTHING_FOUND.test(each.textContent) && isShown(each) && !closest(each, ROW));
+  const saysNothingFound =
+    all("[class*=no-result],[class*=noresult],[class*=not-found]", page).some(isShown) ||
+    all("h1,h2,h3,p,[role=status],[role=alert]", page)
+      .slice(0, 200)
+      .some((each) => NOTHING_FOUND.test(each.textContent) && isShown(each) && !closest(each, ROW));
   const judge = (groups: Map<string, HTMLElement[]>) =>
     [...groups.values()]
       .flatMap((members) => listOf(members, search, saysNothingFound) ?? [])
@@ -127,6 +129,15 @@ function rowOf(link: HTMLElement, neighbour?: HTMLElement): HTMLElement | undefi
   return above.find((each) => matches(each, ROW) || isOneResult(each));
 }
 
+/** Such as "Popular articles", in a language that we do not know. */
+function isUnderOtherHeading(row: HTMLElement, { words }: Search): boolean {
+  const heading = all("h1,h2,h3", row.ownerDocument).findLast(
+    (each) => each.compareDocumentPosition(row) == Node.DOCUMENT_POSITION_FOLLOWING,
+  );
+  const text = heading && heading.localName != "h1" ? heading.textContent : "";
+  return !!text && !mentions(text, words) && !/\d|search|result|treffer|ergebnis/i.test(text);
+}
+
 function listOf(alike: HTMLElement[], search: Search, saysNothingFound: boolean): List | undefined {
   const urlOf = (member: HTMLElement) => (member as Partial<HTMLAnchorElement>).href;
   const members = alike.filter(
@@ -157,7 +168,11 @@ function listOf(alike: HTMLElement[], search: Search, saysNothingFound: boolean)
 
   const isAboutTheSearch = inRows >= (isNamed || fresh ? 0.2 : 0.9);
   const isLabelled = (isNamed || (headed && isOnResultsPage)) && (fresh || search.wasAsked);
-  const looksLikeHits = isLabelled || (fresh > 0.5 && !!sample[1]);
+  const looksLikeHits =
+    isLabelled ||
+    (fresh > 0.5 &&
+      (!!sample[1] || isInMain(first.member)) &&
+      !isUnderOtherHeading(first.row, search));
   const isBare = !urlOf(first.member);
   const isList = isBare
     ? inRows > 0.5 && (isNamed || fresh || inRows == 1)

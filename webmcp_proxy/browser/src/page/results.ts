@@ -5,7 +5,7 @@ import type { Reading } from "../call/answer";
 import { all, attribute, contains, documentOf } from "../platform/dom";
 import { isAt, parseUrl } from "./address";
 import { cut, textOf, tidy } from "./text";
-import { isShown } from "./visibility";
+import { isInSight, isShown } from "./visibility";
 
 const MOST_ITEMS = 400;
 
@@ -17,6 +17,10 @@ export interface Exchange {
 
 export const shown = (selector: string, roots: Node[] = [document]): Element[] =>
   roots.flatMap((root) => all(selector, root)).filter(isShown);
+
+/** For a result's own selector, which may match a message that waits folded or faded out. */
+export const inSight = (selector: string): Element[] =>
+  all(selector).filter((each) => isInSight(each) || (!textOf(each) && isShown(each)));
 
 /** Whether all of a result's conditions hold, but for its selector and text. */
 export function mayHold(result: Result, { method, status = 200 }: Exchange, url: string): boolean {

@@ -1,6 +1,6 @@
 // The text that a person reads. page/text.py reads markup alike, and one table tests both.
 
-import { firstChildOf, matches, nextNodeOf, nodeTypeOf, tagOf } from "../platform/dom";
+import { firstChildOf, matches, nextNodeOf, nodeTypeOf, shadowOf, tagOf } from "../platform/dom";
 import { isShown } from "./visibility";
 
 export const MAX_TEXT = 300;
@@ -40,7 +40,12 @@ export function linesOf(root: Element, { standsAlone, isRead = isShown }: Option
   }
 
   function read(parent: Element, block: Element) {
-    const isFolded = tagOf(parent) == "details" && !matches(parent, "[open]");
+    const shadow = shadowOf(parent);
+    if (shadow) readChildren(shadow, block);
+    readChildren(parent, block, tagOf(parent) == "details" && !matches(parent, "[open]"));
+  }
+
+  function readChildren(parent: Node, block: Element, isFolded = false) {
     for (let node = firstChildOf(parent); node; node = nextNodeOf(node)) {
       const type = nodeTypeOf(node);
       if (type == Node.TEXT_NODE && !isFolded) text += (node as Text).data;

@@ -15,6 +15,7 @@ export const nodeTypeOf = getterOf<number>(Node.prototype, "nodeType");
 export const isConnected = getterOf<boolean>(Node.prototype, "isConnected");
 export const documentOf = getterOf<Document>(Node.prototype, "ownerDocument");
 export const tagOf = getterOf<string>(element, "localName");
+export const shadowOf = getterOf<ShadowRoot | null>(element, "shadowRoot");
 export const previousOf = getterOf<HTMLElement | null>(element, "previousElementSibling");
 export const nextOf = getterOf<HTMLElement | null>(element, "nextElementSibling");
 
