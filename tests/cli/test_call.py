@@ -2,13 +2,14 @@ import json
 import sys
 from functools import partialmethod
 
+import httpx
 import pytest
 
 from tests.support.commands import serve_pages
 from tests.support.page_table import document
 from tests.support.servers import free_port
 from webmcp_proxy.authoring.browser import calling
-from webmcp_proxy.authoring.browser.call_report import CallReport
+from webmcp_proxy.authoring.browser.call_report import CallReport, fields_in
 from webmcp_proxy.authoring.browser.chromium import Tab
 
 RULES = """
@@ -253,3 +254,22 @@ def test_it_works_with_the_names_of_chrome_160(call, monkeypatch):
         lambda tab, tools: note(tab, [t | {"toolId": f"id of {t['name']}"} for t in tools]),
     )
     assert call("search", {"q": "fern"}, "--send", extra=renaming)["status"] == "Completed"
+
+
+@pytest.mark.parametrize(
+    ("content", "lines"),
+    [
+        ({"data": {"a[b]": "é 1", "c": ""}}, ["a[b] = é 1", "c ="]),
+        ({"data": {"a": "1\n2"}, "files": {"f": ("f.txt", b"")}}, ["a = 1\n2", "f ="]),
+        ({"json": {"a": "b=c"}}, ['{"a":"b=c"}']),
+        ({}, []),
+    ],
+)
+def test_a_blocked_body_is_shown_field_by_field(content, lines):
+    assert fields_in(httpx.Request("POST", "http://a.test", **content).read().decode()) == lines
+
+
+def test_a_pages_words_cannot_steer_the_terminal(call):
+    pages = {"/send": document("Thanks\x1b[2J")}
+    call("contact", {"text": "hi"}, "--send", mode="auto", pages=pages)
+    assert call.stderr.startswith(r"sent: Thanks\x1b[2J")

@@ -73,6 +73,7 @@ def call(
     from webmcp_proxy.authoring.browser.calling import Person
     from webmcp_proxy.authoring.pages import Unavailable
     from webmcp_proxy.config import parse_config
+    from webmcp_proxy.findings import printable
 
     calls = _calls(tool, inputs)
     has_config = config_file or origin or DEFAULT_CONFIG.exists()
@@ -81,7 +82,7 @@ def call(
     try:
         with browser_errors_reported():
             for report in _reports(target, path, config, Person(send, consent), calls):
-                say("\n".join(report.in_words()))
+                say("\n".join(map(printable, report.in_words())))
                 reports.append(report)
     except Unavailable as error:
         fail(error, FAILED)

@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import parse_qsl
 
 _FAILURES = ("error", "unknown", "waiting")
+_PART = re.compile(r'; name="([^"]*)".*?\r\n\r\n(.*?)\r\n--', re.DOTALL)
 
 
 @dataclass
@@ -68,8 +70,9 @@ class CallReport:
                 parts = item.values() if isinstance(item, dict) else [item]
                 yield f"  - {'  '.join(map(str, parts))}"
         for request in self.requests:
-            ending = request.get("status", request.get("body", ""))
-            yield f"{request['method']} {request['url']} {ending}".rstrip()
+            yield f"{request['method']} {request['url']} {request.get('status', '')}".rstrip()
+            if self.status == "Blocked":
+                yield from (f"  {line}" for line in fields_in(request.get("body", "")))
         yield from self.notes
 
     def as_json(self, *, discreet: bool = False) -> dict[str, Any]:
@@ -86,6 +89,14 @@ class CallReport:
                 for each in self.requests
             ]
         return shown
+
+
+def fields_in(body: str) -> list[str]:
+    """A form's body as a line for each field. Any other body is one line."""
+    pairs = _PART.findall(body) if body.startswith("--") else []
+    if re.fullmatch(r"[^\s{\[=&]+=\S*", body):
+        pairs = parse_qsl(body, keep_blank_values=True)
+    return [f"{name} = {value}".rstrip() for name, value in pairs] or [body] * bool(body)
 
 
 def _any_spelling(character: str) -> str:

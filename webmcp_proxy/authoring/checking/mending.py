@@ -124,7 +124,7 @@ def _rule_changes(finding: Finding, rule: Keys, form: FormReport | None) -> Iter
     if code == "built-by-script":
         yield rule | {"dynamic": True}
     if code in _ABOUT_A_PARAM or code.startswith("exposed-"):
-        yield from _each_left_out(rule, "params")
+        yield from _each_left_out(rule, "params", finding)
     if code.startswith("exposed-"):
         names = [each.name for each in named]
         params = [param for param in rule.get("params", ()) if param.get("name") not in names]
@@ -143,7 +143,7 @@ def _rule_changes(finding: Finding, rule: Keys, form: FormReport | None) -> Iter
             rule, form, [p for p in missing if not listed or _names(finding, p.name)]
         )
     if code.startswith(("result", "success-")):
-        yield from _each_left_out(rule, "results")
+        yield from _each_left_out(rule, "results", finding)
     if code == "duplicate-name":
         yield rule | {"name": f"{finding.rule}_form"}
     if code.endswith("-too-long"):
@@ -162,9 +162,15 @@ def _in_auto(rule: Keys) -> Keys:
     return rule if rule.get("mode") == "draft" else _without(rule, "mode", "dynamic")
 
 
-def _each_left_out(rule: Keys, key: str) -> Iterator[Keys]:
+def _each_left_out(rule: Keys, key: str, finding: Finding) -> Iterator[Keys]:
+    """The one that the finding names comes first."""
     tables = rule.get(key, [])
-    for index in range(len(tables)):
+
+    def is_named(index: int) -> bool:
+        said = tables[index].get("selector") or f'"{tables[index].get("name")}"'
+        return (said if key == "params" else f"{key}[{index}]") in finding.message
+
+    for index in sorted(range(len(tables)), key=is_named, reverse=True):
         yield rule | {key: tables[:index] + tables[index + 1 :]}
 
 

@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from webmcp_proxy.app import Proxy
 from webmcp_proxy.authoring.browser import NoBrowser
 from webmcp_proxy.authoring.browser.built_page import as_built
+from webmcp_proxy.authoring.browser.call_report import fields_in
 from webmcp_proxy.authoring.browser.calling import Person, caller_at, parse_input
 from webmcp_proxy.authoring.crawling import may_act
 from webmcp_proxy.authoring.dev.local_site import LocalSite, is_local_request, with_query
@@ -189,7 +190,10 @@ class Inspector:
         url = config.require_origin().base_url + target
         with self._one_browser, caller_at(url, config, person) as caller:
             report = caller.call(str(order.get("tool")), given if isinstance(given, dict) else {})
-        return report.as_json(discreet=True)
+        shown = report.as_json(discreet=True)
+        for each in shown["requests"]:
+            each["body"] = "\n".join(fields_in(each.get("body", "")))
+        return shown
 
     def _confirmation(self, request: Request, target: str, order: dict[str, Any]) -> object:
         given = order.get("input") if isinstance(order.get("input"), dict) else {}
