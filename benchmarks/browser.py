@@ -20,7 +20,7 @@ from tests.support.agent import Agent
 from tests.support.page_table import document, proxied_site
 
 RULES = "".join(
-    f'[[forms]]\nname = "{name}"\ndescription = "A form."\nselector = "#{name}"\nautosubmit = true\n'
+    f'[[forms]]\nname = "{name}"\ndescription = "Form."\nselector = "#{name}"\nautosubmit = true\n'
     for name in ("fetching", "navigating", "search")
 )
 FIELDS = "<input name=who><input name=email type=email><textarea name=text></textarea>"

@@ -64,12 +64,14 @@ def test_the_next_page_gives_the_answer(site, agent):
     [
         (document(form(f"<div><ul class=errorlist><li>Vergeben</ul>{EMAIL}</div>")), "error"),
         (reply(document("<p>Vergeben"), 409), "error"),
+        (document("<p class=error>Vergeben, leider</p><a href=/>Los</a>"), "error"),
+        (document("<h1>Danke, nichts ist Vergeben</h1><p class=spam-hint>Siehe Spam"), "sent"),
         ("<!doctype html><body id=error-page><p>Vergeben", "error"),
         (reply(document("<p>Vergeben"), 500), "unknown"),
         (document("<p>Vergeben<form><input type=password></form>"), "unknown"),
         (document("<p id=late></p>" + script("setTimeout(() => late.append('Vergeben'), 500)")), "sent"),
     ],
-    ids=["marks", "409", "error page", "500", "login", "written by script"],
+    ids=["marks", "409", "only an error", "a hint", "error page", "500", "login", "written by script"],
 )  # fmt: skip
 def test_what_the_next_page_comes_to(site, agent, post, outcome):
     answer = agent.result(go(site, agent, post=post))

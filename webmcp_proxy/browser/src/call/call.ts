@@ -261,8 +261,8 @@ export class Call {
         startTimer(() => outsideTheCall(() => location.assign(stopped!)));
       return this.finish(answer);
     }
+    if (stopped) startTimer(() => location.assign(stopped));
     leaveNote(rule, { write, before, method, traffic: submission!.traffic() });
-    if (stopped) location.assign(stopped);
     const message = this.reads ? MESSAGES.searching : MESSAGES.loading;
     return { answer: answerOf(rule.name, "loading", { message }) };
   }

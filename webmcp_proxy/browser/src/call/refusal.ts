@@ -4,7 +4,7 @@ import type { Field } from "../form/fields";
 import type { Form } from "../form/form";
 import { isBad, ownTone, toneOf } from "../page/notices";
 import { cut, joined } from "../page/text";
-import { ancestry, closest, contains, matches, referencedBy } from "../platform/dom";
+import { ancestry, closest, contains, matches, namesOf, referencedBy } from "../platform/dom";
 import { safely } from "../platform/scope";
 import type { News, Remark } from "./news";
 
@@ -66,7 +66,7 @@ export function findRefusal(news: News, it: Circumstances): { refusal?: Refusal;
     (!!real[0] && isOnlyNews) ||
     marked.some(({ name }) => !it.markedBefore.includes(name)) ||
     verdict === false ||
-    (!it.form && /error/i.test(document.body.id)) ||
+    (!it.form && isARefusalPage(news.fresh)) ||
     (it.addressSaysError && !!it.form);
   const standing = news.standing.filter((each) => isStandingMark(each, it));
   if (!isFresh && (other[0] || it.wasReset || !(standing[0] ?? marked[0]))) return { noise };
@@ -81,6 +81,18 @@ export function findRefusal(news: News, it: Circumstances): { refusal?: Refusal;
     ? [...news.fresh.filter((each) => each.isNotice || real.includes(each)), ...standing]
     : news.fresh;
   return { refusal: { remarks, fields, isFresh }, noise };
+}
+
+/** The form is gone, and most of what stands in its place is named as bad news. */
+function isARefusalPage(fresh: Remark[]): boolean {
+  const bad = fresh.filter(
+    ({ element, tone }) =>
+      tone == "error" ||
+      ancestry(element, 3).some((each) =>
+        /spam-?(prot|filt)|blocked|denied|rejected/.test(namesOf(each)),
+      ),
+  );
+  return /error/i.test(document.body.id) || joined(bad).length > joined(fresh).length / 2;
 }
 
 /** Forms also keep hints in red, such as "* required", which are no refusal. */

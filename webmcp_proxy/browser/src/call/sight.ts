@@ -9,7 +9,7 @@ import { isEmpty, valueOf } from "../form/values";
 import { findHits, mentions, type Search } from "../page/hits";
 import { type Exchange, inSight, mayHold, readResult, saysItsText } from "../page/results";
 import { cut, joined, linesOf, textOf } from "../page/text";
-import { isShown } from "../page/visibility";
+import { isInSight, isShown } from "../page/visibility";
 import { all, closest, groupBy, isConnected, matches } from "../platform/dom";
 import { hashOf } from "../platform/storage";
 import type { Reading } from "./answer";
@@ -132,7 +132,10 @@ export function look(rule: Rule, before: Before, traffic: Traffic, inPlace?: InP
     soundsGood: fresh.some(({ tone }) => tone == "success"),
     isFormUnmoved: !!form && isShown(form.root) && !wasEmptied && !(button && isDisabled(button)),
     isNextStep: !!form && !isPlainlyASearch(form) && isNextStep(fields, before, button),
-    isFormComing: !!form && !isShown(form.root) && !fresh[0] && !before.searchWords,
+    isFormComing:
+      !!form &&
+      ![form.root, ...fresh.map(({ element }) => element)].some((each) => isInSight(each)) &&
+      !before.searchWords,
     asksForLogin: !before.hadPassword && showsPassword(),
     isBusy:
       (!!place && !!closest(place, "[aria-busy=true]")) ||
