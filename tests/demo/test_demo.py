@@ -191,7 +191,7 @@ def test_reserve_one_keeps_the_plant(page):
 
 
 def test_a_call_that_names_no_plant_reserves_none(demo, agent):
-    agent.visit(f"{demo.url}/visit", "reserve_plant")
+    agent.visit(f"{demo.url}/visit?plant=Snake plant", "reserve_plant")
     answer = agent.call("reserve_plant", {})["output"]
     assert (answer["outcome"], "plant" in answer["message"]) == ("error", True), answer
     assert agent.page.inner_text("#reserve [role=status]") == ""
