@@ -42,7 +42,9 @@ def reloads(rig: Rig) -> Outcome:
     with rig.load(proxy.url, *MIX, connections=16) as tally:
         for number in range(50):
             saved = time.monotonic()
-            proxy.config_file.write_text(rig.config.replace('"d"', f'"{number}"'))
+            # Renamed into place, since a file that is written in place must rest first.
+            (rig.folder / "new").write_text(rig.config.replace('"d"', f'"{number}"'))
+            (rig.folder / "new").replace(proxy.config_file)
             wait_until(partial(is_everywhere, f'"{number}"'.encode()))
             delays.append(time.monotonic() - saved)
     figures = {**tally, "slowest_reload_s": round(max(delays), 2)}
