@@ -12,12 +12,14 @@ import rig
 from webmcp_proxy import stamp
 from webmcp_proxy.config import parse_config
 
-RESULTS = """[[forms.results]]
+RESULTS = """mode = "attributes"
+[[forms.results]]
 outcome = "success"
 selector = "body"
 items = "li"
 fields = { url = "a@href" }"""
 SEARCH_RULE = rig.RULE.replace('"form"', '"form[role=search]"')
+LAST_RULE = rig.RULE.replace('"form"', '"#last-1"')
 SCRIPT = 'mode = "script"'
 MANY_RULES = "".join(
     rig.RULE.replace('"t"', f'"t{n}"').replace('"form"', f'"form.c{n}"') for n in range(200)
@@ -31,14 +33,14 @@ def repeated(unit: str, count: int) -> str:
 
 
 def microseconds(pages: list[bytes], rules: str) -> float:
-    """The best of five passes, per page."""
+    """The best of five passes, per page. By the clock, so that the side process counts too."""
     config = parse_config(rules)
     passes = []
     for _ in range(5):
-        started = time.process_time()
+        started = time.perf_counter()
         for page in pages:
             stamp(page, config, path="/")
-        passes.append(time.process_time() - started)
+        passes.append(time.perf_counter() - started)
     return min(passes) / len(pages) * 1e6
 
 
@@ -52,7 +54,10 @@ def main() -> None:
         "real pages, 200 rules": (pages, MANY_RULES),
         "real pages, script mode": (pages, rig.RULE + SCRIPT),
         "real pages, a result with a list": (pages, rig.RULE + RESULTS),
-        "10 MB of real markup": ([real[: 10 << 20] + b"<form>"], rig.RULE),
+        "10 MB of real markup, the form last": (
+            [real[: 10 << 20] + b"<form id=last-1>"],
+            LAST_RULE,
+        ),
     }
     for scale in (1, 10):
         shapes = {
@@ -68,7 +73,7 @@ def main() -> None:
             ),
         }
         cases |= {name: ([page.encode()], rules) for name, (page, rules) in shapes.items()}
-    print("| Input | CPU time of stamp(), ms |\n|---|--:|")
+    print("| Input | Time of stamp(), ms |\n|---|--:|")
     for name, case in cases.items():
         print(f"| {name} | {microseconds(*case) / 1000:.2f} |", flush=True)
 

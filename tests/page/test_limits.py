@@ -79,6 +79,17 @@ def test_sloppy_markup_within_the_caps_is_stamped(page):
     assert b"toolname" in stamp(page.encode() + b"<form>", CONFIG)
 
 
+def test_unclosed_fieldsets_are_stamped_within_the_cap_on_time():
+    page = "<form>" + repeated("<fieldset>" + "<input type=radio name=r{}>" * 2, 3000)
+    stamped = stamp(page.encode(), config_of(rule(params=["input"])))
+    assert stamped.count(b"<fieldset toolparamdescription") == 3000
+
+
+def test_a_page_with_too_many_fields_passes_through():
+    rewrite = page_rewriter(CONFIG).rewrite(b"<form>" + b"<input>" * 30_000, PageContext())
+    assert rewrite.skipped == "too-costly"
+
+
 def test_an_ordinary_page_stays_in_this_process():
     row = '<li class="item"><a href="/a/{}"><i class="icon"></i> <b>Fern {}</b></a></li>\n'
     assert is_surely_cheap(repeated(row, 400).encode())

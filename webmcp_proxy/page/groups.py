@@ -39,18 +39,18 @@ class Groups:
         ]
 
     def _common_fieldset(self, members: list[Element], form: Element) -> Element | None:
-        chains = [self._containers(inner) for inner in {self._container(m) for m in members}]
-        common = set(chains[0]).intersection(*chains[1:])
-        nearest = (c for c in chains[0] if c in common and (c is form or c.tag == "fieldset"))
-        found = next(nearest, None)
-        return None if found is form else found
-
-    def _containers(self, innermost: Element | None) -> list[Element]:
-        chain = []
-        while innermost:
-            chain.append(innermost)
-            innermost = self._container(innermost)
-        return chain
+        # All climb in step until they meet, so that unclosed fieldsets further out cost nothing.
+        climbers = list({self._container(member) for member in members})
+        needed, reached = len(climbers), Counter[Element]()
+        while any(climbers):
+            for container in filter(None, climbers):
+                reached[container] += 1
+                if reached[container] == needed and container is form:
+                    return None
+                if reached[container] == needed and container.tag == "fieldset":
+                    return container
+            climbers = [self._container(each) for each in climbers if each]
+        return None
 
     def _container(self, element: Element) -> Element | None:
         """The nearest fieldset or form around an element."""

@@ -30,8 +30,8 @@ _WORTH_OMITTING = 1024
 # Only an end tag or a comment's opening can change how a script's or style's text is read.
 _PLAIN_TEXT_END = re.compile(rb"<[/!]")
 _LONGEST_END_TAG = 4096
-# A tag costs us about a kilobyte. Past both of these, that is too much.
-_MANY_TAGS, _BYTES_PER_TAG = 60_000, 40
+# A field costs a command some kilobytes. Past both of these, that is too much.
+_MANY_TAGS, _BYTES_PER_TAG = 30_000, 70
 
 
 def _tag_pattern() -> re.Pattern[bytes]:
