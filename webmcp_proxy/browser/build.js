@@ -12,6 +12,7 @@ const bundle = (options) =>
     outdir: "built",
     bundle: true,
     minify: true,
+    charset: "utf8",
     target: "es2022",
     write: false,
     ...options,

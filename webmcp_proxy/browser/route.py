@@ -65,4 +65,4 @@ class ScriptRoute:
 
 @lru_cache(maxsize=64)
 def _gzipped(body: bytes) -> bytes:
-    return gzip.compress(body, compresslevel=6, mtime=0)
+    return gzip.compress(body, mtime=0)

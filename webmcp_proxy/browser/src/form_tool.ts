@@ -6,11 +6,10 @@ import type { Form } from "./form/form";
 import { inputSchema, schemaFromRule } from "./form/schema";
 import { isRead } from "./form/search";
 import { loadCalls } from "./load_calls";
+import { MESSAGES } from "./messages";
 import { register } from "./platform/host";
 import { type Scope, startTimer } from "./platform/scope";
 import { settings } from "./settings";
-
-const NOT_LOADED = "Nothing was sent. The tool could not be loaded; reload the page.";
 
 interface Running {
   call: Call;
@@ -48,7 +47,8 @@ export class FormTool {
 
   private async execute(rule: Rule, given: Input, signal?: AbortSignal): Promise<unknown> {
     const calls = await loadCalls().catch(() => undefined);
-    if (!calls) return { tool: rule.name, outcome: "error", message: NOT_LOADED, isError: true };
+    if (!calls)
+      return { tool: rule.name, outcome: "error", message: MESSAGES.notLoaded, isError: true };
     while (this.running) {
       const { call, cancellation, canBeCancelled, done } = this.running;
       if (call.step == "awaitPerson" && !canBeCancelled) cancellation.abort();

@@ -1,10 +1,10 @@
 // What the agent is told.
 
+import { NOTHING_SENT } from "../messages";
 import { cut } from "../page/text";
 import type { Outcome } from "./decide";
 
 const BUDGET = 1390; // With what a client wraps around it, an answer fits 1,500 characters.
-export const RESULT_TOOL = "form_result";
 
 /** What was read off a page. */
 export interface Reading {
@@ -23,23 +23,6 @@ export interface Answer extends Reading {
   url?: string;
   isError?: boolean;
 }
-
-export const NOTHING_SENT = "Nothing was sent.";
-
-export const MESSAGES = {
-  loading:
-    `The form is on its way, and the page is changing. When the next page has loaded, call its tool ${RESULT_TOOL}. ` +
-    "If it has no such tool, the outcome is unknown: do not send the form again.",
-  searching: `The page is changing. When the next page has loaded, call its tool ${RESULT_TOOL}.`,
-  continue: "This step was accepted. Call the tool again, with the next step's parameters.",
-  sent: "The site received the form, and shows no message.",
-  searched: "The site shows no list of results.",
-  refused: "The site refused the form.",
-  repeated:
-    "Nothing was sent now, as the same was sent a moment ago. The person can still send it again by hand. The answer was:",
-  locked:
-    "An earlier call may have been sent, and its outcome is unknown. Ask the person to check; they can send the form by hand.",
-};
 
 export function answerOf(
   tool: string,

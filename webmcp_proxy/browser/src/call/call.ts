@@ -1,42 +1,41 @@
 // One call of a form's tool, as a state machine. Each step gives the next step, or the answer.
 //
-//   recall -> open -> fill -> review -> press -------> watch -> leave
-//                       |        |                      ^  |
-//                    (draft)     +--> awaitPerson ------+  +--> awaitPerson
+//   recall -> open -> fill -> review -> press or awaitPerson -> watch -> leave
+//
+// A draft ends at `fill`. A search that shows its hits as one types goes from `fill` to `awaitHits`.
+// `watch` goes back to `awaitPerson` if the page wants something of the person.
 
 import { type Forward, forwardOf, isDisabled } from "../form/buttons";
 import type { Faults } from "../form/check";
-import { type Field, fieldsOf, offered } from "../form/fields";
+import { fieldsOf, offered } from "../form/fields";
 import { Filling } from "../form/fill";
 import { findForm } from "../form/find";
-import { CONTROLS, type Form } from "../form/form";
-import { press, pressKey } from "../form/gestures";
-import { openerOf, pressOpener } from "../form/open";
+import type { Form } from "../form/form";
+import { openForm } from "../form/open";
 import { isRead } from "../form/search";
-import { isEmpty, valueOf } from "../form/values";
+import { msUntilPlausible, searchesAsOneTypes, send } from "../form/send";
+import { MESSAGES } from "../messages";
 import { Activity } from "../page/activity";
 import { isShown } from "../page/visibility";
-import { attributeNames, matches } from "../platform/dom";
-import { now, outsideTheCall, Scope, sleep, startTimer, until } from "../platform/scope";
+import { outsideTheCall, Scope, sleep, startTimer, until } from "../platform/scope";
 import { settings } from "../settings";
-import { type Answer, answerOf, MESSAGES, refusal } from "./answer";
+import { type Answer, answerOf, refusal } from "./answer";
 import { answerFromHtml } from "./fetched_search";
 import { answerFromHistory, record, recordSending, type Write, writeOf } from "./history";
 import { closeLastResult, leaveNote } from "./next_page";
 import { awaitAnswer } from "./outcome";
-import { awaitPerson, needsPerson } from "./person";
-import { markedFields } from "./refusal";
+import { awaitPerson } from "./person";
 import { report } from "./report";
+import { askFor, needsPerson, review } from "./review";
+import { searchWordsIn } from "./search_hits";
 import { type Before, look, pageBefore } from "./sight";
 import { type Departure, type Early, Submission, targetOf, watchResults } from "./submission";
 
-type Step = "recall" | "open" | "fill" | "review" | "awaitPerson" | "press" | "watch" | "leave";
+type Step =
+  "recall" | "open" | "fill" | "awaitHits" | "review" | "awaitPerson" | "press" | "watch" | "leave";
 type Next = Step | { answer: unknown };
 
-const OPENING_MS = 2000;
 const TYPING_MS = 1500;
-const HUMAN_PACE_MS = 3000; // Forms that note the time refuse what comes sooner than this.
-const NOT_SHOWN = "The form is not shown.";
 
 export class Call {
   step: Step = "recall";
@@ -85,22 +84,16 @@ export class Call {
 
   private async open(): Promise<Next> {
     const { rule } = this;
-    const isReady = () => {
-      const form = findForm(rule);
-      return form && isShown(form.root) && (!rule.open || form.all(CONTROLS).some(isShown));
-    };
-    // The opener may itself be built by a script that is still at work.
-    if (rule.open) await until(() => isReady() || openerOf(rule), OPENING_MS);
     const known = findForm(rule);
     const wasUnknown = !known || !offered(fieldsOf(known))[0];
-    if (!isReady() && pressOpener(rule, known)) await until(isReady, OPENING_MS);
+    await openForm(rule);
     const form = findForm(rule);
     // Nobody need see a form that nobody has to click, if it changes nothing or was listed so.
     const mayStayHidden = form && rule.autosubmit && (rule.mode == "script" || isRead(form));
-    if (!form || !(isShown(form.root) || mayStayHidden)) return this.refuse(NOT_SHOWN);
+    if (!form || !(isShown(form.root) || mayStayHidden)) return this.refuse(MESSAGES.notShown);
     // The agent could not see the fields of a form that is built only when it is opened.
     const fields = wasUnknown && !Object.keys(this.input)[0] ? offered(fieldsOf(form)) : [];
-    if (fields[0]) return this.refuse(asked(fields, "can be given now"));
+    if (fields[0]) return this.refuse(askFor(fields, "can be given now"));
     this.form = form;
     this.reads = rule.mode != "draft" && isRead(form);
     return "fill";
@@ -117,9 +110,9 @@ export class Call {
     }
     faults = await filling.run();
     const form = findForm(rule);
-    if (faults.size || !form) return this.refuse(faults.size ? faults : NOT_SHOWN);
+    if (faults.size || !form) return this.refuse(faults.size ? faults : MESSAGES.notShown);
     this.form = form;
-    if (rule.mode != "draft") return "review";
+    if (rule.mode != "draft") return this.early?.activity ? "awaitHits" : "review";
 
     const filled = offered(fieldsOf(form)).filter(({ name }) => Object.hasOwn(input, name));
     filled[0]?.controls[0].focus();
@@ -127,40 +120,25 @@ export class Call {
     return { answer: { submitted: false, filled: filled.map(({ name }) => name) } };
   }
 
-  /** Whether the form is ready, and who presses its button. */
-  private review(): Next {
-    const { form, rule } = this;
-    const fields = fieldsOf(form);
-    const forward = (this.forward = forwardOf(form));
-    const { button, candidates } = forward;
-    // Filling may have brought further fields about.
-    const missing = offered(fields).filter(
-      (field) => field.isRequired && field.kind != "list" && isEmpty(valueOf(field)),
-    );
-    if (missing[0]) return this.refuse(asked(missing, "required"));
-    if (rule.submit && !button && !candidates[0]) return this.refuse("Its button is missing.");
-
-    if (this.early?.activity) return "press";
-    // Nobody could press it, and the page holds that against our own values.
-    if (button && isDisabled(button) && markedFields(offered(fields))[0]) return "press";
-    const isUnsure = !button && !!candidates[0] && !this.reads;
-    const isThePersons = rule.mode == "auto" && needsPerson(form, fields, forward);
-    if (!(rule.autosubmit || forward.isStep) || isUnsure || isThePersons) return "awaitPerson";
-
-    const isValidated = !form.element || !matches(form.element, "[novalidate]");
-    const invalid = form.all(":is(input,select,textarea):invalid");
-    if (
-      invalid[0] &&
-      isValidated &&
-      !(button && matches(button, "[formnovalidate],[type=button]"))
-    ) {
-      const nameOf = (control: Element) =>
-        fields.find(({ controls }) => controls.some((each) => each == control))?.name;
-      return this.refuse(
-        new Map(invalid.map((each) => [nameOf(each) ?? each.name, each.validationMessage])),
-      );
+  private async awaitHits(): Promise<Next> {
+    const submission = this.newSubmission();
+    // Sending such a form would only load its page again. A form's own request may be for suggestions.
+    const hasAnswered = () =>
+      (!this.form.element && submission.traffic().request) ||
+      look(this.rule, submission.before, { mayHaveLeft: false }, submission.inPlace).hasNews;
+    if (await until(hasAnswered, TYPING_MS, 100)) {
+      this.submission = submission;
+      return "watch";
     }
-    return "press";
+    submission.end();
+    return "review";
+  }
+
+  private review(): Next {
+    this.forward = forwardOf(this.form);
+    const verdict = review(this.form, this.forward);
+    if (typeof verdict == "object") return this.refuse(verdict.refusal);
+    return verdict == "agent" ? "press" : "awaitPerson";
   }
 
   private async awaitPerson(): Promise<Next> {
@@ -171,7 +149,7 @@ export class Call {
       () => this.newSubmission(),
       this.signal,
     );
-    if (!sending) return this.refuse("The person did not send it.");
+    if (!sending) return this.refuse(MESSAGES.notSentByPerson);
     this.submission = sending.submission;
     this.notePressed();
     if (sending.repeat) {
@@ -185,37 +163,16 @@ export class Call {
   private async press(): Promise<Next> {
     const { form } = this;
     const { button } = this.forward;
-    if (!this.reads && notesTheTime(form) && now() < HUMAN_PACE_MS) {
-      await sleep(HUMAN_PACE_MS - now());
-      return "review";
-    }
-    const submission = (this.submission = this.newSubmission());
-    if (this.early?.activity) {
-      // Sending such a form only loads its page again. Any hits may be a moment coming.
-      const hasAnswered = () =>
-        submission.traffic().request ??
-        look(this.rule, submission.before, { mayHaveLeft: false }, submission.inPlace).hasNews;
-      if (await until(hasAnswered, TYPING_MS, 100)) return "watch";
-      if (!this.rule.autosubmit) {
-        submission.end();
-        return "awaitPerson";
-      }
-    }
+    const pause = this.reads ? 0 : msUntilPlausible(form);
+    if (pause > 0) return sleep(pause).then(() => "review");
+    this.submission = this.newSubmission();
     if (button && isDisabled(button)) {
-      // The page may well show why.
-      submission.objection = "Its button is disabled.";
-      return "watch";
+      // Watching tells why, if the page shows it.
+      this.submission.objection = "Its button is disabled.";
+    } else {
+      this.notePressed();
+      this.send(() => send(form, button));
     }
-    this.notePressed();
-    this.send(() => {
-      const box = form.all(CONTROLS).findLast(isShown);
-      // Many a page sends its form from the button's click handler, which a submit would skip.
-      if (button) press(button);
-      else if (!(box && this.reads) || pressKey(box, "Enter")) {
-        if (form.element) HTMLFormElement.prototype.requestSubmit.call(form.element);
-        else if (box && !this.reads) pressKey(box, "Enter");
-      }
-    });
     return "watch";
   }
 
@@ -241,7 +198,7 @@ export class Call {
     const form = findForm(this.rule);
     if (this.hasPerson && ending.answer.outcome == "error" && !traffic.mayHaveLeft && form) {
       const isTheAgents = offered(fieldsOf(form)).some(({ name }) => ending.answer!.fields?.[name]);
-      if (!isTheAgents && needsPerson(form, fieldsOf(form), this.forward)) {
+      if (!isTheAgents && needsPerson(form, this.forward)) {
         record(this.write);
         this.isPressed = false;
         return "awaitPerson";
@@ -257,8 +214,9 @@ export class Call {
     const answer = stopped ? await answerFromHtml(rule, before, stopped, this.signal) : undefined;
     if (answer) {
       // The person should see the hits too, once the answer is out.
-      if (answer.outcome != "error")
+      if (answer.outcome != "error") {
         startTimer(() => outsideTheCall(() => location.assign(stopped!)));
+      }
       return this.finish(answer);
     }
     if (stopped) startTimer(() => location.assign(stopped));
@@ -281,21 +239,16 @@ export class Call {
   }
 
   private pageNow(): Before {
-    const words = Object.values(this.input).flatMap((value) =>
-      typeof value == "string" ? (value.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []) : [],
-    );
-    const long = words.filter((word) => word.length > 2);
     return pageBefore(
       this.form,
       Object.keys(this.input),
-      this.reads ? (long[0] ? long : words).slice(0, 10) : undefined,
+      this.reads ? searchWordsIn(this.input) : undefined,
     );
   }
 
   private newSubmission(): Submission {
     const { early } = this;
     this.form = findForm(this.rule) ?? this.form;
-
     return new Submission(this.form, early?.page ?? this.pageNow(), this.hasPerson, early);
   }
 
@@ -332,13 +285,3 @@ export function refuse({ name, mode }: Rule, reason: string | Faults): object {
   report(name, "error");
   return { ...refusal(name, reason), ...(mode == "draft" && { submitted: false, filled: [] }) };
 }
-
-const asked = (fields: Field[], reason: string): Faults =>
-  new Map(fields.map(({ name, label }) => [name, `${reason} (${label || name})`]));
-
-const searchesAsOneTypes = (form: Form) => !forwardOf(form).button && !form.setting("action");
-
-const notesTheTime = (form: Form) =>
-  [...attributeNames(form.root), ...form.all("[type=hidden]").map(({ name }) => name)].some(
-    (name) => /time(?!zone)/i.test(name),
-  );

@@ -20,6 +20,8 @@ export interface Evidence {
   result?: { outcome: "success" | "pending" | "error"; namesStatus?: boolean };
   hasResults?: boolean;
   hits?: object;
+  /** The result is an empty list, as a page shows before its hits come. */
+  mayYetBeFilled?: boolean;
   /** Error marks that are tied to the form. */
   refusal?: { isFresh: boolean };
   hasNews?: boolean;
@@ -68,6 +70,7 @@ function decideRead(it: Evidence): Outcome {
 export function patienceFor(it: Evidence): number {
   const status = it.request?.status;
   if (status === 0 || (status ?? 0) >= 400) return it.hasNews || it.refusal ? 0 : 300;
+  if (it.mayYetBeFilled) return 1000;
   if (it.hits) return it.request || it.hasNews ? 0 : 1000;
   if (it.isFormComing && !it.result) return 1000;
   if (it.result || it.refusal?.isFresh || it.isNextStep) return 0;
@@ -77,4 +80,13 @@ export function patienceFor(it: Evidence): number {
   if (it.objection !== undefined) return 0;
   // A captcha may be at work out of our sight, and send the form when it is done.
   return it.refusal ? 1500 : it.hasNews ? 2500 : 4000;
+}
+
+/** The less a page has told us, the more of its pending work could still change the outcome. */
+export function workToAwait(it: Evidence): "nothing" | "short timers" | "all work" {
+  const hasVerdict = it.result || it.hits || it.refusal?.isFresh;
+  if (it.request && (hasVerdict || it.soundsGood)) return "nothing";
+  const hasSpoken =
+    hasVerdict || it.isNextStep || it.objection !== undefined || (it.request && it.hasNews);
+  return hasSpoken ? "short timers" : "all work";
 }

@@ -4,7 +4,8 @@ import { mayHold, readResult, saysItsText, shown } from "../page/results";
 import { textOf } from "../page/text";
 import { settings } from "../settings";
 import { type Answer, answerOf } from "./answer";
-import { type Before, hitsOn } from "./sight";
+import { hitsOn } from "./search_hits";
+import type { Before } from "./sight";
 
 /** Unlike `fetch`, this decodes and parses a page as a browser does, and needs no Trusted Types. */
 function fetchPage(

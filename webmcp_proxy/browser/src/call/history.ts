@@ -1,9 +1,10 @@
 // The writes of the last ten minutes in this tab, so that none is sent twice.
 
+import { MESSAGES } from "../messages";
 import { withoutFragment } from "../page/address";
 import { hashOf, load, save } from "../platform/storage";
 import { settings } from "../settings";
-import { type Answer, answerOf, fitted, MESSAGES, refusal } from "./answer";
+import { type Answer, answerOf, fitted, refusal } from "./answer";
 
 const MEMORY_MS = 600_000;
 

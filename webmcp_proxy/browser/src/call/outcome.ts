@@ -1,12 +1,13 @@
 // Waiting until a page has said what it has to say of a form, and putting that into an answer.
 
+import { MESSAGES, NOTHING_SENT } from "../messages";
 import { type Activity, MOST_BUSY_MS } from "../page/activity";
 import { withoutFragment } from "../page/address";
 import { cut } from "../page/text";
 import { now, sleep } from "../platform/scope";
 import { settings } from "../settings";
-import { type Answer, answerOf, MESSAGES, NOTHING_SENT } from "./answer";
-import { decide, type Evidence, patienceFor } from "./decide";
+import { type Answer, answerOf } from "./answer";
+import { decide, type Evidence, patienceFor, workToAwait } from "./decide";
 import { recordSaid } from "./history";
 import { type Before, type InPlace, look, type Sight } from "./sight";
 import type { Traffic } from "./traffic";
@@ -48,41 +49,34 @@ export async function awaitAnswer(scene: Scene): Promise<Answer | undefined> {
       sight = look(rule, before, traffic, scene.inPlace);
       [lookedAt, lookedFor] = [now(), state];
     }
-    // A form that only looks like a search shows itself to be a write by what it sends.
-    const hasWritten = request
-      ? !/^(GET|)$/.test(request.method)
-      : traffic.mayHaveLeft && !sight.hasNews;
-    const isRead =
-      !!before.searchWords &&
-      (!!rule.readOnly || !hasWritten || !!(sight.hits ?? sight.result?.reading.items));
-    const findings = {
-      ...sight,
-      ...traffic,
-      isRead,
-      isTimedOut: isOpen,
-      hasResults: !!rule.results[0],
+    const findings = findingsFrom(sight, traffic, scene);
+    const awaited = {
+      nothing: false,
+      "short timers": mayBeAtWork && activity.hasTimers(),
+      "all work": activity.hasTimers(true) || (!request && activity.isLoading),
     };
-
-    const isPlain =
-      !!request && !!(sight.result ?? sight.hits ?? sight.refusal?.isFresh ?? sight.soundsGood);
-    // A list may be emptied well before it is filled.
-    const isEmptyList = sight.result?.reading.on_this_page === 0 && !(scene.inPlace && request);
-    const patience = isEmptyList ? 1000 : patienceFor(findings);
-    const isUnsettled =
-      !sight.result &&
-      !sight.hits &&
-      !sight.refusal?.isFresh &&
-      findings.objection === undefined &&
-      !(request && sight.hasNews);
-    const awaitsTimer =
-      isUnsettled && !sight.isNextStep
-        ? activity.hasTimers(true) || (!request && activity.isLoading)
-        : !isPlain && mayBeAtWork && activity.hasTimers();
-    if (isLate || (waited >= patience && !awaitsTimer)) {
+    if (isLate || (waited >= patienceFor(findings) && !awaited[workToAwait(findings)])) {
       recordSaid(rule.name, sight.lines);
       return answerFrom(findings, scene);
     }
   }
+}
+
+function findingsFrom(sight: Sight, traffic: Traffic, { rule, before, inPlace }: Scene): Findings {
+  const { request } = traffic;
+  const hasList = !!(sight.hits ?? sight.result?.reading.items);
+  // A form that only looks like a search shows itself to be a write by what it sends.
+  const hasWritten = request
+    ? !/^(GET|)$/.test(request.method)
+    : traffic.mayHaveLeft && !sight.hasNews;
+  return {
+    ...sight,
+    ...traffic,
+    isRead: !!before.searchWords && (!!rule.readOnly || !hasWritten || hasList),
+    isTimedOut: !!request && !request.endedAt,
+    hasResults: !!rule.results[0],
+    mayYetBeFilled: sight.result?.reading.on_this_page === 0 && !(inPlace && request),
+  };
 }
 
 function answerFrom(findings: Findings, { rule, before }: Scene): Answer {

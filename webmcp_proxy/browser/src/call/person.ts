@@ -1,36 +1,15 @@
-// When a form needs the person, and waiting for them to send it.
+// Waiting for the person to send a form.
 
-import { type Forward, forwardOf, isDisabled, strays, SUBMITS } from "../form/buttons";
-import type { Field } from "../form/fields";
+import { type Forward, forwardOf, strays, SUBMITS } from "../form/buttons";
+
 import { findForm } from "../form/find";
 import type { Form } from "../form/form";
-import { isEmpty, valueOf } from "../form/values";
-import { isShown } from "../page/visibility";
-import { all, boxOf, contains, matches, setAttribute } from "../platform/dom";
+import { contains, matches, setAttribute } from "../platform/dom";
 import { cancel, nextTask, now, Scope, sleep } from "../platform/scope";
-import { markedFields } from "./refusal";
+
 import type { Submission } from "./submission";
 
 const MOST_WAIT_MS = 600_000;
-const CAPTCHA =
-  "iframe:is([src*=captcha],[src*=turnstile]):not([src*=invisible]),[data-sitekey]:not(button,input,[data-size=invisible])";
-const CAPTCHA_TOKEN = "[name*=captcha-response],[name*=turnstile-response]";
-
-/** Whether something is left to do that is not the agent's to do. */
-export function needsPerson(form: Form, fields: Field[], { button }: Forward): boolean {
-  const open = fields.filter((field) => field.owner == "person" && isEmpty(valueOf(field)));
-  // Some pages keep the button disabled until a box is ticked.
-  const isBlocked = button && isDisabled(button) && open.some(({ kind }) => kind == "boolean");
-  const showsCaptcha = all(CAPTCHA, form.root).some(
-    (each) => isShown(each) && boxOf(each).height > 20,
-  );
-  return (
-    !!isBlocked ||
-    !!markedFields(open)[0] ||
-    open.some(({ isRequired, controls }) => isRequired || controls[0].type == "password") ||
-    (showsCaptcha && !form.all(CAPTCHA_TOKEN).some(({ value }) => value))
-  );
-}
 
 export interface Sending {
   submission: Submission;

@@ -6,20 +6,20 @@ import { findForm } from "../form/find";
 import { CONTROLS, type Control, type Form } from "../form/form";
 import { isPlainlyASearch } from "../form/search";
 import { isEmpty, valueOf } from "../form/values";
-import { findHits, mentions, type Search } from "../page/hits";
-import { type Exchange, inSight, mayHold, readResult, saysItsText } from "../page/results";
-import { cut, joined, linesOf, textOf } from "../page/text";
+
+import { cut, joined, linesOf } from "../page/text";
 import { isInSight, isShown } from "../page/visibility";
 import { all, closest, groupBy, isConnected, matches } from "../platform/dom";
-import { hashOf } from "../platform/storage";
+
 import type { Reading } from "./answer";
 import { lastSaid } from "./history";
+import { type Match, matchingResult } from "./matching";
 import { readNews, type Remark, shownText } from "./news";
 import { findRefusal, markedFields } from "./refusal";
+import { hitsOn } from "./search_hits";
 import type { Traffic } from "./traffic";
 
 const MOST_WORDS = 600;
-const MOST_SEARCHED = 5000;
 
 /** The page as it was when the form was sent. It is plain data, so it can cross a navigation. */
 export interface Before {
@@ -48,7 +48,7 @@ export interface Sight {
   words: string;
   /** The hashes of their lines. */
   lines: number[];
-  result?: { outcome: Result["outcome"]; namesStatus: boolean; reading: Reading };
+  result?: Match;
   hits?: Reading;
   refusal?: { fields: Map<string, string>; isFresh: boolean };
   hasNews: boolean;
@@ -117,7 +117,7 @@ export function look(rule: Rule, before: Before, traffic: Traffic, inPlace?: InP
     },
     hasMoved: !inPlace || location.href != before.url,
     hasStatus: !!request?.status,
-    newText: joined([...news.everything, ...repeated]).slice(0, MOST_SEARCHED),
+    newText: joined([...news.everything, ...repeated]),
     isNews: (element, { items }) =>
       !inPlace || inPlace.isFresh(element) || isRepeated(element) || (!!items && wentThrough),
   });
@@ -176,60 +176,4 @@ function isNextStep(fields: Field[], before: Before, button?: HTMLElement): bool
   // A last step may only ask to confirm.
   const onlyConfirms = !seen[0] && !!before.filled[0] && !!button && matches(button, SUBMITS);
   return seen.some(isNew) || (onlyConfirms && isShown(button));
-}
-
-interface Happenings {
-  exchange: Exchange;
-  hasMoved: boolean;
-  hasStatus: boolean;
-  newText: string;
-  isNews(element: Element, result: Result): boolean;
-}
-
-function matchingResult(rule: Rule, it: Happenings): Sight["result"] {
-  for (const result of rule.results) {
-    if (!mayHold(result, it.exchange, location.href)) continue;
-    const namesStatus = result.status.length > 0;
-    const matches = result.selector
-      ? inSight(result.selector).filter((each) => it.isNews(each, result))
-      : undefined;
-    const hasHappened = matches
-      ? matches[0]
-      : result.text || it.hasMoved || ((namesStatus || result.method) && it.hasStatus);
-    const text = () => (matches ? textOf(...matches).slice(0, MOST_SEARCHED) : it.newText);
-    if (hasHappened && saysItsText(result, result.text ? text() : "")) {
-      return {
-        outcome: result.outcome,
-        namesStatus,
-        reading: readResult(result, document, matches),
-      };
-    }
-  }
-}
-
-/** The list that a search has led to, on this page or a fetched one. */
-export function hitsOn(page: Document, before: Before, wasAsked: boolean): Reading | undefined {
-  const words = before.searchWords ?? [];
-  const earlier = new Set(before.text);
-  const search: Search = { words, wasAsked, wasShown: (text) => earlier.has(hashOf(text)) };
-  // Some searches go straight to their only hit, whose own lists are no hits.
-  const { pathname, searchParams } = new URL(page.URL);
-  const heading = all("h1", page)
-    .filter(isShown)
-    .map((each) => textOf(each))
-    .find((text) => mentions(text, words));
-  const boxHoldsTheWords = all<Control>("input:not([type=hidden])", page).some((box) =>
-    mentions(box.value, words),
-  );
-  const addressHoldsThem = before.controls.some((name) => searchParams.has(name));
-  const isTheHit =
-    heading &&
-    page.URL != before.url &&
-    !boxHoldsTheWords &&
-    !addressHoldsThem &&
-    !/search|[“„«"]/i.test(pathname + page.title + heading);
-  const hits = isTheHit
-    ? { items: [{ title: cut(heading), url: page.URL }], on_this_page: 1 }
-    : findHits(page, search);
-  return hits && { ...hits, untrusted: true };
 }

@@ -19,6 +19,7 @@ const FORWARD =
 export interface Forward {
   /** Absent if the form has none, or if we are unsure. */
   button?: HTMLElement;
+  isUnsure?: boolean;
   /** Pressing any of these counts as sending the form. */
   candidates: HTMLElement[];
   /** It only moves to the next step, so it needs nobody's consent. */
@@ -79,5 +80,5 @@ export function forwardOf(form: Form): Forward {
   const mayChoose = candidates != submits || !submits[1];
   const byWords = candidates.filter((button) => FORWARD.test(wordingOf(button)));
   const chosen = mayChoose ? [candidates, byWords].find(areAlike) : undefined;
-  return { button: chosen?.[0], candidates };
+  return { button: chosen?.[0], candidates, isUnsure: !chosen && !!candidates[0] };
 }
