@@ -273,7 +273,7 @@ def test_a_theme_that_has_taken_the_browsers_globals(site, agent):
 
 @pytest.mark.parametrize("tag", ["button type=button", "span class=btn"])
 def test_a_container_whose_button_sends_from_its_click_handler(site, agent, tag):
-    send = "fetch('/post', { method: 'POST', body: 'email=' + email.value }).then(() => f.append('Merci.'))"
+    send = "fetch('/post', { method: 'POST', body: 'email=' + email.value }).then(() => f.insertAdjacentHTML('afterend', '<p>Merci.'))"
     show(site, agent, f'<div id=f>{EMAIL}<{tag} onclick="{send}">Join</div>')
     assert agent.ask("t", email=ADDRESS)["message"] == "Merci."
     assert site.posted("/post") == [{"email": ADDRESS}]

@@ -2,15 +2,10 @@
 
 import { registerExecTools } from "./exec_tools";
 import { followForms } from "./follow_forms";
-import { loadCalls, NOTE_KEY } from "./load_calls";
 import { safely } from "./platform/scope";
-import { load } from "./platform/storage";
+import { offerResultOfLastPage } from "./result_tool";
 import { settings } from "./settings";
 
+safely(offerResultOfLastPage);
 safely(registerExecTools);
 if (settings.rules.length) safely(followForms);
-if (load(NOTE_KEY)) {
-  loadCalls()
-    .then((calls) => calls.offerResultOfLastPage())
-    .catch(() => {});
-}

@@ -3,4 +3,4 @@
 import "../main"; // So that the build puts all that both need into the first file.
 
 export { Call, refuse } from "./call";
-export { offerResultOfLastPage } from "./next_page";
+export { answerOnArrival } from "./next_page";

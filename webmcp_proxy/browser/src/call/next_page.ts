@@ -1,16 +1,13 @@
-// Carrying a call across a navigation. Most clients lose a call when its page goes, so the call
-// leaves a note, and the next page offers the outcome as a tool of its own.
+// Carrying a call across a navigation: leaving a note, and reading the next page by it.
 
 import { fieldsOf } from "../form/fields";
 import { leftovers } from "../form/fill";
 import { findForm } from "../form/find";
 import { isEmpty, type Value, valueOf } from "../form/values";
-import { RESULT_TOOL } from "../messages";
 import { Activity } from "../page/activity";
-import { NOTE_KEY } from "../load_calls";
-import { register } from "../platform/host";
 import { now, Scope, startTimer, until } from "../platform/scope";
 import { load, save } from "../platform/storage";
+import { NOTE_KEY, offerResult } from "../result_tool";
 import { settings } from "../settings";
 import { type Answer, answerOf } from "./answer";
 import { record, type Write } from "./history";
@@ -19,10 +16,9 @@ import { report } from "./report";
 import type { Before } from "./sight";
 import type { Traffic } from "./traffic";
 
-const SAME_NAVIGATION_MS = 1500;
 const MOST_LOADING_MS = 3000;
 
-interface Note {
+export interface Note {
   rule: number;
   write: Write;
   before: Before;
@@ -34,31 +30,6 @@ interface Note {
   isCounted?: boolean;
   leftAt: number;
   leftFrom?: string;
-}
-
-let offer: Scope | undefined;
-let arrival: Promise<unknown> = Promise.resolve();
-
-/** A new call must know what came of the last, and then makes that answer stale. */
-export async function closeLastResult(): Promise<void> {
-  await arrival;
-  // Not at once: a client may be waiting on that tool for this very answer.
-  const stale = offer;
-  startTimer(() => stale?.end());
-}
-
-function offerResult(answer: Promise<Answer>): void {
-  offer?.end();
-  offer = register(
-    {
-      name: RESULT_TOOL,
-      title: "Form result",
-      description: "Tells what came of the form that led to this page. It sends nothing.",
-      inputSchema: { type: "object", properties: {} },
-      annotations: { readOnlyHint: true, untrustedContentHint: true },
-    },
-    () => answer,
-  );
 }
 
 const lostAnswer = ({ write, before }: Note) =>
@@ -113,26 +84,11 @@ const withoutText = ({ method, status, isRedirected }: NonNullable<Traffic["requ
   isRedirected,
 });
 
-export function offerResultOfLastPage(): void {
-  const note = load<Note>(NOTE_KEY);
-  if (!note) return;
-  save(NOTE_KEY);
-  const rule = settings.rules[note.rule];
-  const cameFrom = navigation?.activation?.from?.id;
-  const isOurNavigation =
-    Math.abs(Date.now() - now() - note.leftAt) < SAME_NAVIGATION_MS &&
-    (!cameFrom || cameFrom == note.leftFrom);
-  if (!isOurNavigation || rule?.name != note.write.tool) return;
-
-  const answer = readArrival(rule, note)
-    .catch(() => undefined)
-    .then((found = lostAnswer(note)) => {
-      if (!note.before.searchWords) record(note.write, found);
-      if (!note.isCounted) report(rule.name, found.outcome);
-      return found;
-    });
-  arrival = answer;
-  offerResult(answer);
+export async function answerOnArrival(rule: Rule, note: Note): Promise<Answer> {
+  const answer = (await readArrival(rule, note).catch(() => undefined)) ?? lostAnswer(note);
+  if (!note.before.searchWords) record(note.write, answer);
+  if (!note.isCounted) report(rule.name, answer.outcome);
+  return answer;
 }
 
 async function readArrival(rule: Rule, note: Note): Promise<Answer | undefined> {
