@@ -78,6 +78,15 @@ def test_what_the_next_page_comes_to(site, agent, post, outcome):
     assert (answer["outcome"], "Vergeben" in answer["message"]) == (outcome, True)
 
 
+@pytest.mark.parametrize(
+    ("query", "outcome"), [("refused=1", "error"), ("status=failed", "error"), ("error=0", "sent")]
+)
+def test_an_address_that_says_the_form_was_refused(site, agent, query, outcome):
+    again = document(form() + "<p role=alert>Vergeben")
+    call = go(site, agent, post=reply(status=303, location=f"/again?{query}"), again=again)
+    assert agent.result(call)["outcome"] == outcome
+
+
 def test_a_later_page_cannot_use_the_note(site, agent):
     call = go(
         site,

@@ -19,6 +19,7 @@ import { findRefusal, markedFields } from "./refusal";
 import { hitsOn } from "./search_hits";
 import type { Traffic } from "./traffic";
 
+const BAD_NEWS = /^(err(ors?)?|fail(ed|ure)?|invalid|refused|rejected|denied)$/i;
 const MOST_WORDS = 600;
 
 /** The page as it was when the form was sent. It is plain data, so it can cross a navigation. */
@@ -157,7 +158,9 @@ function sameForm(rule: Rule, before: Before): { form?: Form; fields: Field[] } 
 
 function saysError(url: string): boolean {
   return [...new URL(url).searchParams].some(
-    ([name, value]) => /^(errors?|err|failed)$/i.test(name) && !/^(0|false|no|none|)$/.test(value),
+    ([name, value]) =>
+      (BAD_NEWS.test(name) && !/^(0|false|no|none|)$/.test(value)) ||
+      (/status|result/i.test(name) && BAD_NEWS.test(value)),
   );
 }
 
