@@ -25,14 +25,14 @@ _NOT_REWRITTEN = {
 
 def switched_off(page: StampedPage) -> list[Finding]:
     """The headers under which Chromium registers no tool at all."""
-    headers, visit = page.source.headers, page.source.context
+    headers, context = page.source.headers, page.source.context
     causes = []
     if headers.get(b"origin-agent-cluster", b"").strip() == b"?0":
         causes.append("Origin-Agent-Cluster: ?0 switches WebMCP off; remove that header")
     allowed = _TOOLS_POLICY.findall(headers.get(b"permissions-policy", b"").decode("latin-1"))
-    if allowed and not {"self", "*", visit.origin} & set(re.split(r'[\s()"]+', allowed[-1])):
+    if allowed and not {"self", "*", context.origin} & set(re.split(r'[\s()"]+', allowed[-1])):
         causes.append("Permissions-Policy switches WebMCP off; write tools=(self) in it")
-    sandboxes = (policy.get("sandbox") for policy in parse_policies(visit.policies[0]))
+    sandboxes = (policy.get("sandbox") for policy in parse_policies(context.policies[0]))
     if any(each is not None and "allow-scripts" not in map(str.lower, each) for each in sandboxes):
         causes.append(
             "the sandbox in Content-Security-Policy switches WebMCP off; add allow-scripts"
@@ -59,8 +59,8 @@ def response_findings(page: StampedPage) -> Iterator[Finding]:
 
 
 def result_findings(page: StampedPage) -> Iterator[Finding]:
-    visit = page.source.context
-    reader = ResultReader(page.document.tree, visit.origin, visit.target)
+    context = page.source.context
+    reader = ResultReader(page.document.tree, context.origin, context.target)
     forms = {rule.name: form for form in page.forms if (rule := page.rule_of(form.element))}
     for rule in page.config.forms if not page.skipped else ():
         if own_results(rule):
@@ -70,16 +70,16 @@ def result_findings(page: StampedPage) -> Iterator[Finding]:
 def _about_results(
     rule: FormRule, form: Form | None, page: StampedPage, reader: ResultReader
 ) -> Iterator[Finding]:
-    visit = page.source.context
+    context = page.source.context
     # A saved page with no path meets every `paths`, which proves nothing.
     possible = [
         result
         for result in own_results(rule)
         if (page.path is not None or not result.paths)
-        and _fits_the_visit(rule, result, page, reader)
+        and _fits_the_request(rule, result, page, reader)
     ]
     holding = next((r for r in possible if not r.selector or reader.shown(r.selector)), None)
-    has_query = "?" in (visit.target or "")
+    has_query = "?" in (context.target or "")
     if holding is None:
         expected = [
             r for r in possible if r.outcome != "error" and (r.query or (r.paths and not form))
@@ -99,7 +99,7 @@ def _about_results(
         yield from _about_parts(rule, holding, reader)
 
 
-def _fits_the_visit(
+def _fits_the_request(
     rule: FormRule, result: Result, page: StampedPage, reader: ResultReader
 ) -> bool:
     """Whether all its conditions hold, the selector apart."""
