@@ -231,10 +231,15 @@ def test_auto_needs_no_warning(folder, config, body):
             "<main>The form has gone.</main>",
         ),
         ("warning no-match", NINJA, "<p>The form has gone."),
+        (
+            "info no-match",
+            '[[forms]]\npreset = "woocommerce-coupon"',
+            "<div class=woocommerce><p class=wc-empty-cart-message>Your cart is empty.</div>",
+        ),
         ("info no-match", AUTO, "<div id=root></div><script></script>"),
     ],
 )
-def test_a_missing_form_is_a_warning_unless_scripts_build_the_page(folder, expected, config, body):
+def test_a_missing_form_is_a_warning_unless_it_may_yet_come(folder, expected, config, body):
     assert findings(check(folder, config, body)) == sorted([expected, "info no-forms"])
 
 

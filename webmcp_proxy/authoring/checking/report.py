@@ -24,6 +24,7 @@ from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.catalogue import executor_tools
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.config.globs import PathSet
+from webmcp_proxy.config.presets import load_preset
 from webmcp_proxy.findings import Finding
 
 
@@ -35,7 +36,7 @@ class PageReport:
     matched: set[str] = field(default_factory=set)  # The rules that found their form.
     unmatched: list[FormRule] = field(default_factory=list)  # Those that applied, and did not.
     path: str | None = None
-    is_built_by_script: bool = False
+    awaited: set[str] = field(default_factory=set)  # The rules whose form may yet come.
     was_read: bool = True
 
     @classmethod
@@ -87,7 +88,7 @@ class Inspection:
             matched={rule.name for rule in page.rules} - {rule.name for rule in self.unmatched},
             unmatched=self.unmatched,
             path=page.path,
-            is_built_by_script=looks_built_by_script(page.document.tree),
+            awaited={rule.name for rule in self.unmatched if _may_yet_come(rule, page)},
         )
 
     def _page_findings(self, has_script: bool) -> list[Finding]:
@@ -121,6 +122,14 @@ def _is_a_fault(finding: Finding, page: StampedPage) -> bool:
     if finding.code == "hidden-input" and rule and rule.mode == "auto":
         return False  # It may be a checkbox's twin. If not, param-dropped tells.
     return finding.code != "no-match"
+
+
+def _may_yet_come(rule: FormRule, page: StampedPage) -> bool:
+    """A script may build the form, or its software shows it later, as once a cart is filled."""
+    tree, preset = page.document.tree, load_preset(rule.preset) if rule.preset else None
+    if preset and rule.selector == preset.rule["selector"] and tree.css_first(preset.recognise):
+        return True
+    return rule.needs_script and looks_built_by_script(tree)
 
 
 def _coverage(forms: list[FormReport]) -> Iterable[Finding]:
@@ -168,7 +177,7 @@ class Report:
         missed: dict[str, Finding] = {}
         for page in self.pages:
             for rule in page.unmatched:
-                is_unsure = rule.dynamic or (rule.needs_script and page.is_built_by_script)
+                is_unsure = rule.dynamic or rule.name in page.awaited
                 named = PathSet([glob for glob in rule.paths if "*" not in glob])
                 if len(self.pages) == 1 or (page.path and page.path in named):
                     page.findings.append(_no_match(rule, "this page", is_unsure))

@@ -80,7 +80,6 @@ class PageView:
                 form.tool, form.findings = None, []
         page_report = inspection.report
         # A rule for every page meets pages without its form, and that is no fault.
-        page_report.is_built_by_script = False
         page_report.unmatched = [rule for rule in page_report.unmatched if rule.paths]
         report = Report(config, [page_report], missed)
         here = {None, *(rule.name for rule in inspection.page.rules)}
