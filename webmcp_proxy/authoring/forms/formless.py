@@ -11,6 +11,7 @@ from webmcp_proxy.page.searches import is_plainly_a_search
 
 _HIGHEST = 8  # Ancestors of a field in which its button is looked for.
 _HIGHEST_FOR_A_SEARCH = 2
+_MOST_GROUPS = 20  # More are the rows of a list.
 
 
 def as_form(node: LexborNode, document: Document) -> Element:
@@ -39,6 +40,8 @@ def formless_groups(document: Document) -> list[LexborNode]:
             found[box.mem_id] = box
         elif is_search:
             found[field.mem_id] = field
+    if len(found) > _MOST_GROUPS:
+        return []
     return [
         node
         for node in found.values()

@@ -78,7 +78,7 @@ def _names(purpose: Purpose, said: Said, has_rivals: bool) -> Iterator[str]:
 def slug(text: str) -> str:
     kept = [
         w
-        for w in dict.fromkeys(plain(text).split())
+        for w in dict.fromkeys(plain(text).casefold().split())
         if re.fullmatch("[a-z]+", w) and w not in _FILLER
     ][:4]
     while len("_".join(kept)) > NAME_BUDGET or (kept and kept[-1] in _LOOSE_ENDS):
