@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse, HttpResponseServerError
+from django.http import HttpRequest
 from django.utils.deprecation import MiddlewareMixin
 
 _SEARCH_INDEXES = ("searchindex.js", "search_index.json")
@@ -16,8 +16,7 @@ def record(values: Mapping[str, object]) -> None:
 
 
 class Failing(MiddlewareMixin):
-    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+    def process_request(self, request: HttpRequest) -> None:
         is_search = "q" in request.GET or request.path.endswith(_SEARCH_INDEXES)
         if (request.method == "POST" or is_search) and (settings.STATE / "failing").exists():
-            return HttpResponseServerError("<title>Error</title><h1>Server Error (500)</h1>")
-        return None
+            raise RuntimeError("told to fail")  # Django answers with its own page for a 500.
