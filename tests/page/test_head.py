@@ -15,8 +15,8 @@ PAGE = "<!doctype html><head>{}</head><body>"
 
 
 def rewritten(page, policy="", report_only="", origin="https://site.test"):
-    visit = PageContext(origin=origin, policies=(policy, report_only))
-    rewrite = page_rewriter(CONFIG).rewrite(page.encode(), visit)
+    context = PageContext(origin=origin, policies=(policy, report_only))
+    rewrite = page_rewriter(CONFIG).rewrite(page.encode(), context)
     blocked = "csp-blocks-script" in [finding.code for finding in rewrite.findings]
     result = splice(page.encode(), rewrite.insertions).decode()
     assert blocked != ("<script defer" in result)

@@ -1,5 +1,5 @@
 from tests.support.judgement_cases import judgement_cases
-from webmcp_proxy.page.parse.document import parse_markup
+from webmcp_proxy.page.parse.bounded import parse_markup
 from webmcp_proxy.page.searches import is_plainly_a_search
 from webmcp_proxy.page.text import text_of
 from webmcp_proxy.page.visibility import Visibility, is_out_of_view

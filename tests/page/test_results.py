@@ -27,8 +27,8 @@ CONFIG = config_of(
 )
 
 
-def blocks(page, config=CONFIG, **visit):
-    rewrite = page_rewriter(config).rewrite(page.encode(), PageContext(**visit))
+def blocks(page, config=CONFIG, **context):
+    rewrite = page_rewriter(config).rewrite(page.encode(), PageContext(**context))
     assert all(text.isascii() for _, text in rewrite.insertions)
     tree = turbohtml.parse(splice(page.encode(), rewrite.insertions).decode())
     return [json.loads(each.text) for each in tree.select('script[type="application/ld+json"]')]

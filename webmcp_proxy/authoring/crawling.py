@@ -17,7 +17,7 @@ from webmcp_proxy.authoring.pages import NOT_FOUND_PATH, Page, Unavailable
 from webmcp_proxy.config import Config
 from webmcp_proxy.fetch.errors import FetchError
 from webmcp_proxy.fetch.sitemaps import MAX_SITEMAP_BYTES, Entry, SitemapReader
-from webmcp_proxy.page.parse.document import parse_markup
+from webmcp_proxy.page.parse.bounded import parse_markup
 from webmcp_proxy.page.parse.limits import Unstampable
 from webmcp_proxy.page.parse.parsing import page_encoding
 from webmcp_proxy.urls import hostname_of, name_of, pathname_of, resolved

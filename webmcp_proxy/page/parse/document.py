@@ -12,7 +12,7 @@ from weakref import ref
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webmcp_proxy.config.selectors import sees_only_its_subject
-from webmcp_proxy.page.parse.bounded import parse_markup as parse_markup
+from webmcp_proxy.page.parse.bounded import parse_markup
 from webmcp_proxy.page.parse.insertion_points import is_in_plain_html
 from webmcp_proxy.page.parse.limits import FORMATTING
 from webmcp_proxy.page.parse.marking import (

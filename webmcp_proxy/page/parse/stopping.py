@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 
 from webmcp_proxy.config import FormRule
 from webmcp_proxy.config.selectors import Reach
@@ -24,21 +24,22 @@ class Stops:
     def __init__(self, page: bytes, tags: list[Tag], rules: Sequence[FormRule]) -> None:
         self._page, self._tags = page, tags
         forms = self._spellings(("form",), 0)
-        firsts, lasts = [], []
-        self.rules: list[FormRule] = []  # Those that some form's tag could match.
         is_wanted = _spelling(reach_of_rules(rules).words).search
-        wanted = [(start, text) for start, text in forms.items() if not text or is_wanted(text)]
+        wanted = [start for start, text in forms.items() if not text or is_wanted(text)]
+        # As one text, so that each rule needs one search. A tag in doubt spells any word.
+        texts = [forms[start] or b"&" for start in wanted]
+        joined, ends = b"".join(texts), list(accumulate(map(len, texts)))
+        self.rules: list[FormRule] = []  # Those that some form's tag could match.
+        enough = 0  # Each of them has met such a tag by here.
         for rule in rules if wanted else ():
-            spells = _spelling(rule.reach.words).search
-            if starts := [start for start, text in wanted if not text or spells(text)]:
+            if found := _spelling(rule.reach.words).search(joined):
                 self.rules.append(rule)
-                firsts.append(starts[0])
-                lasts.append(starts[-1])
+                enough = max(enough, wanted[bisect_right(ends, found.start())])
         self.reach = reach_of_rules(self.rules)
         self._form_ends = [end for name, _, end in tags if name == FORM_END]
         # A form that is named by hand may hold a rule's name, wherever it is.
         is_plain = not self.reach.ahead and all(t and b"toolname" not in t for t in forms.values())
-        self._forms = [max(firsts), max(lasts)] if self.rules and is_plain else []
+        self._forms = [enough, wanted[-1]] if self.rules and is_plain else []
 
     def __iter__(self) -> Iterator[int]:
         if not self.rules:

@@ -22,7 +22,7 @@ KNOWN = (b"gzip", b"br", b"zstd", IDENTITY)
 _STEP = 512 << 10  # Decoded bytes per step, so that a bomb is met one piece at a time.
 _SLICE = 4096
 # Each is near the fastest level whose output stays close to the size that origins send.
-_GZIP_LEVEL, _BROTLI_QUALITY, _ZSTD_LEVEL = 2, 1, 1
+_GZIP_LEVEL, _BROTLI_QUALITY, _ZSTD_LEVEL = 1, 1, 1
 ENCODER_BYTES = 256 << 10  # What an Encoder keeps, with these windows. The usual ones take 2 MB.
 _SMALL_BROTLI = {"quality": _BROTLI_QUALITY, "lgwin": 14}
 _SMALL_ZSTD: dict[int, int] = {
