@@ -14,6 +14,7 @@ from tests.support.wire import Wire
 from webmcp_proxy import create_app
 from webmcp_proxy.config import parse_config
 from webmcp_proxy.proxy.budgets import Budgets, Shares
+from webmcp_proxy.proxy.forward.connection import AnswerBody
 from webmcp_proxy.proxy.rewrite.codings import ENCODER_BYTES
 
 
@@ -112,3 +113,24 @@ def test_slow_readers_leave_stamping_on(site_with, monkeypatch, tmp_path, has_fo
         body = readers[-1].read_body(head).body
         assert body.removesuffix(filler) == (STAMPED if has_folder else b"<form>")
     wait_until(lambda: shares.held.used == shares.spooled.used == 0)
+
+
+@pytest.mark.parametrize("content_type", ["video/mp4", "text/html"])
+def test_a_download_that_is_left_is_freed_without_the_collector(site_with, content_type):
+    def bodies():
+        return sum(isinstance(each, AnswerBody) for each in gc.get_objects())
+
+    site = site_with()
+    gc.collect()
+    gc.disable()
+    try:
+        before = bodies()
+        with site.by_hand() as (client, origin):
+            origin.begin_chunks(content_type)
+            origin.send_chunk(b"<p>")
+            client.read_head()
+            client.close()
+            assert origin.is_closed_by_peer()
+        wait_until(lambda: bodies() <= before, 5)
+    finally:
+        gc.enable()

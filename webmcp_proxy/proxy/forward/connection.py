@@ -141,6 +141,8 @@ class OriginConnection(ResponseHandler):
     def close(self) -> None:
         if self._upload:
             self._upload.cancel()
+        # Both point back here, and their buffers must not wait for the garbage collector.
+        self.body, self._upload = aiohttp.EMPTY_PAYLOAD, None
         if self.transport:
             self.transport.close()  # Says goodbye in TLS.
         self.abort()  # Wait neither for the reply to that, nor for the rest of an upload to leave.
