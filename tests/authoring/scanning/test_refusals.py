@@ -41,6 +41,7 @@ OPTIONS = "<option value={0}a>A<option value={0}b>B".format
         (f"<form><select name=x>{OPTIONS('/')}</select><button>Go</button>", "menu"),
         (f"<form><select name=x onchange=submit()>{OPTIONS('')}</select>", "menu"),
         (f"<form><select name=orderby>{OPTIONS('')}</select><button>Apply</button>", "menu"),
+        (f"<form><select name=do>{OPTIONS('')}</select><button>&gt;</button>", "menu"),
         ("<form><input name=page><button>Go</button>", "menu"),
         (
             "<form id=cookie-settings method=post><input type=checkbox name=stats>Statistics<button>Save</button>",

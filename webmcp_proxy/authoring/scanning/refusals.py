@@ -51,7 +51,8 @@ def objection_to(form: Form, hazards: Hazards, evidence: Evidence, purpose: Purp
         return "it runs commands or changes a database"
     if _edits(fields, evidence, purpose):
         return "it edits what is already there, which a call would replace"
-    if _is_a_menu(fields, hazards, evidence, purpose):
+    is_one_choice = is_unknown and [f.type for f in fields] == ["select"] and not form.may_post
+    if is_one_choice or _is_a_menu(fields, hazards, evidence, purpose):
         return "it is a menu or a switch, such as for the language"
     is_only_choices = all(field.type in ("checkbox", "radio") for field in fields)
     if is_only_choices and evidence.says(_COOKIES, "tag", "heading", "wrapper"):
