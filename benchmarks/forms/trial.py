@@ -1,6 +1,7 @@
 """One form, one case: what the agent is told, against what the site received."""
 
 import json
+import secrets
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -48,6 +49,8 @@ class Form:
 
 def load_forms() -> list[Form]:
     text = Path(__file__).with_name("forms.toml").read_text("utf-8")
+    # The sites keep their data between runs, and may refuse an address that they know.
+    text = text.replace("kim@bicycles", f"kim.{secrets.token_hex(4)}@bicycles")
     return [Form(**table) for table in tomllib.loads(text)["forms"]]
 
 
