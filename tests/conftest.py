@@ -69,10 +69,20 @@ def plain_chromium(launch_chromium):
         yield browser
 
 
-@pytest.fixture
-def agent(chromium):
+@pytest.fixture(scope="session")
+def window(chromium):
+    """A new window costs several processes, and a new tab only one."""
     with chromium.new_context() as context:
-        yield Agent(context.new_page())
+        context.new_page()
+        yield context
+
+
+@pytest.fixture
+def agent(window):
+    with window.new_page() as page:
+        page.context.new_cdp_session(page).send("Network.clearBrowserCache")
+        yield Agent(page)
+    window.clear_cookies()
 
 
 @pytest.fixture
