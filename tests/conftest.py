@@ -69,20 +69,10 @@ def plain_chromium(launch_chromium):
         yield browser
 
 
-@pytest.fixture(scope="session")
-def window(chromium):
-    """A new window costs several processes, and a new tab only one."""
-    with chromium.new_context() as context:
-        context.new_page()
-        yield context
-
-
 @pytest.fixture
-def agent(window):
-    with window.new_page() as page:
-        page.context.new_cdp_session(page).send("Network.clearBrowserCache")
-        yield Agent(page)
-    window.clear_cookies()
+def agent(chromium):
+    with chromium.new_context() as context:
+        yield Agent(context.new_page())
 
 
 @pytest.fixture

@@ -205,6 +205,13 @@ def test_a_form_that_posts_into_a_hidden_frame(site, agent, status, outcome):
     assert agent.page.evaluate("async () => (await document.modelContext.getTools()).length") == 1
 
 
+def test_a_bare_answer_for_a_frame_gets_no_script(site, agent):
+    page = form(tag="method=post action=/post target=sink") + "<iframe name=sink hidden></iframe>"
+    show(site, agent, page, post='{"id": 7}')
+    agent.ask("t", email=ADDRESS)
+    assert agent.page.evaluate("sink.document.body.innerHTML") == '{"id": 7}'
+
+
 def test_the_tool_outlives_a_stamped_fragment(site, agent):
     fragment = form(EMAIL + "<p class=error>Try again</p>")
     swap = "const old = f; old.insertAdjacentHTML('afterend', await reply.text()); setTimeout(() => old.remove(), 50)"

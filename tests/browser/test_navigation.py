@@ -63,6 +63,8 @@ def test_the_next_page_gives_the_answer(site, agent):
     ("post", "outcome"),
     [
         (document(form(f"<div><ul class=errorlist><li>Vergeben</ul>{EMAIL}</div>")), "error"),
+        ("Vergeben", "sent"),
+        (reply("<h1>Vergeben</h1>", 500), "unknown"),
         (reply(document("<p>Vergeben"), 409), "error"),
         (document("<p class=error>Vergeben, leider</p><a href=/>Los</a>"), "error"),
         (document("<h1>Danke, nichts ist Vergeben</h1><p class=spam-hint>Siehe Spam"), "sent"),
@@ -71,7 +73,7 @@ def test_the_next_page_gives_the_answer(site, agent):
         (document("<p>Vergeben<form><input type=password></form>"), "unknown"),
         (document("<p id=late></p>" + script("setTimeout(() => late.append('Vergeben'), 500)")), "sent"),
     ],
-    ids=["marks", "409", "only an error", "a hint", "error page", "500", "login", "written by script"],
+    ids=["marks", "bare", "bare 500", "409", "only an error", "a hint", "error page", "500", "login", "written by script"],
 )  # fmt: skip
 def test_what_the_next_page_comes_to(site, agent, post, outcome):
     answer = agent.result(go(site, agent, post=post))

@@ -240,7 +240,7 @@ def test_what_is_no_readable_page(rig, script):
 @pytest.mark.parametrize(
     ("kind", "body", "content_type"),
     [
-        ("dom_extract", "<main>Fern" + "<p>some <a href=/x>text</a>" * 30_000, "text/html"),
+        ("dom_extract", "<main>Fern" + "<p>some <a href=/x>text</a>" * 45_000, "text/html"),
         (
             "rss_feed",
             "<rss><item><title>Fern</title></item>" + "<a/>" * 50_000 + "</rss>",

@@ -1,4 +1,3 @@
-import asyncio
 import os
 import sys
 from functools import partial
@@ -9,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.rules import config_of, rule
+from tests.support.servers import run_async
 from webmcp_proxy import stamp
 from webmcp_proxy.page import PageContext
 from webmcp_proxy.page.parse.bounded import bounded, bounded_async, parse_markup
@@ -101,7 +101,7 @@ def where_it_was_parsed(page):
 
 
 def test_a_job_moves_only_when_in_doubt():
-    for run in (bounded, lambda *job: asyncio.run(bounded_async(*job))):
+    for run in (bounded, lambda *job: run_async(bounded_async(*job))):
         assert run(where_it_was_parsed, b"<p>x") == os.getpid()
         assert run(where_it_was_parsed, b"<p>x" * 10_000) != os.getpid()
 

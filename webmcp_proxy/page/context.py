@@ -13,3 +13,5 @@ class PageContext(NamedTuple):
     origin: str | None = None  # The site's public address.
     policies: tuple[str, str] = ("", "")  # Content-Security-Policy: enforced, and report-only.
     is_navigation: bool | None = None  # None where no browser asked, as for a file.
+    # A form has led the whole tab here, or it is an error page. No cache hands it to a script.
+    is_surely_a_page: bool = False

@@ -110,10 +110,11 @@ class PageRewriter:
         encoding = self.encoding_of(page, context)
         tags = find_tags(page)
         stops = Stops(page, tags, rules)
+        # Even a bare "Thanks" needs our script, if that is where a form has led.
+        is_page = context.is_surely_a_page and bool(self._tags.script)
         for end in stops:
-            heads = (
-                likely_head_ends(page, encoding, tags, is_whole=True) if self._needs_head else ()
-            )
+            likely = likely_head_ends(page, encoding, tags, is_whole=True, is_page=is_page)
+            heads = likely if self._needs_head else ()
             document = parse_until(page, encoding, tags, end, stops.reach, heads)
             stamping = Stamping(document, stops.rules, self._rule_names)
             if stops.suffices(document, stamping.served):

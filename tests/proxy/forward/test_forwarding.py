@@ -98,6 +98,8 @@ def test_a_strangers_claims_are_discarded_and_that_is_logged_once(served):
         ("x-forwarded-host", "public.test"),
         ("x-forwarded-proto", "http"),
     ]
+    served.request(target="/later")
+    served.logged("/later")
     assert served.proxy.log.count("server.trusted_proxies") == 1
 
 

@@ -1,10 +1,10 @@
-import asyncio
 import os
 import signal
 
 import pytest
 
 from tests.support.rules import config_of, rule
+from tests.support.servers import run_async
 from tests.support.sites import CODINGS, COMPRESS, DECOMPRESS
 from webmcp_proxy import stamp
 from webmcp_proxy.page import PageContext
@@ -29,7 +29,7 @@ class Address:
             COMPRESS[self.coding](page.encode()),
             PageContext(target, policies=(policy, "")),
         )
-        body, rewrite, reuse = asyncio.run(
+        body, rewrite, reuse = run_async(
             self.cache.stamped(received, self.coding.encode(), context)
         )
         self.body, self.rewrite = DECOMPRESS[self.coding](body), rewrite
@@ -105,7 +105,7 @@ def test_a_page_that_costs_too_much_is_tried_ever_more_rarely(monkeypatch):
 
 def test_a_hung_side_process_costs_one_page_its_stamps():
     address = Address(config_of(rule(), injection={"max_page_seconds": 1}))
-    os.kill(asyncio.run(in_side_process(os.getpid, 0)), signal.SIGSTOP)
+    os.kill(run_async(in_side_process(os.getpid, 0)), signal.SIGSTOP)
     with pytest.raises(Unstampable) as refusal:
         address.fetch(PAGE.format("a", LONG))
     assert refusal.value.code == "too-slow"

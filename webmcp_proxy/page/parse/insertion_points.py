@@ -16,7 +16,7 @@ _OPENS_AS_DOCUMENT = re.compile(
 
 
 def likely_head_ends(
-    page: bytes, encoding: str, tags: list[Tag], *, is_whole: bool
+    page: bytes, encoding: str, tags: list[Tag], *, is_whole: bool, is_page: bool = False
 ) -> Iterator[int]:
     """The first real `</head>` or `<body>`, or else a document's end. A fragment has none.
 
@@ -26,7 +26,7 @@ def likely_head_ends(
     yield from offsets[:1]
     if offsets[1:]:
         yield from sorted(_probe(page[: offsets[-1]], encoding, offsets[1:])[1])[:1]
-    if is_whole and opens_as_document(page):
+    if is_whole and (is_page or opens_as_document(page)):
         yield len(page)
 
 

@@ -14,6 +14,8 @@ def context_of(exchange: Exchange, status: int, response: HeaderIndex) -> PageCo
         origin=exchange.public_origin if exchange.host else None,
         policies=policies_of(response),
         is_navigation=exchange.headers.get(b"sec-fetch-mode") == b"navigate",
+        is_surely_a_page=(exchange.method == "POST" or status >= 500)
+        and exchange.headers.get(b"sec-fetch-dest") == b"document",
     )
 
 
