@@ -90,7 +90,7 @@ def test_a_token_switches_webmcp_on_in_chromium(rig, launch_chromium):
 def test_an_expired_token_is_logged_at_the_start_and_on_a_reload(origin, serve):
     config = f"[origin_trial]\ntokens = ['{trial_token(expiry=1)}']\n"
     proxy = serve(config, "--origin", origin.url)
-    assert proxy.log.count("trial-token-expired") == 1
+    assert wait_until(lambda: proxy.log.count("trial-token-expired")) == 1
     proxy.config_file.write_text(config + "[features]\ninject_html = false\n")
     wait_until(lambda: "config reloaded" in proxy.log)
     assert proxy.log.count("trial-token-expired") == 2
