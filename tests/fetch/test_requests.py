@@ -162,3 +162,17 @@ def test_the_origin_is_dialled_as_the_config_says(respx_mock):
     fetch("http://public.test/a", origin)
     request = route.calls.last.request
     assert request.headers["host"] == request.extensions["sni_hostname"] == "shop.test"
+
+
+def test_a_tls_error_before_the_answer_is_a_lost_connection(respx_mock):
+    respx_mock.get(URL).mock(side_effect=ssl.SSLError("bad record mac"))
+    assert failure().kind == "lost"
+
+
+def test_a_tls_error_within_the_answer_breaks_it_off(respx_mock):
+    async def body():
+        yield b"half"
+        raise ssl.SSLError("bad record mac")
+
+    respx_mock.get(URL).mock(side_effect=lambda request: httpx.Response(200, content=body()))
+    assert failure().kind == "broken_off"

@@ -26,7 +26,7 @@ class FetchError(Exception):
         self.kind, self.detail = kind, detail or message
 
 
-def connection_failure(error: httpx.TransportError) -> FetchError:
+def connection_failure(error: httpx.TransportError | ssl.SSLError) -> FetchError:
     cause: BaseException | None = error
     while cause and not isinstance(cause, OSError):
         cause = cause.__cause__ or cause.__context__

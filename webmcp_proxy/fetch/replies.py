@@ -1,6 +1,7 @@
 """What a site answered, and reading it within a limit."""
 
 import asyncio
+import ssl
 from collections.abc import AsyncGenerator
 
 import httpx
@@ -49,7 +50,7 @@ class Reply:
                     if size > limit:
                         raise too_large(limit)
                     yield piece
-        except (httpx.TransportError, codings.Undecodable):
+        except (httpx.TransportError, ssl.SSLError, codings.Undecodable):
             raise broken_off() from None
         if not decoder.is_complete:
             raise broken_off()

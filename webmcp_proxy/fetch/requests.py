@@ -1,6 +1,7 @@
 """One request, followed through its redirects, within a deadline."""
 
 import asyncio
+import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
 
@@ -52,7 +53,7 @@ async def open_url(
                     raise FetchError("bad_redirect", "the site redirected to no usable address")
     except (TimeoutError, httpx.TimeoutException):
         raise FetchError("timeout", "no answer in time") from None
-    except httpx.TransportError as error:
+    except (httpx.TransportError, ssl.SSLError) as error:  # httpx wraps it only in a handshake.
         raise connection_failure(error) from None
     message = f"the site redirected more than {most_redirects} times"
     raise FetchError("bad_redirect", message, "redirects without end")
