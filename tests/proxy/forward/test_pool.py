@@ -92,9 +92,20 @@ def test_a_login_stays_with_the_clients_connection(site_with, scheme, keys):
     assert site.request().status == 401
 
 
-def test_a_login_through_a_front_server_is_not_lent_to_its_next_visitor(served):
+@pytest.mark.parametrize(
+    "behind",
+    [
+        {"X-Forwarded-For": "203.0.113.1"},
+        {"X-Real-IP": "203.0.113.1"},
+        {"Forwarded": "for=203.0.113.1"},
+        {"X-Forwarded-Proto": "https"},
+        {"X-Forwarded-Host": "shop.test"},
+        {"Via": "1.1 front"},
+    ],
+)
+def test_a_login_through_a_front_server_is_not_lent_to_its_next_visitor(site_with, behind):
+    served = site_with()
     served.origin.script = logging_in
-    behind = {"X-Forwarded-For": "203.0.113.1"}
     with served.connect() as front:
         front.request(headers={"Authorization": "NTLM hello", **behind})
         assert front.request(headers={"Authorization": "NTLM ann", **behind}).body == b"ann"

@@ -9,7 +9,7 @@ from websockets.sync.client import connect
 from websockets.sync.server import serve
 from websockets.utils import accept_key
 
-from tests.support.servers import Command
+from tests.support.servers import Command, wait_until
 from tests.support.sites import config_for
 
 
@@ -138,3 +138,24 @@ def test_a_message_right_behind_the_handshake_is_relayed(served):
     with opened(served.port) as socket, pytest.raises(ConnectionClosed, match="4401"):
         assert socket.recv(15) == "hi"
         socket.recv(15)
+
+
+def test_an_origin_that_stops_reading_is_given_up(site_with):
+    site, is_over = site_with(origin="read_timeout = 1"), threading.Event()
+
+    def script(request, wire):
+        accept = {"Sec-WebSocket-Accept": accept_key(request.get("sec-websocket-key"))}
+        upgrade = {"Connection": "Upgrade", "Upgrade": "websocket"}
+        wire.send_head("HTTP/1.1 101 Switching", upgrade | accept)
+        is_over.wait(60)
+        return False
+
+    site.origin.script = script
+    try:
+        with opened(site.port, compression=None) as socket, pytest.raises(ConnectionClosed) as end:
+            socket.send(bytes(15 << 20))
+            socket.recv(15)
+        assert end.value.rcvd.code == 1011
+        wait_until(lambda: site.app.shares.connections.used == 0)
+    finally:
+        is_over.set()

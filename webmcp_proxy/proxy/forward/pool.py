@@ -26,6 +26,9 @@ _READS = frozenset(("GET", "HEAD", "OPTIONS", "TRACE"))
 _IDLE_FOR_READS, _IDLE_FOR_WRITES = 4, 1
 # These schemes log in the connection, not the request.
 _LOGIN = re.compile(rb"(?:^|,)\s*(?:ntlm|negotiate|kerberos)\b", re.IGNORECASE)
+_FRONT_SERVER_SIGNS = frozenset(
+    b"x-forwarded-for x-forwarded-proto x-forwarded-host x-real-ip forwarded via".split()
+)
 _IDLE_WITH_LOGIN, _MAX_LOGINS = 60, 256
 _SECONDS_WITHOUT_REUSE = 600
 # Of one site among several. With thousands waiting, each full garbage collection stalls all sites.
@@ -131,9 +134,10 @@ class OriginPool:
         if not (logs_in or self._logins):
             return None
         client = scope.get("client")
-        if not isinstance(client, tuple) or b"x-forwarded-for" in exchange.headers:
+        if not isinstance(client, tuple) or not _FRONT_SERVER_SIGNS.isdisjoint(exchange.headers):
             # A front server's connection carries many visitors, so each request must log in.
-            return (str(client), exchange.forwarded_for) if logs_in else None
+            visitor = exchange.headers.get(b"x-real-ip"), exchange.headers.get(b"forwarded")
+            return (str(client), exchange.forwarded_for, visitor) if logs_in else None
         # A later connection may have the same port, but servers give it an object of its own.
         owner = (id(client), client)
         return owner if logs_in or owner in self._logins else None

@@ -59,7 +59,7 @@ async def relay_websocket(
     connection.hand_over_to(origin)
     await receive()  # websocket.connect
     await send({"type": "websocket.accept", "subprotocol": subprotocol, "headers": headers})
-    upward = asyncio.create_task(_to_origin(origin, receive))
+    upward = asyncio.create_task(_to_origin(origin, receive, timeouts.origin_timeout))
     try:
         with suppress(OSError, RuntimeError):  # How servers say that the client has gone.
             await _to_client(origin, send)
@@ -86,12 +86,19 @@ def _agreed_subprotocol(asked: HeaderIndex, answered: HeaderIndex) -> str | None
     return chosen.decode() if chosen else None
 
 
-async def _to_origin(origin: Connection, receive: Receive) -> None:
-    with suppress(ConnectionClosed):  # The other direction sees the same end.
+async def _to_origin(origin: Connection, receive: Receive, seconds: float) -> None:
+    try:
         while (message := await receive())["type"] == "websocket.receive":
             text = message.get("text")
-            await origin.send(message["bytes"] if text is None else text)
-        await origin.close(_sendable(message.get("code"), _GOING_AWAY), message.get("reason") or "")
+            async with asyncio.timeout(seconds):
+                await origin.send(message["bytes"] if text is None else text)
+        code = _sendable(message.get("code"), _GOING_AWAY)
+        async with asyncio.timeout(seconds):
+            await origin.close(code, message.get("reason") or "")
+    except ConnectionClosed:
+        pass  # The other direction sees the same end.
+    except TimeoutError:
+        origin.transport.abort()  # The origin has stopped reading.
 
 
 async def _to_client(origin: Connection, send: Send) -> None:
