@@ -73,3 +73,8 @@ print(pid, flush=True)
 """
     pid = int(subprocess.check_output([sys.executable, "-c", program]))
     wait_until(lambda: has_ended(pid))
+
+
+def test_a_path_object_in_the_import_path_does_no_harm(side, monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])
+    assert side.run(job(len, "ab")) == 2

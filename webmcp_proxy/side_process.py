@@ -33,6 +33,10 @@ class Stuck(Stopped):
     """The job's deadline passed."""
 
 
+class Unavailable(Exception):
+    """The process could not be started."""
+
+
 class Deadline:
     def __init__(self, seconds: float = math.inf) -> None:
         self._at = time.monotonic() + seconds
@@ -69,7 +73,7 @@ class SideProcess:
         self._last_used = 0.0
 
     def run(self, job: Job[T], deadline: Deadline | None = None) -> T:
-        """Blocks. Raises Stopped, or what the job raises."""
+        """Blocks. Raises Stopped, Unavailable, or what the job raises."""
         with self._lock:
             if deadline and deadline.has_passed:
                 raise Stuck
@@ -131,14 +135,20 @@ def keep_freed_memory() -> None:
 
 
 def _start() -> subprocess.Popen[bytes]:
-    # Not multiprocessing, which would run the main module of a user's own app again.
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
-        process_group=None if sys.platform == "win32" else 0,  # Ctrl-C is for the parent.
-    )
+    if getattr(sys, "frozen", False) or not sys.executable:  # A frozen app would start itself.
+        raise Unavailable("this program has no Python interpreter to run")
+    paths = [path for path in sys.path if isinstance(path, str)]  # Imports ignore the others too.
+    try:
+        # Not multiprocessing, which would run the main module of a user's own app again.
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(paths)},
+            process_group=None if sys.platform == "win32" else 0,  # Ctrl-C is for the parent.
+        )
+    except OSError as error:
+        raise Unavailable(str(error)) from None
     if sys.platform == "linux":
         import fcntl
 

@@ -1,5 +1,6 @@
 import os
 import signal
+import threading
 
 import pytest
 
@@ -8,6 +9,7 @@ from tests.support.servers import run_async
 from tests.support.sites import CODINGS, COMPRESS, DECOMPRESS
 from webmcp_proxy import stamp
 from webmcp_proxy.page import PageContext
+from webmcp_proxy.page.parse import bounded
 from webmcp_proxy.page.parse.bounded import in_side_process
 from webmcp_proxy.page.parse.limits import Unstampable
 from webmcp_proxy.proxy.budgets import Budgets, Shares
@@ -110,3 +112,15 @@ def test_a_hung_side_process_costs_one_page_its_stamps():
         address.fetch(PAGE.format("a", LONG))
     assert refusal.value.code == "too-slow"
     assert Address().reuses(PAGE.format("a", LONG)) == "miss"
+
+
+def test_a_page_does_not_queue_for_long_and_is_stamped_the_next_time(monkeypatch):
+    address, is_over = Address(), threading.Event()
+    with monkeypatch.context() as patch:
+        patch.setattr("webmcp_proxy.proxy.rewrite.offloading._QUEUE_SECONDS", 0.01)
+        bounded._THREADS[0].submit(is_over.wait, 15)
+        with pytest.raises(Unstampable, match="other pages"):
+            address.fetch(PAGE.format("a", LONG))
+        is_over.set()
+    assert address.reuses(PAGE.format("a", LONG)) == "miss"
+    assert address.rewrite.insertions

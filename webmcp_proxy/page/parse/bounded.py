@@ -5,18 +5,23 @@ side process with hard caps. Outside such a job, `parse_markup` has that process
 """
 
 import asyncio
+import logging
 import math
+import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context, ContextVar
-from functools import partial
+from functools import cache, partial
 from typing import Any, Literal, TypeVar
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from w3lib.encoding import to_unicode
 
 from webmcp_proxy.page.parse.limits import MAX_BYTES, Unstampable, is_surely_cheap
-from webmcp_proxy.side_process import Deadline, Job, SideProcess, Stopped, Stuck
+from webmcp_proxy.side_process import Deadline, Job, SideProcess, Stopped, Stuck, Unavailable
+
+log = logging.getLogger("webmcp_proxy")
 
 T = TypeVar("T")
 
@@ -27,12 +32,21 @@ _BYTES_PER_BYTE, _SECONDS_PER_BYTE, _LEAST_SECONDS = 64, 1e-6, 0.5
 _PROGRAM_BYTES = 64 << 20
 # Two of each, so that a page that is merely large never queues behind huge ones.
 _PROCESSES = (SideProcess(), SideProcess())
-_THREADS = [ThreadPoolExecutor(1, thread_name_prefix="side-process") for _ in _PROCESSES]
+_THREADS: list[ThreadPoolExecutor] = []
 
 _in_doubt: ContextVar[Literal["try first", "give up", "parse"]] = ContextVar(
     "in_doubt", default="try first"
 )
 _deadline: ContextVar[Deadline | None] = ContextVar("deadline", default=None)
+
+
+def _renew_threads() -> None:
+    _THREADS[:] = [ThreadPoolExecutor(1, thread_name_prefix="side-process") for _ in _PROCESSES]
+
+
+_renew_threads()
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_renew_threads)  # Threads do not survive a fork.
 
 
 class _Doubt(BaseException):
@@ -92,14 +106,24 @@ def if_cheap(function: Callable[..., T], *arguments: Any) -> T | None:
         _in_doubt.reset(before)
 
 
-async def in_thread(work: Callable[[], T], size: int, seconds: float = math.inf) -> T:
-    """Run it in the thread for pages of this size. It waits so long for the side process."""
+async def in_thread(
+    work: Callable[[], T], size: int, seconds: float = math.inf, queue_seconds: float | None = None
+) -> T:
+    """Run it in the thread for pages of this size. Raises Unstampable.
+
+    It waits `seconds` for the side process, and of those at most `queue_seconds` for its turn.
+    """
     deadline, variables = Deadline(seconds), Context()
     variables.run(_deadline.set, deadline)
+    queued = _THREADS[size > LARGE_BYTES].submit(variables.run, work)
+    result = asyncio.wrap_future(queued)
     try:
-        thread = _THREADS[size > LARGE_BYTES]
-        return await asyncio.get_running_loop().run_in_executor(thread, variables.run, work)
+        await asyncio.wait([result], timeout=queue_seconds)
+        if queued.cancel():  # Only work that has not begun can be cancelled.
+            raise Unstampable("too-slow", "other pages kept the process that parses it busy")
+        return await result
     finally:
+        result.cancel()
         deadline.shorten(0.5)  # If nobody waits any more, it must not hold up others, or our exit.
 
 
@@ -120,9 +144,18 @@ def _without_doubt(work: Callable[[], T]) -> T:
 def _run(job: Job[T], size: int) -> T:
     try:
         return _PROCESSES[size > LARGE_BYTES].run(job, _deadline.get())
+    except Unavailable as error:
+        reason = f"the process that parses long pages cannot start: {error}"
+        _warn_once(reason)
+        raise Unstampable("stamper-error", reason) from None
     except Stuck:
         raise Unstampable("too-slow", "the process that parses it did not answer") from None
     except Stopped:
         caps = f"{job.max_bytes >> 20} MB or {job.max_cpu_seconds:.1f} s"
         reason = f"reading it takes more than {caps}; look for unclosed or misplaced tags"
         raise Unstampable("too-costly", reason) from None
+
+
+@cache
+def _warn_once(message: str) -> None:
+    log.warning("%s", message)

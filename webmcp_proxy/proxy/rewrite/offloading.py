@@ -15,6 +15,7 @@ log = logging.getLogger("webmcp_proxy")
 
 T = TypeVar("T")
 
+_QUEUE_SECONDS = 3  # All sites share the side process, so costly pages must not hold up the rest.
 _logged_errors: set[type] = set()
 
 
@@ -42,7 +43,7 @@ async def on_decoded(
         for size in (LARGE_BYTES, limits.max_page_bytes):
             job = partial(work_within, size)
             if len(received) <= size and (
-                done := await in_thread(job, size, limits.max_page_seconds)
+                done := await in_thread(job, size, limits.max_page_seconds, _QUEUE_SECONDS)
             ):
                 return done[0]
         raise page_too_large(config)

@@ -101,7 +101,7 @@ class PageCache:
                 template = learnt if rewrite else template
             rewrite = rewrite or bounded(self._rewriter.rewrite, page, context)
         except Unstampable as refusal:
-            if refusal.code == "too-slow":  # That is no trait of the page.
+            if refusal.code in ("too-slow", "stamper-error"):  # Neither is a trait of the page.
                 raise
             rewrite = Rewrite.passed_through(refusal)
             misses = misses if last and last.is_too_costly else 1
