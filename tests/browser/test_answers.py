@@ -125,6 +125,25 @@ def test_a_form_that_a_timer_sends_is_not_called_unsent(site, agent):
     assert agent.ask("t", email=ADDRESS)["outcome"] != "error"
 
 
+def test_a_page_that_asks_first_may_yet_send(ask):
+    question = "<dialog open>Sure? <button>Yes</button><button>No</button></dialog>"
+    assert ask(SAYS(question))["outcome"] == "unknown"
+
+
+def test_a_button_that_is_left_after_success_is_no_next_step(ask):
+    assert (
+        ask(POST + "f.innerHTML = '<p class=success>Merci.</p><button>Again</button>'")["outcome"]
+        == "sent"
+    )
+
+
+def test_a_trackers_own_form_is_not_taken_for_ours(ask):
+    tracker = SAYS(
+        "<form id=px method=post action=/pixel target=sink></form><iframe name=sink hidden></iframe>"
+    )
+    assert ask(tracker + "px.submit();" + POST + "f.append('Merci.')")["outcome"] == "sent"
+
+
 def test_analytics_alone_is_no_proof_of_sending(ask):
     assert (
         ask("fetch('/event', { method: 'POST', body: 'submit' })", event="ok")["outcome"]

@@ -120,10 +120,14 @@ def test_a_late_handler_cannot_send_the_form_for_the_person(site, agent):
             f'<select name=s onchange="{late}"><option>a<option>b</select><input type=checkbox required>'
         ),
     )
-    agent.start_waiting("t", s="b")
+    agent.page.evaluate("window.scheduler = {}")  # As a calendar library does.
+    call = agent.start_waiting("t", s="b")
     agent.page.wait_for_function("window.hasFired")
     agent.page.evaluate("fetch('/later')")  # Whatever the page had sent would be there first.
     assert not site.posted("/post")
+    agent.page.check("[type=checkbox]")
+    agent.page.click("#go")
+    assert agent.result(call)["outcome"] == "sent"
 
 
 @pytest.mark.parametrize(
@@ -275,6 +279,13 @@ def test_a_theme_that_has_taken_the_browsers_globals(site, agent):
 def test_a_container_whose_button_sends_from_its_click_handler(site, agent, tag):
     send = "fetch('/post', { method: 'POST', body: 'email=' + email.value }).then(() => f.insertAdjacentHTML('afterend', '<p>Merci.'))"
     show(site, agent, f'<div id=f>{EMAIL}<{tag} onclick="{send}">Join</div>')
+    assert agent.ask("t", email=ADDRESS)["message"] == "Merci."
+    assert site.posted("/post") == [{"email": ADDRESS}]
+
+
+def test_a_button_beside_the_form_sends_it(site, agent):
+    footer = f"""<button type=button>Close</button><button type=button onclick="(async () => {{ {POST} box.innerHTML = 'Merci.' }})()">Send</button>"""
+    show(site, agent, f"<div id=box><div>{form(tag='', button='')}</div><div>{footer}</div></div>")
     assert agent.ask("t", email=ADDRESS)["message"] == "Merci."
     assert site.posted("/post") == [{"email": ADDRESS}]
 

@@ -89,6 +89,30 @@ def test_an_address_that_says_the_form_was_refused(site, agent, query, outcome):
     assert agent.result(call)["outcome"] == outcome
 
 
+def test_a_missing_page_after_another_sites_redirect_is_no_refusal(site, agent):
+    page = form(tag=f"method=post action={site.origin.url}/post")
+    show(
+        site,
+        agent,
+        page,
+        post=unhurried(reply(status=303, location=f"{site.url}/gone")),
+        gone=reply(document("No"), 404),
+    )
+    agent.start("t", {"email": ADDRESS})
+    agent.page.wait_for_url("**/gone")
+    agent.wait_until(lambda: "form_result" in agent.tools())
+    assert agent.ask("form_result")["outcome"] == "unknown"
+
+
+def test_another_button_that_brings_the_form_back_is_no_sending(site, agent):
+    buttons = "<button id=find>Find address</button><button id=go>Send</button>"
+    page = form("<input name=zip value=12345>", button=buttons)
+    show(site, agent, page, "steps", "/steps", post=document(page + "<p>Pick a street."))
+    call = agent.start_waiting("steps", zip="12345")
+    agent.page.click("#find")
+    assert agent.result(call)["outcome"] == "unknown"
+
+
 def test_a_later_page_cannot_use_the_note(site, agent):
     call = go(
         site,

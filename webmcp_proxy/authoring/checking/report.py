@@ -81,6 +81,7 @@ class Inspection:
     def report(self) -> PageReport:
         page = self.page
         findings = self.findings + [finding for form in self.forms for finding in form.findings]
+        is_built = bool(self.unmatched) and looks_built_by_script(page.document.tree)
         return PageReport(
             name=page.source.name,
             tools=self.tools,
@@ -88,7 +89,7 @@ class Inspection:
             matched={rule.name for rule in page.rules} - {rule.name for rule in self.unmatched},
             unmatched=self.unmatched,
             path=page.path,
-            awaited={rule.name for rule in self.unmatched if _may_yet_come(rule, page)},
+            awaited={rule.name for rule in self.unmatched if _may_yet_come(rule, page, is_built)},
         )
 
     def _page_findings(self, has_script: bool) -> list[Finding]:
@@ -124,12 +125,12 @@ def _is_a_fault(finding: Finding, page: StampedPage) -> bool:
     return finding.code != "no-match"
 
 
-def _may_yet_come(rule: FormRule, page: StampedPage) -> bool:
+def _may_yet_come(rule: FormRule, page: StampedPage, is_built_by_script: bool) -> bool:
     """A script may build the form, or its software shows it later, as once a cart is filled."""
     tree, preset = page.document.tree, load_preset(rule.preset) if rule.preset else None
     if preset and rule.selector == preset.rule["selector"] and tree.css_first(preset.recognise):
         return True
-    return rule.needs_script and looks_built_by_script(tree)
+    return rule.needs_script and is_built_by_script
 
 
 def _coverage(forms: list[FormReport]) -> Iterable[Finding]:

@@ -86,7 +86,7 @@ interface Navigation {
 }
 
 interface Window {
-  scheduler?: { postTask(task: () => void, options: object): Promise<void> };
+  scheduler?: { postTask?(task: () => void, options: object): Promise<void> };
 }
 
 declare const navigation: Navigation | undefined;

@@ -155,7 +155,7 @@ export class Call {
     this.notePressed();
     if (sending.repeat) {
       // Ahead of the page's timers, which may disable the form against a second click.
-      await (window.scheduler?.postTask(() => {}, { priority: "user-blocking" }) ?? sleep(0));
+      await (window.scheduler?.postTask?.(() => {}, { priority: "user-blocking" }) ?? sleep(0));
       this.send(sending.repeat);
     }
     return "watch";
@@ -210,7 +210,7 @@ export class Call {
 
   private async leave(): Promise<Next> {
     const { rule, write, submission } = this;
-    const { method, stopped } = this.departure;
+    const { method, stopped, url } = this.departure;
     const { before } = submission!;
     const answer = stopped ? await answerFromHtml(rule, before, stopped, this.signal) : undefined;
     if (answer) {
@@ -221,7 +221,7 @@ export class Call {
       return this.finish(answer);
     }
     if (stopped) startTimer(() => location.assign(stopped));
-    leaveNote(rule, { write, before, method, traffic: submission!.traffic() });
+    leaveNote(rule, { write, before, method, url, traffic: submission!.traffic() });
     const message = this.reads ? MESSAGES.searching : MESSAGES.loading;
     return { answer: answerOf(rule.name, "loading", { message }) };
   }
@@ -267,7 +267,8 @@ export class Call {
   }
 
   private finish(answer: Answer): { answer: Answer } {
-    if (!this.reads || answer.outcome == "unknown") record(this.write, answer);
+    if (!this.reads || answer.outcome == "unknown")
+      record({ ...this.write, isASearch: this.reads }, answer);
     report(answer.tool, answer.outcome);
     return { answer };
   }

@@ -12,6 +12,10 @@ const MEMORY_MS = 600_000;
 export interface Write {
   tool: string;
   input: number;
+  /** The same without the earlier steps, as a repeat of the last step alone has it. */
+  lastInput: number;
+  /** It looked like a search, so doubt about it need not stop other calls. */
+  isASearch?: boolean;
   urls: number[];
   at: number;
 }
@@ -33,6 +37,7 @@ export function writeOf(tool: string, input: Input): Write {
   return {
     tool,
     input: hashOf(earlierSteps + JSON.stringify(given)),
+    lastInput: hashOf(JSON.stringify(given)),
     urls: [here()],
     at: Date.now(),
   };
@@ -41,7 +46,9 @@ export function writeOf(tool: string, input: Input): Write {
 /** What to say instead of sending it, if it must not be sent. */
 export function answerFromHistory({ tool, input }: Write): Answer | undefined {
   const earlier = entries().filter((entry) => entry.tool == tool);
-  const same = earlier.find((entry) => entry.input == input && entry.urls.includes(here()));
+  const same = earlier.find(
+    (entry) => [entry.input, entry.lastInput].includes(input) && entry.urls.includes(here()),
+  );
   if (same) {
     const { answer } = same;
     return fitted({
@@ -49,7 +56,9 @@ export function answerFromHistory({ tool, input }: Write): Answer | undefined {
       message: `${MESSAGES.repeated} ${answer.message ?? answer.outcome}`,
     });
   }
-  const isInDoubt = earlier.some(({ answer }) => answer.outcome == "unknown");
+  const isInDoubt = earlier.some(
+    ({ answer, isASearch }) => answer.outcome == "unknown" && !isASearch,
+  );
   return isInDoubt ? refusal(tool, MESSAGES.locked) : undefined;
 }
 

@@ -5,6 +5,7 @@ import { leftovers } from "../form/fill";
 import { findForm } from "../form/find";
 import { isEmpty, type Value, valueOf } from "../form/values";
 import { Activity } from "../page/activity";
+import { withoutFragment } from "../page/address";
 import { now, Scope, startTimer, until } from "../platform/scope";
 import { load, save } from "../platform/storage";
 import { NOTE_KEY, offerResult } from "../result_tool";
@@ -24,6 +25,7 @@ export interface Note {
   before: Before;
   /** The navigation's method, if it holds the form. Otherwise `traffic` may. */
   method?: string;
+  url?: string;
   traffic: Traffic;
   /** The fields that were empty until the call filled them, with their empty value. */
   emptyBefore: [string, Value][];
@@ -39,7 +41,7 @@ const lostAnswer = ({ write, before }: Note) =>
 
 export function leaveNote(
   rule: Rule,
-  sent: Pick<Note, "write" | "before" | "method" | "traffic">,
+  sent: Pick<Note, "write" | "before" | "method" | "url" | "traffic">,
 ): void {
   const note: Note = {
     ...sent,
@@ -111,10 +113,12 @@ async function readArrival(rule: Rule, note: Note): Promise<Answer | undefined> 
   }
 }
 
-function trafficOfArrival({ method, traffic }: Note): Traffic {
+function trafficOfArrival({ method, url, traffic }: Note): Traffic {
   const [entry] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
   const status = entry?.responseStatus || undefined;
-  const isRedirected = !method || !!entry?.redirectCount;
+  // A browser counts no redirect that came by way of another site.
+  const isElsewhere = !!url && withoutFragment(url) != withoutFragment(entry?.name ?? url);
+  const isRedirected = !method || !!entry?.redirectCount || isElsewhere;
   const page = { method: isRedirected ? "GET" : method, status, isRedirected, endedAt: now() };
   if (method) return { request: page, mayHaveLeft: true };
   // The page sent the form by script, and then went on. A failure of either counts.

@@ -75,6 +75,11 @@ function findingsFrom(sight: Sight, traffic: Traffic, { rule, before, inPlace }:
     isRead: !!before.searchWords && (!!rule.readOnly || !hasWritten || hasList),
     isTimedOut: !!request && !request.endedAt,
     hasResults: !!rule.results[0],
+    isContradictory:
+      traffic.isContradictory ||
+      (before.isInDoubt &&
+        sight.isFormUnmoved &&
+        !(sight.soundsGood || sight.refusal || sight.result)),
     mayYetBeFilled: sight.result?.reading.on_this_page === 0 && !(inPlace && request),
   };
 }

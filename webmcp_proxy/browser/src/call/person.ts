@@ -67,6 +67,7 @@ export async function awaitPerson(
       if (!element || event.target != element || !event.isTrusted) return;
       if (submitter && !isOnButton(submitter) && strays(submitter)) return resolve(undefined);
       cancel(event);
+      begin().before.isInDoubt = !!submitter && !isOnButton(submitter);
       const button = submitter && matches(submitter, SUBMITS) ? submitter : null;
       resolve({
         submission: begin(),
@@ -77,6 +78,7 @@ export async function awaitPerson(
       if (element != current().element) return submit();
       // The page may empty the form in its very next line.
       const data = new FormData(element);
+      if (!submission) begin().before.isInDoubt = true;
       resolve({ submission: begin(), repeat: () => submitWith(element, data) });
     });
 

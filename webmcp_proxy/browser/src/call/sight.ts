@@ -1,6 +1,6 @@
 // Gathering what the page shows of a sent form, in place or after a navigation. It decides nothing.
 
-import { forwardOf, isDisabled, SUBMITS } from "../form/buttons";
+import { forwardOf, isDisabled, strays, SUBMITS } from "../form/buttons";
 import { type Field, fieldsOf } from "../form/fields";
 import { findForm } from "../form/find";
 import { CONTROLS, type Control, type Form } from "../form/form";
@@ -20,6 +20,7 @@ import { hitsOn } from "./search_hits";
 import type { Traffic } from "./traffic";
 
 const BAD_NEWS = /^(err(ors?)?|fail(ed|ure)?|invalid|refused|rejected|denied)$/i;
+const DIALOG = "dialog,[role=dialog],[role=alertdialog]";
 const MOST_WORDS = 600;
 
 /** The page as it was when the form was sent. It is plain data, so it can cross a navigation. */
@@ -32,6 +33,8 @@ export interface Before {
   filled: string[];
   marked: string[];
   hadPassword: boolean;
+  /** Something other than its button submitted it, perhaps only to look something up. */
+  isInDoubt?: boolean;
   /** What a read looks for. A write has none. */
   searchWords?: string[];
 }
@@ -123,6 +126,13 @@ export function look(rule: Rule, before: Before, traffic: Traffic, inPlace?: InP
       !inPlace || inPlace.isFresh(element) || isRepeated(element) || (!!items && wentThrough),
   });
   const button = form && forwardOf(form).button;
+  const soundsGood = fresh.some(({ tone }) => tone == "success");
+  // Such as "Are you sure?", after which the form may yet go.
+  const asksFirst =
+    !mayHaveLeft &&
+    fresh.some(
+      ({ element }) => all("button", closest(element, DIALOG) ?? element).filter(isShown)[1],
+    );
   return {
     words: cut([...groupBy(remarks, ({ text }) => text).keys()].join(" "), MOST_WORDS),
     lines: remarks.map(({ hash }) => hash),
@@ -130,15 +140,19 @@ export function look(rule: Rule, before: Before, traffic: Traffic, inPlace?: InP
     hits: before.searchWords && !result ? hitsOn(document, before, !!request) : undefined,
     refusal,
     hasNews: !!fresh[0],
-    soundsGood: fresh.some(({ tone }) => tone == "success"),
+    soundsGood,
     isFormUnmoved: !!form && isShown(form.root) && !wasEmptied && !(button && isDisabled(button)),
-    isNextStep: !!form && !isPlainlyASearch(form) && isNextStep(fields, before, button),
+    isNextStep:
+      !!form &&
+      !isPlainlyASearch(form) &&
+      isNextStep(fields, before, soundsGood ? undefined : button),
     isFormComing:
       !!form &&
       ![form.root, ...fresh.map(({ element }) => element)].some((each) => isInSight(each)) &&
       !before.searchWords,
     asksForLogin: !before.hadPassword && showsPassword(),
     isBusy:
+      asksFirst ||
       (!!place && !!closest(place, "[aria-busy=true]")) ||
       fresh.some(
         ({ text, element }) => /^.{0,40}(…|\.\.\.)$/.test(text) && !closest(element, "label,a"),
@@ -177,6 +191,7 @@ function isNextStep(fields: Field[], before: Before, button?: HTMLElement): bool
   const isNew = ({ controls: [control] }: Field) =>
     !before.controls.includes(control.name || control.id);
   // A last step may only ask to confirm.
-  const onlyConfirms = !seen[0] && !!before.filled[0] && !!button && matches(button, SUBMITS);
+  const onlyConfirms =
+    !seen[0] && !!before.filled[0] && !!button && matches(button, SUBMITS) && !strays(button);
   return seen.some(isNew) || (onlyConfirms && isShown(button));
 }

@@ -17,6 +17,7 @@ import { type Payload, shareHeld, trafficOf, wordsOf } from "./traffic";
 export interface Departure {
   /** Whether the navigation itself holds the form, and with which method. */
   method?: string;
+  url?: string;
   /** Set if we have stopped a search's navigation, so as to fetch this address first. */
   stopped?: string;
 }
@@ -131,6 +132,10 @@ export class Submission implements Scene {
     button: Element | null,
     goesAhead: () => boolean,
   ): void {
+    // Trackers submit forms of their own.
+    const isOurs =
+      form == this.form.element || shareHeld([...new FormData(form)].join(), this.payload) >= 0.5;
+    if (!isOurs) return;
     const method = (
       (button && attribute(button, "formmethod")) ||
       attribute(form, "method") ||
@@ -149,7 +154,7 @@ export class Submission implements Scene {
       if (!goesAhead()) return;
       const end = this.activity.requests.begin(
         method,
-        this.payload.action,
+        attribute(form, "action"),
         this.payload.values.join(),
       );
       const frame = all<HTMLIFrameElement>("iframe").find(({ name }) => name == target);
@@ -186,7 +191,7 @@ export class Submission implements Scene {
       const method =
         this.nativeMethod?.() ??
         (last?.formData ? "POST" : isInTheAddress && !wasSentBefore ? "GET" : undefined);
-      leave({ method });
+      leave({ method, url });
     };
     for (const type of ["beforeunload", "pagehide"]) this.scope.listen(window, type, onLeaving);
   }

@@ -2,7 +2,7 @@
 
 import { captionOf } from "../page/text";
 import { isUsable } from "../page/visibility";
-import { all, attribute, matches, namesOf, unique } from "../platform/dom";
+import { all, ancestry, attribute, matches, namesOf, unique } from "../platform/dom";
 import type { Form } from "./form";
 import { isRead } from "./search";
 
@@ -67,6 +67,7 @@ export function forwardOf(form: Form): Forward {
   const fitSubmits = submits.filter((button) => !strays(button));
   // A button with no words is a widget's, such as a calendar's.
   const fitOthers = others.filter((button) => !strays(button) && /\p{L}/u.test(wordingOf(button)));
+  if (!form.all(SUBMITS)[0] && !others[0] && !isRead(form)) return besideTheForm(form);
   const candidates = [fitSubmits, fitOthers].find((each) => each[0]) ?? submits;
   const forwards = candidates.filter((button) => FORWARD.test(meaningOf(button)));
   const areAlike = (buttons: HTMLElement[]) =>
@@ -80,5 +81,25 @@ export function forwardOf(form: Form): Forward {
   const mayChoose = candidates != submits || !submits[1];
   const byWords = candidates.filter((button) => FORWARD.test(wordingOf(button)));
   const chosen = mayChoose ? [candidates, byWords].find(areAlike) : undefined;
-  return { button: chosen?.[0], candidates, isUnsure: !chosen && !!candidates[0] };
+  return {
+    button: chosen?.[0],
+    candidates: chosen ?? candidates,
+    isUnsure: !chosen && !!candidates[0],
+  };
+}
+
+/** For a form with no button of its own. A dialog keeps them in its footer. */
+function besideTheForm({ root }: Form): Forward {
+  const buttonsIn = (wrapper: Element) =>
+    all(`${OTHER_BUTTONS},button`, wrapper).filter(
+      (each) => !(each as HTMLButtonElement).form && !strays(each) && wordingOf(each),
+    );
+  const candidates =
+    ancestry(root, 3)
+      .map(buttonsIn)
+      .find((found) => found[0]) ?? [];
+  const [button, another] = candidates.filter((each) => FORWARD.test(wordingOf(each)));
+  return button && !another
+    ? { button, candidates: [button] }
+    : { candidates, isUnsure: !!candidates[0] };
 }

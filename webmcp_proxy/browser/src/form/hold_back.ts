@@ -27,7 +27,10 @@ export function holdBack(scope: Scope, form?: Form): void {
  * dependent list, or whether a value is valid, and that must go on.
  */
 function holdBackRequests(scope: Scope, form: Form): void {
-  const address = attribute(form.root, "hx-post") || form.setting("action");
+  const address =
+    attribute(form.root, "hx-post") ||
+    form.setting("action") ||
+    (/post/i.test(form.setting("method")) ? location.href : "");
   const names = form
     .all(CONTROLS)
     .filter((each) => each.name && !isChoice(each) && !each.disabled && each.type != "hidden");
