@@ -25,6 +25,7 @@ def ask(site, agent):
         "f.outerHTML = '<p>Merci.</p>'",
         "document.body.insertAdjacentHTML('beforeend', '<div class=toast>Merci.</div>')",
         "alert('Merci.')",
+        SAYS("Merci.<iframe hidden src=/pixel></iframe>"),
         "faded.style.opacity = 1",
         "out.attachShadow({ mode: 'open' }).innerHTML = '<p>Merci.'",
         "setTimeout(() => out.textContent = 'Merci.', 400)",
@@ -33,7 +34,7 @@ def ask(site, agent):
         SAYS("Merci.") + "f.reset(); email.ariaInvalid = true; email.insertAdjacentHTML('afterend', '<b class=error>Required</b>')",
         SAYS("Merci.") + "f.className = 'ng-invalid'; setInterval(() => side.textContent = 'At ' + Date.now(), 20)",
     ],
-    ids=["alert role", "replaced", "toast", "alert()", "faded", "shadow", "late", "hidden error", "other error", "reset", "busy"],
+    ids=["alert role", "replaced", "toast", "alert()", "tracking frame", "faded", "shadow", "late", "hidden error", "other error", "reset", "busy"],
 )  # fmt: skip
 def test_a_write_that_went_through_is_sent_in_the_sites_words(ask, site, after):
     assert ask(POST + after) == {

@@ -1,5 +1,6 @@
 """Writes that lead to another page, and forms of several steps."""
 
+import re
 from urllib.parse import parse_qsl
 
 import pytest
@@ -111,6 +112,25 @@ def test_another_button_that_brings_the_form_back_is_no_sending(site, agent):
     call = agent.start_waiting("steps", zip="12345")
     agent.page.click("#find")
     assert agent.result(call)["outcome"] == "unknown"
+
+
+@pytest.mark.parametrize("tag", ["", "enctype=multipart/form-data", "accept-charset=iso-8859-1"])
+def test_the_request_is_the_one_that_a_persons_click_makes(site, agent, tag):
+    fields = "<textarea name=text></textarea><input type=hidden name=_charset_><input type=file name=none>"
+    page = form(
+        fields, f"method=post action=/post {tag}", "<button id=go name=op value=1>Send</button>"
+    )
+    extra = script(
+        "document.addEventListener('formdata', (event) => event.formData.append('more', 1))"
+    )
+    show(site, agent, page + extra)
+    agent.ask("t", text="é\nb")
+    show(site, agent, page + extra)
+    agent.page.fill("textarea", "é\nb")
+    agent.page.click("#go")
+    agent.page.wait_for_url("**/post")
+    ours, theirs = (re.sub(rb"Boundary\w+", b"", each.body) for each in site.requests_to("/post"))
+    assert ours == theirs
 
 
 def test_a_later_page_cannot_use_the_note(site, agent):

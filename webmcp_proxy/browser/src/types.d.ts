@@ -85,8 +85,4 @@ interface Navigation {
   activation?: { from: NavigationHistoryEntry | null };
 }
 
-interface Window {
-  scheduler?: { postTask?(task: () => void, options: object): Promise<void> };
-}
-
 declare const navigation: Navigation | undefined;

@@ -17,7 +17,15 @@ import { msUntilPlausible, searchesAsOneTypes, send } from "../form/send";
 import { MESSAGES } from "../messages";
 import { Activity } from "../page/activity";
 import { isShown } from "../page/visibility";
-import { outsideTheCall, Scope, sleep, startTimer, until } from "../platform/scope";
+import {
+  nextTask,
+  outsideAnyCall,
+  presentContext,
+  Scope,
+  sleep,
+  startTimer,
+  until,
+} from "../platform/scope";
 import { closeLastResult } from "../result_tool";
 import { settings } from "../settings";
 import { type Answer, answerOf, refusal } from "./answer";
@@ -30,7 +38,7 @@ import { report } from "./report";
 import { askFor, needsPerson, review } from "./review";
 import { searchWordsIn } from "./search_hits";
 import { type Before, look, pageBefore } from "./sight";
-import { type Departure, type Early, Submission, targetOf, watchResults } from "./submission";
+import { type Departure, type Early, Submission, watchResults } from "./submission";
 
 type Step =
   "recall" | "open" | "fill" | "awaitHits" | "review" | "awaitPerson" | "press" | "watch" | "leave";
@@ -41,6 +49,7 @@ const TYPING_MS = 1500;
 export class Call {
   step: Step = "recall";
   private scope = new Scope();
+  private insideTheCall = presentContext();
   private write!: Write;
   private form!: Form;
   private forward!: Forward;
@@ -57,19 +66,22 @@ export class Call {
     private signal: AbortSignal,
   ) {}
 
-  async run(): Promise<unknown> {
+  /** Nothing that the page does in answer to our gestures may be tied to the call. */
+  run(): Promise<unknown> {
+    return new Promise((done) => outsideAnyCall(() => done(this.takeSteps())));
+  }
+
+  private async takeSteps(): Promise<unknown> {
     try {
       for (;;) {
         const isCancelled = this.signal.aborted && !this.isPressed;
-        const next: Next = isCancelled
-          ? this.refuse("The call was cancelled.")
-          : await this[this.step]();
+        const next: Next = isCancelled ? this.refuse(MESSAGES.cancelled) : await this[this.step]();
         if (typeof next == "object") return next.answer;
         this.step = next;
       }
     } catch (error) {
       console.debug("webmcp-proxy", error);
-      return (this.isPressed ? this.giveUp() : this.refuse("The form could not be filled.")).answer;
+      return (this.isPressed ? this.giveUp() : this.refuse(MESSAGES.failed)).answer;
     } finally {
       this.submission?.end();
       this.scope.end();
@@ -144,20 +156,15 @@ export class Call {
 
   private async awaitPerson(): Promise<Next> {
     this.hasPerson = true;
-    const sending = await awaitPerson(
+    this.submission = await awaitPerson(
       this.form,
       this.forward,
       () => this.newSubmission(),
       this.signal,
     );
-    if (!sending) return this.refuse(MESSAGES.notSentByPerson);
-    this.submission = sending.submission;
+    if (!this.submission) return this.refuse(MESSAGES.notSentByPerson);
+
     this.notePressed();
-    if (sending.repeat) {
-      // Ahead of the page's timers, which may disable the form against a second click.
-      await (window.scheduler?.postTask?.(() => {}, { priority: "user-blocking" }) ?? sleep(0));
-      this.send(sending.repeat);
-    }
     return "watch";
   }
 
@@ -169,10 +176,10 @@ export class Call {
     this.submission = this.newSubmission();
     if (button && isDisabled(button)) {
       // Watching tells why, if the page shows it.
-      this.submission.objection = "Its button is disabled.";
+      this.submission.objection = MESSAGES.disabled;
     } else {
       this.notePressed();
-      this.send(() => send(form, button));
+      this.submission.activity.cause(() => send(form, button));
     }
     return "watch";
   }
@@ -210,17 +217,18 @@ export class Call {
 
   private async leave(): Promise<Next> {
     const { rule, write, submission } = this;
-    const { method, stopped, url } = this.departure;
+    const { method, url, replay } = this.departure;
     const { before } = submission!;
-    const answer = stopped ? await answerFromHtml(rule, before, stopped, this.signal) : undefined;
+    const canFetch =
+      this.reads && replay && method == "GET" && url!.startsWith(location.origin + "/");
+    const answer = canFetch && (await answerFromHtml(rule, before, url!, this.signal));
     if (answer) {
       // The person should see the hits too, once the answer is out.
-      if (answer.outcome != "error") {
-        startTimer(() => outsideTheCall(() => location.assign(stopped!)));
-      }
+      if (answer.outcome != "error") startTimer(replay);
       return this.finish(answer);
     }
-    if (stopped) startTimer(() => location.assign(stopped));
+    // As the call's own, so that a client that follows the call is told of the next page.
+    if (replay) this.insideTheCall(() => nextTask().then(replay));
     leaveNote(rule, { write, before, method, url, traffic: submission!.traffic() });
     const message = this.reads ? MESSAGES.searching : MESSAGES.loading;
     return { answer: answerOf(rule.name, "loading", { message }) };
@@ -256,14 +264,6 @@ export class Call {
   private notePressed(): void {
     this.isPressed = true;
     if (!this.reads) recordSending(this.write);
-  }
-
-  /** A form that posts into a frame must not have that frame's page answer the call. */
-  private send(gesture: () => void): void {
-    const { element } = this.form;
-    const run = () => this.submission!.activity.cause(gesture);
-    if (element && targetOf(element, this.forward.button)) outsideTheCall(run);
-    else run();
   }
 
   private finish(answer: Answer): { answer: Answer } {

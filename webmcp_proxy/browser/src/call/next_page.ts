@@ -69,13 +69,14 @@ export function leaveNote(
   const timer = startTimer(giveUp, rule.timeout * 1000);
   scope.atEnd(() => clearTimeout(timer));
   scope.listen(window, "pagehide", () => scope.end());
-  // Another navigation has taken the place of ours, unless the page has sent the form anew.
+  // Another navigation has taken the place of ours.
   startTimer(() => {
     if (scope.hasEnded) return;
     scope.listen<NavigateEvent>(
       navigation,
       "navigate",
-      (event) => event.destination.sameDocument || event.formData || save(NOTE_KEY),
+      (event) =>
+        event.destination.sameDocument || event.destination.url == note.url || save(NOTE_KEY),
     );
   });
 }

@@ -1,42 +1,32 @@
 // Waiting for the person to send a form.
 
-import { type Forward, forwardOf, strays, SUBMITS } from "../form/buttons";
+import { type Forward, forwardOf, strays } from "../form/buttons";
 
 import { findForm } from "../form/find";
 import type { Form } from "../form/form";
-import { contains, matches, setAttribute } from "../platform/dom";
-import { cancel, nextTask, now, Scope, sleep } from "../platform/scope";
+import { contains, setAttribute } from "../platform/dom";
+import { nextTask, now, Scope, sleep } from "../platform/scope";
 
 import type { Submission } from "./submission";
 
 const MOST_WAIT_MS = 600_000;
 
-export interface Sending {
-  submission: Submission;
-  /** What the person set off, if we have held it back. */
-  repeat?: () => void;
-}
-
-/**
- * Gives nothing if the person will not send the form. A client that follows the call to the next
- * page is told of that page only if the submit comes from the call itself. So the person's submit
- * is held back, for the call to repeat at once.
- */
+/** Gives nothing if the person will not send the form. */
 export async function awaitPerson(
   form: Form,
   forward: Forward,
   watch: () => Submission,
   signal: AbortSignal,
-): Promise<Sending | undefined> {
+): Promise<Submission | undefined> {
   const scope = new Scope();
   const current = () => findForm(form.rule) ?? form;
   let submission: Submission | undefined;
   showWaiting(scope, form, forward);
 
-  const sending = await new Promise<Sending | undefined>((resolve) => {
+  const sending = await new Promise<Submission | undefined>((resolve) => {
     const begin = () => {
       submission ??= watch();
-      void submission.departure.then(() => submission && resolve({ submission }));
+      void submission.departure.then(() => submission && resolve(submission));
       return submission;
     };
     const forget = () => {
@@ -54,32 +44,28 @@ export async function awaitPerson(
       await nextTask();
       const wasStoppedByBrowser = begun.invalid[0] && !begun.traffic().mayHaveLeft;
       if (wasStoppedByBrowser) forget();
-      else resolve({ submission: begun });
+      else resolve(begun);
     });
     scope.listen<KeyboardEvent>(window, "keydown", ({ key, target }) => {
       const { root, element } = current();
-      if (key == "Enter" && !element && contains(root, target as Node))
-        resolve({ submission: begin() });
+      if (key == "Enter" && !element && contains(root, target as Node)) resolve(begin());
     });
     scope.listen<SubmitEvent>(window, "submit", (event) => {
       const { element } = current();
       const { submitter } = event;
       if (!element || event.target != element || !event.isTrusted) return;
       if (submitter && !isOnButton(submitter) && strays(submitter)) return resolve(undefined);
-      cancel(event);
-      begin().before.isInDoubt = !!submitter && !isOnButton(submitter);
-      const button = submitter && matches(submitter, SUBMITS) ? submitter : null;
-      resolve({
-        submission: begin(),
-        repeat: () => HTMLFormElement.prototype.requestSubmit.call(element, button),
-      });
+      const isUnwatched = !submission;
+      const begun = begin();
+      if (isUnwatched) begun.onSubmit(event);
+      begun.before.isInDoubt = !!submitter && !isOnButton(submitter);
+      resolve(begun);
     });
     scope.replace(HTMLFormElement.prototype, "submit", (submit, _, element) => {
-      if (element != current().element) return submit();
-      // The page may empty the form in its very next line.
-      const data = new FormData(element);
-      if (!submission) begin().before.isInDoubt = true;
-      resolve({ submission: begin(), repeat: () => submitWith(element, data) });
+      if (element != current().element || submission) return submit();
+      begin().before.isInDoubt = true;
+      resolve(submission);
+      HTMLFormElement.prototype.submit.call(element); // Now through the watch.
     });
 
     scope.listen(
@@ -96,22 +82,12 @@ export async function awaitPerson(
         if (submission?.traffic().request) break;
         await sleep(50);
       }
-      resolve(submission && !signal.aborted ? { submission } : undefined);
+      resolve(signal.aborted ? undefined : submission);
     })();
   });
   scope.end();
   if (!sending) submission?.end();
   return sending;
-}
-
-function submitWith(form: HTMLFormElement, data: FormData): void {
-  const scope = new Scope();
-  scope.listen<FormDataEvent>(form, "formdata", ({ formData }) => {
-    for (const name of [...formData.keys()]) formData.delete(name);
-    for (const [name, value] of data) formData.append(name, value);
-  });
-  HTMLFormElement.prototype.submit.call(form);
-  scope.end();
 }
 
 /** The marks are for a site's styles, and for whatever stands in for the person in a test. */

@@ -10,6 +10,7 @@ import { textOf } from "../page/text";
 import { all, ancestry, attribute, setAttribute } from "../platform/dom";
 import { nextTask, safely, Scope } from "../platform/scope";
 import type { Scene } from "./outcome";
+import { replayOf } from "./replay";
 import type { Before, InPlace } from "./sight";
 import { type Payload, shareHeld, trafficOf, wordsOf } from "./traffic";
 
@@ -18,8 +19,8 @@ export interface Departure {
   /** Whether the navigation itself holds the form, and with which method. */
   method?: string;
   url?: string;
-  /** Set if we have stopped a search's navigation, so as to fetch this address first. */
-  stopped?: string;
+  /** Starts the navigation again, if we could stop it. */
+  replay?: () => void;
 }
 
 /** A search may show its hits while it is being filled, so its watch begins before that. */
@@ -31,7 +32,7 @@ export interface Early {
 }
 
 /** The frame or window that a form's answer goes to, if not its own page. */
-export function targetOf(form: HTMLFormElement, button?: Element | null): string {
+function targetOf(form: HTMLFormElement, button?: Element | null): string {
   const base = all("base[target]")[0];
   const target =
     (button && attribute(button, "formtarget")) ||
@@ -56,8 +57,10 @@ export class Submission implements Scene {
   objection?: string;
   hasOwnAnswer = false;
   private scope = new Scope();
+  private respond!: (answer: { value: unknown }) => void;
   private payload: Payload;
 
+  private source: (Element | null)[] = [];
   private nativeMethod?: () => string | undefined;
 
   /** `hasPerson`: someone is at the page, and should see its alerts. */
@@ -82,7 +85,8 @@ export class Submission implements Scene {
       isFresh: early?.isFresh ?? watchResults(form.rule, scope),
     };
     this.activity = early?.activity ?? new Activity(scope);
-    this.ownAnswer = new Promise((resolve) => this.watchSubmits(resolve));
+    this.ownAnswer = new Promise((resolve) => (this.respond = resolve));
+    this.watchSubmits();
     this.departure = new Promise((resolve) => this.watchNavigation(resolve));
     this.watchDialogs();
     scope.listen(window, "invalid", ({ target }) => this.invalid.push(target as Control));
@@ -104,23 +108,25 @@ export class Submission implements Scene {
     this.scope.end();
   }
 
-  private watchSubmits(respond: (answer: { value: unknown }) => void): void {
-    this.scope.listen<SubmitEvent>(window, "submit", (event) => {
-      const form = event.target as HTMLFormElement;
-      const goesAhead = () => event.isTrusted && !event.defaultPrevented;
-      this.noteNativeSubmit(form, event.submitter, goesAhead);
-      if (form != this.form.element || this.rule.mode != "auto") return;
-      // As the browser does for a form that is itself the tool.
-      const respondWith = (value: unknown) => {
-        this.hasOwnAnswer = true;
-        Promise.resolve(value).catch(() => {});
-        respond({ value });
-      };
-      Object.defineProperties(event, {
-        agentInvoked: { value: true },
-        respondWith: { value: respondWith },
-      });
+  onSubmit(event: SubmitEvent): void {
+    const form = event.target as HTMLFormElement;
+    const goesAhead = () => event.isTrusted && !event.defaultPrevented;
+    this.noteNativeSubmit(form, event.submitter, goesAhead);
+    if (form != this.form.element || this.rule.mode != "auto") return;
+    // As the browser does for a form that is itself the tool.
+    const respondWith = (value: unknown) => {
+      this.hasOwnAnswer = true;
+      Promise.resolve(value).catch(() => {});
+      this.respond({ value });
+    };
+    Object.defineProperties(event, {
+      agentInvoked: { value: true },
+      respondWith: { value: respondWith },
     });
+  }
+
+  private watchSubmits(): void {
+    this.scope.listen<SubmitEvent>(window, "submit", (event) => this.onSubmit(event));
     this.scope.replace(HTMLFormElement.prototype, "submit", (submit, _, form) => {
       safely(() => this.noteNativeSubmit(form, null, () => true));
       return submit();
@@ -141,6 +147,7 @@ export class Submission implements Scene {
       attribute(form, "method") ||
       "GET"
     ).toUpperCase();
+    this.source = [form, button];
     this.nativeMethod = () => (goesAhead() ? method : undefined);
     const target = targetOf(form, button);
     if (!target) return;
@@ -170,30 +177,48 @@ export class Submission implements Scene {
 
   private watchNavigation(leave: (departure: Departure) => void): void {
     let last: NavigateEvent | undefined;
-    this.scope.listen<NavigateEvent>(navigation, "navigate", (event) => {
-      const { url, sameDocument } = event.destination;
-      if (sameDocument) return;
-      last = event;
-      const isASearch =
-        this.before.searchWords && !event.formData && event.navigationType != "reload";
-      if (!url.startsWith("http")) this.activity.requests.begin("", url)({});
-      else if (isASearch && event.cancelable && url.startsWith(location.origin + "/")) {
-        event.preventDefault();
-        leave({ method: "GET", stopped: url });
-      }
-    });
-    const onLeaving = () => {
+    const departure = (): Departure => {
       const url = last?.destination.url;
-      if (url && !url.startsWith("http")) return; // Such as mailto:, for which the page stays.
       const isInTheAddress =
         this.before.searchWords || shareHeld(decoded(url ?? ""), this.payload) >= 0.5;
-      const wasSentBefore = !!this.traffic().request;
-      const method =
-        this.nativeMethod?.() ??
-        (last?.formData ? "POST" : isInTheAddress && !wasSentBefore ? "GET" : undefined);
-      leave({ method, url });
+      const isNewGet = isInTheAddress && (this.before.searchWords || !this.traffic().request);
+      return {
+        url,
+        method: this.nativeMethod?.() ?? (last?.formData ? "POST" : isNewGet ? "GET" : undefined),
+      };
     };
-    for (const type of ["beforeunload", "pagehide"]) this.scope.listen(window, type, onLeaving);
+    const onNavigate = (event: NavigateEvent) => {
+      const { url, sameDocument } = event.destination;
+      if (sameDocument || event.defaultPrevented || event == routed) return;
+      last = event;
+      if (!url.startsWith("http")) return this.activity.requests.begin("", url)({});
+      const canReplay =
+        event.navigationType != "traverse" &&
+        event.downloadRequest === null &&
+        (!event.formData || this.source[0]);
+      const isThePersonsOwn = event.userInitiated && !this.source[0];
+      if (!event.cancelable || !canReplay || isThePersonsOwn) return;
+      const replay = replayOf(event, this.source);
+      event.preventDefault();
+      leave({ ...departure(), replay });
+    };
+    // The page's own router may take a navigation over, so we listen after it.
+    let routed: NavigateEvent | undefined;
+    if (navigation)
+      this.scope.replace(
+        NavigateEvent.prototype,
+        "intercept",
+        (intercept, _, event) => ((routed = event), intercept()),
+      );
+    this.scope.listen(navigation, "navigate", onNavigate, false);
+    for (const type of ["beforeunload", "pagehide"]) {
+      // For an address such as mailto:, the page stays.
+      this.scope.listen(
+        window,
+        type,
+        () => /^(http|$)/.test(last?.destination.url ?? "") && leave(departure()),
+      );
+    }
   }
 
   private watchDialogs(): void {

@@ -57,16 +57,19 @@ export class Scope {
     this.undo.push(action);
   }
 
-  /** Ahead of the page's own handlers. Without a target, as for a missing API, nothing happens. */
+  /** By default, ahead of the page's own handlers. Without a target, as for a missing API, nothing happens. */
   listen<E = Event>(
     target: EventTarget | undefined,
     type: string,
     on: (event: E) => unknown,
+    isFirst = true,
   ): void {
     if (!target) return;
     const listener = (event: Event) => void safely(() => on(event as E));
-    EventTarget.prototype.addEventListener.call(target, type, listener, true);
-    this.atEnd(() => EventTarget.prototype.removeEventListener.call(target, type, listener, true));
+    EventTarget.prototype.addEventListener.call(target, type, listener, isFirst);
+    this.atEnd(() =>
+      EventTarget.prototype.removeEventListener.call(target, type, listener, isFirst),
+    );
   }
 
   observe(onChange: (records: MutationRecord[]) => void): void {
@@ -98,14 +101,21 @@ export class Scope {
   }
 }
 
-let handOver: (action: () => void) => void;
-
-void (async () => {
-  for (;;) safely(await new Promise<() => void>((take) => (handOver = take)));
-})();
-
 /**
- * Chromium ties a navigation to the call that set it off, and answers that call with the next
- * document's JSON-LD. What runs from the loop above, which is older than any call, has no such tie.
+ * Chromium ties each navigation to the call that set it off, even a tracker's in a hidden frame,
+ * and answers that call with the new document's JSON-LD or an error. What runs through the function
+ * returned has the tie that held when this was called, and no other.
  */
-export const outsideTheCall = (action: () => void): void => handOver(action);
+export function presentContext(): (action: () => void) => void {
+  const queue: (() => void)[] = [];
+  let wake: () => void;
+  void (async () => {
+    for (;;) {
+      await new Promise<void>((woken) => (wake = woken));
+      while (queue[0]) safely(queue.shift()!);
+    }
+  })();
+  return (action) => (queue.push(action), wake());
+}
+
+export const outsideAnyCall = presentContext();
