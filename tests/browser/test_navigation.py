@@ -123,6 +123,7 @@ def test_the_request_is_the_one_that_a_persons_click_makes(site, agent, tag):
     extra = script(
         "document.addEventListener('formdata', (event) => event.formData.append('more', 1))"
     )
+    extra += script("f.onsubmit = () => { setTimeout(() => f.reset()) }")
     show(site, agent, page + extra)
     agent.ask("t", text="é\nb")
     show(site, agent, page + extra)

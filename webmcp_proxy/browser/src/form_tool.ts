@@ -10,6 +10,7 @@ import { MESSAGES } from "./messages";
 import { register } from "./platform/host";
 import { type Scope, startTimer } from "./platform/scope";
 import { settings } from "./settings";
+import { report } from "./report";
 
 interface Running {
   call: Call;
@@ -47,8 +48,10 @@ export class FormTool {
 
   private async execute(rule: Rule, given: Input, signal?: AbortSignal): Promise<unknown> {
     const calls = await loadCalls().catch(() => undefined);
-    if (!calls)
+    if (!calls) {
+      report(rule.name, "error");
       return { tool: rule.name, outcome: "error", message: MESSAGES.notLoaded, isError: true };
+    }
     while (this.running) {
       const { call, cancellation, canBeCancelled, done } = this.running;
       if (call.step == "awaitPerson" && !canBeCancelled) cancellation.abort();

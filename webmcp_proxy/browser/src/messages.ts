@@ -14,6 +14,7 @@ export const MESSAGES = {
   refused: "The site refused the form.",
   failed: "The form could not be filled.",
   cancelled: "The call was cancelled.",
+  noButton: "Its button is missing.",
   disabled: "Its button is disabled.",
   notShown: "The form is not shown.",
   notSentByPerson: "The person did not send it.",

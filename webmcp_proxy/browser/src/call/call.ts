@@ -17,15 +17,8 @@ import { msUntilPlausible, searchesAsOneTypes, send } from "../form/send";
 import { MESSAGES } from "../messages";
 import { Activity } from "../page/activity";
 import { isShown } from "../page/visibility";
-import {
-  nextTask,
-  outsideAnyCall,
-  presentContext,
-  Scope,
-  sleep,
-  startTimer,
-  until,
-} from "../platform/scope";
+import { outsideAnyCall, presentContext, Scope, sleep, startTimer, until } from "../platform/scope";
+import { report } from "../report";
 import { closeLastResult } from "../result_tool";
 import { settings } from "../settings";
 import { type Answer, answerOf, refusal } from "./answer";
@@ -34,7 +27,6 @@ import { answerFromHistory, record, recordSending, type Write, writeOf } from ".
 import { leaveNote } from "./next_page";
 import { awaitAnswer } from "./outcome";
 import { awaitPerson } from "./person";
-import { report } from "./report";
 import { askFor, needsPerson, review } from "./review";
 import { searchWordsIn } from "./search_hits";
 import { type Before, look, pageBefore } from "./sight";
@@ -44,6 +36,7 @@ type Step =
   "recall" | "open" | "fill" | "awaitHits" | "review" | "awaitPerson" | "press" | "watch" | "leave";
 type Next = Step | { answer: unknown };
 
+const HEAD_START_MS = 100; // For an answer to reach its client before the page goes.
 const TYPING_MS = 1500;
 
 export class Call {
@@ -224,11 +217,11 @@ export class Call {
     const answer = canFetch && (await answerFromHtml(rule, before, url!, this.signal));
     if (answer) {
       // The person should see the hits too, once the answer is out.
-      if (answer.outcome != "error") startTimer(replay);
+      if (answer.outcome != "error") startTimer(replay, HEAD_START_MS);
       return this.finish(answer);
     }
     // As the call's own, so that a client that follows the call is told of the next page.
-    if (replay) this.insideTheCall(() => nextTask().then(replay));
+    if (replay) this.insideTheCall(() => startTimer(replay, HEAD_START_MS));
     leaveNote(rule, { write, before, method, url, traffic: submission!.traffic() });
     const message = this.reads ? MESSAGES.searching : MESSAGES.loading;
     return { answer: answerOf(rule.name, "loading", { message }) };

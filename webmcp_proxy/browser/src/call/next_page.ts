@@ -8,12 +8,12 @@ import { Activity } from "../page/activity";
 import { withoutFragment } from "../page/address";
 import { now, Scope, startTimer, until } from "../platform/scope";
 import { load, save } from "../platform/storage";
+import { report } from "../report";
 import { NOTE_KEY, offerResult } from "../result_tool";
 import { settings } from "../settings";
 import { type Answer, answerOf } from "./answer";
 import { record, type Write } from "./history";
 import { awaitAnswer } from "./outcome";
-import { report } from "./report";
 import type { Before } from "./sight";
 import type { Traffic } from "./traffic";
 

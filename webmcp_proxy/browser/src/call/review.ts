@@ -5,6 +5,7 @@ import type { Faults } from "../form/check";
 import { type Field, fieldsOf, offered } from "../form/fields";
 import type { Form } from "../form/form";
 import { isEmpty, valueOf } from "../form/values";
+import { MESSAGES } from "../messages";
 import { isShown } from "../page/visibility";
 import { all, boxOf, matches } from "../platform/dom";
 import { markedFields } from "./refusal";
@@ -29,7 +30,7 @@ export function review(
     (field) => field.isRequired && field.kind != "list" && isEmpty(valueOf(field)),
   );
   if (missing[0]) return { refusal: askFor(missing, "required") };
-  if (rule.submit && !button && !candidates[0]) return { refusal: "Its button is missing." };
+  if (rule.submit && !button && !candidates[0]) return { refusal: MESSAGES.noButton };
   // The page holds our own values against us, so waiting for the person would not help.
   if (button && isDisabled(button) && markedFields(offered(fields))[0]) return "agent";
 

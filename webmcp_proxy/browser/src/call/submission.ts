@@ -10,7 +10,7 @@ import { textOf } from "../page/text";
 import { all, ancestry, attribute, setAttribute } from "../platform/dom";
 import { nextTask, safely, Scope } from "../platform/scope";
 import type { Scene } from "./outcome";
-import { replayOf } from "./replay";
+import { replayOf, type Submitted } from "./replay";
 import type { Before, InPlace } from "./sight";
 import { type Payload, shareHeld, trafficOf, wordsOf } from "./traffic";
 
@@ -60,7 +60,7 @@ export class Submission implements Scene {
   private respond!: (answer: { value: unknown }) => void;
   private payload: Payload;
 
-  private source: (Element | null)[] = [];
+  private submitted?: Submitted;
   private nativeMethod?: () => string | undefined;
 
   /** `hasPerson`: someone is at the page, and should see its alerts. */
@@ -110,8 +110,7 @@ export class Submission implements Scene {
 
   onSubmit(event: SubmitEvent): void {
     const form = event.target as HTMLFormElement;
-    const goesAhead = () => event.isTrusted && !event.defaultPrevented;
-    this.noteNativeSubmit(form, event.submitter, goesAhead);
+    this.noteNativeSubmit(form, event);
     if (form != this.form.element || this.rule.mode != "auto") return;
     // As the browser does for a form that is itself the tool.
     const respondWith = (value: unknown) => {
@@ -128,16 +127,14 @@ export class Submission implements Scene {
   private watchSubmits(): void {
     this.scope.listen<SubmitEvent>(window, "submit", (event) => this.onSubmit(event));
     this.scope.replace(HTMLFormElement.prototype, "submit", (submit, _, form) => {
-      safely(() => this.noteNativeSubmit(form, null, () => true));
+      safely(() => this.noteNativeSubmit(form));
       return submit();
     });
   }
 
-  private noteNativeSubmit(
-    form: HTMLFormElement,
-    button: Element | null,
-    goesAhead: () => boolean,
-  ): void {
+  private noteNativeSubmit(form: HTMLFormElement, event?: SubmitEvent): void {
+    const button = event?.submitter;
+    const goesAhead = () => !event || (event.isTrusted && !event.defaultPrevented);
     // Trackers submit forms of their own.
     const isOurs =
       form == this.form.element || shareHeld([...new FormData(form)].join(), this.payload) >= 0.5;
@@ -147,7 +144,11 @@ export class Submission implements Scene {
       attribute(form, "method") ||
       "GET"
     ).toUpperCase();
-    this.source = [form, button];
+    const submitted: Submitted = (this.submitted = { form, button });
+    // The first after any submit event is the browser's own. Later, the page may have changed the form.
+    this.scope.listen<FormDataEvent>(form, "formdata", ({ formData }) => {
+      if (!event?.eventPhase) submitted.data ??= formData;
+    });
     this.nativeMethod = () => (goesAhead() ? method : undefined);
     const target = targetOf(form, button);
     if (!target) return;
@@ -195,10 +196,10 @@ export class Submission implements Scene {
       const canReplay =
         event.navigationType != "traverse" &&
         event.downloadRequest === null &&
-        (!event.formData || this.source[0]);
-      const isThePersonsOwn = event.userInitiated && !this.source[0];
+        (!event.formData || this.submitted?.data);
+      const isThePersonsOwn = event.userInitiated && !this.submitted;
       if (!event.cancelable || !canReplay || isThePersonsOwn) return;
-      const replay = replayOf(event, this.source);
+      const replay = replayOf(event, this.submitted);
       event.preventDefault();
       leave({ ...departure(), replay });
     };

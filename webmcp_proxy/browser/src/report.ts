@@ -1,7 +1,7 @@
 // Telling the site how a call ended: the tool's name and the outcome, and nothing else.
 
-import { ownFetch } from "../platform/scope";
-import { settings } from "../settings";
+import { ownFetch } from "./platform/scope";
+import { settings } from "./settings";
 
 export function report(tool: string, outcome: string): void {
   const detail = { tool, outcome };
