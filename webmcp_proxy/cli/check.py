@@ -140,8 +140,7 @@ def _print_findings(findings: "list[Finding]", indent: str) -> None:
 
 
 def _signature(tool: "Tool") -> str:
-    required = tool.input_schema.get("required", ())
-    names = [
-        name + "?" * (name not in required) for name in tool.input_schema.get("properties", ())
-    ]
-    return f"{tool.name}({', '.join(names)})  {tool.mode}{', autosubmit' * tool.autosubmit}"
+    from webmcp_proxy.authoring.forms.schema import signature
+
+    mode = tool.mode + ", autosubmit" * tool.autosubmit
+    return f"{signature(tool.name, tool.input_schema)}  {mode}"

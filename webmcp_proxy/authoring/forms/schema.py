@@ -232,3 +232,10 @@ def _seconds(control: Element) -> str:
     if step < 1:
         return r"(:[0-5][0-9](\.[0-9]{1,3})?)?"
     return "(:[0-5][0-9])?" if step < 60 else ""
+
+
+def signature(tool: str, schema: Schema) -> str:
+    """As in `contact(email, phone?)`."""
+    required = schema.get("required", ())
+    names = (name + "?" * (name not in required) for name in schema.get("properties", ()))
+    return f"{tool}({', '.join(names)})"
