@@ -113,6 +113,11 @@ class Config(Table):
     def file_name(self) -> str:
         return str(self._sources[0]) if self._sources else "webmcp.toml"
 
+    @cached_property
+    def file_stem(self) -> str:
+        """As one word."""
+        return "_".join(Path(self.file_name).stem.split())
+
     def require_origin(self) -> Origin:
         if self.origin is None:
             reason = "origin.base_url is required to reach the site; add it under [origin]"

@@ -31,7 +31,9 @@ class HeldBodies:
 
     def release(self, site: Hashable, size: int) -> None:
         with self._lock:
-            self._by_site -= Counter({site: size})
+            self._by_site[site] -= size
+            if not self._by_site[site]:
+                del self._by_site[site]
 
 
 class _Entry(NamedTuple):

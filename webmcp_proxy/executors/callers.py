@@ -1,7 +1,8 @@
 """Who is calling, and from which page."""
 
 from contextlib import suppress
-from ipaddress import IPv6Address, ip_address
+from functools import lru_cache
+from ipaddress import IPv6Address
 from typing import NamedTuple
 
 from starlette.types import Scope
@@ -9,6 +10,8 @@ from starlette.types import Scope
 from webmcp_proxy.config import Config
 from webmcp_proxy.config.serving import normal_origin
 from webmcp_proxy.proxy.exchange import exchange_of
+
+_normal_origin = lru_cache(maxsize=256)(normal_origin)
 
 
 class Caller(NamedTuple):
@@ -19,20 +22,19 @@ class Caller(NamedTuple):
     @property
     def network(self) -> str:
         """What a limit counts by. One IPv6 subscriber has a whole /64 to choose from."""
-        try:
-            address = ip_address(self.address)
-        except ValueError:
-            return self.address
-        if isinstance(address, IPv6Address):
-            return str(address.ipv4_mapped or address.packed[:8].hex())
+        if ":" in self.address:
+            with suppress(ValueError):
+                address = IPv6Address(self.address)
+                return str(address.ipv4_mapped or address.packed[:8].hex())
         return self.address
 
 
 def caller_of(scope: Scope, config: Config) -> Caller:
     exchange = exchange_of(scope)
-    site = min(config.own_origins, default="http://localhost")
-    with suppress(ValueError):
-        site = normal_origin(exchange.public_origin)
+    try:
+        site = _normal_origin(exchange.public_origin)
+    except ValueError:
+        site = min(config.own_origins, default="http://localhost")
     inherited = {key: scope[key] for key in ("state", "root_path") if scope.get(key)}
     return Caller(_without_port(exchange.client_address), site, inherited)
 

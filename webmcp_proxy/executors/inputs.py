@@ -31,6 +31,7 @@ _WORDING = {
     "maxLength": "must have at most {} characters",
 }
 
+_JSON = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
 _compiled = lru_cache(maxsize=1024)(Regex)
 
 
@@ -121,10 +122,7 @@ async def read_body(request: Request, seconds: float) -> bytes:
 
 def _as_json(values: dict[str, Any]) -> bytes:
     try:
-        text = json.dumps(
-            values, sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False
-        )
-        return text.encode()
+        return _JSON.encode(values).encode()
     except (ValueError, RecursionError):
         message = "the input holds broken Unicode or an endless number, or is nested too deeply"
         raise ToolError("invalid_input", message) from None

@@ -9,6 +9,7 @@ from webmcp_proxy.executors.errors import ToolError
 from webmcp_proxy.fetch.replies import text_of
 
 _MAX_DEPTH = 64
+_NESTING = (list, dict)
 
 
 def read_json(body: bytes, content_type: str) -> Any:
@@ -19,13 +20,10 @@ def read_json(body: bytes, content_type: str) -> Any:
         raise ToolError("schema_mismatch", "the site's answer is not JSON") from None
     level = [data]
     for _ in range(_MAX_DEPTH):
-        level = [
-            inner for outer in level for inner in _members(outer) if isinstance(inner, list | dict)
-        ]
-    if level:
-        message = f"the site's answer is nested more than {_MAX_DEPTH} deep"
-        raise ToolError("schema_mismatch", message)
-    return data
+        level = [inner for outer in level for inner in _members(outer) if type(inner) in _NESTING]
+        if not level:
+            return data
+    raise ToolError("schema_mismatch", f"the site's answer is nested more than {_MAX_DEPTH} deep")
 
 
 def _finite(spelling: str) -> float:

@@ -49,6 +49,8 @@ class McpRoute:
             title=config.site.name if config.site else None,
             website_url=config.site.base_url if config.site else None,
             instructions=_instructions(config),
+            # Without this, the SDK lists every tool for each call.
+            get_tool_input_schema={t.name: t.input_schema for t in mcp_tools(config)}.get,
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
         )

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from webmcp_proxy.call_route import outcomes_by_tool
@@ -127,4 +126,4 @@ class Metrics:
 
 def name_in_calls(site: str, config: Config) -> str:
     """Calls always name a site. That of a single file is named as it would be in a folder."""
-    return site or "_".join(Path(config.file_name).stem.split())
+    return site or config.file_stem

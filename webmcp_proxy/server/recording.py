@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Awaitable
 from email.utils import formatdate
+from functools import lru_cache
 
 from cachetools import TTLCache
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -69,8 +70,7 @@ class Recorder:
                     if name == b"date":
                         break
                 else:
-                    date = (b"date", formatdate(usegmt=True).encode())
-                    message = {**message, "headers": [*headers, date]}
+                    message = {**message, "headers": [*headers, _date(int(time.time()))]}
             elif message["type"] == "websocket.accept":
                 status = 101
             else:
@@ -111,6 +111,11 @@ class Recorder:
             self._log.request(exchange, site.name, request_id, status, size, seconds)
         if self._metrics:
             self._metrics.count_request(exchange, site.name, status, seconds)
+
+
+@lru_cache(maxsize=1)
+def _date(second: int) -> tuple[bytes, bytes]:
+    return b"date", formatdate(second, usegmt=True).encode()
 
 
 def _request_id(exchange: Exchange) -> str:
