@@ -1,6 +1,8 @@
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from webmcp_proxy.authoring.forms import vocabulary
 
@@ -40,6 +42,13 @@ def test_kind(folder, kind, fields, button):
 
 
 def test_no_vocabulary_matches_everything():
-    patterns = [each for each in vars(vocabulary).values() if isinstance(each, re.Pattern)]
+    patterns = [each for name, each in vars(vocabulary).items() if re.fullmatch("[A-Z]+", name)]
     assert len(patterns) > 15
     assert not [each.pattern for each in patterns if each.search("xyz") or each.search("")]
+
+
+@given(st.text("abcé ", max_size=8))
+def test_a_list_of_words_matches_as_the_plain_expression_does(text):
+    lines = (r"\bab|a(b|c)c|\b(c|(b|e)a) b|b?cc", r"(?<!a)bb|^ca|\be\b|\b[bc]e")
+    text = vocabulary.plain(text)
+    assert bool(vocabulary._any(*lines).search(text)) == bool(re.search("|".join(lines), text))

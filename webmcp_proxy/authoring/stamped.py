@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
+from selectolax.lexbor import LexborNode
+
 from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.authoring.forms.schema import Schemas
 from webmcp_proxy.authoring.pages import Page, Unavailable
+from webmcp_proxy.authoring.shortlist import Shortlist, takes_only_forms
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.config.globs import path_of
 from webmcp_proxy.page import Rewrite
@@ -39,11 +42,12 @@ class StampedPage:
         pages = page_rewriter(config)
         self.skipped = source.skipped or pages.why_not(self.path)
         self.rules = [] if self.skipped and as_served else pages.rules_for(source.context)
-        # Hundreds of rules on hundreds of pages: most pairs are told apart without a search.
-        tags = repr([form.attributes for form in self.document.forms]).lower().encode()
-        self._likely = [rule for rule in self.rules if any(w in tags for w in rule.reach.words)]
-        names = {rule.name for rule in config.forms}
-        self.stamping = Stamping(self.document, self._likely, names)
+        self._shortlist = Shortlist(self.document.tree)
+        found = self._rules_with_a_form()
+        names = {rule.name for rule in found}
+        # The rules for this path whose selector finds no form.
+        self.unmatched = [rule for rule in self.rules if rule.name not in names]
+        self.stamping = Stamping(self.document, found, {rule.name for rule in config.forms})
         self.schemas = Schemas(self.document, self.stamping.added)
         self.forms = [Form(element, self.schemas) for element in self.document.forms]
 
@@ -55,11 +59,11 @@ class StampedPage:
         rewrite.findings = [finding for finding in rewrite.findings if finding.rule is None]
         return rewrite
 
-    @cached_property
-    def unmatched(self) -> list[FormRule]:
-        """The rules for this path whose selector finds no form."""
-        found = {rule.name for rule in self._likely if self.document.forms_matching(rule.selector)}
-        return [rule for rule in self.rules if rule.name not in found]
+    def container_for(self, rule: FormRule) -> LexborNode | None:
+        """What the selector of an unmatched rule finds in place of a form."""
+        if takes_only_forms(rule.selector) or not self._shortlist.admits(rule.selector):
+            return None
+        return self.document.tree.css_first(self.document.linear(rule.selector))
 
     def rule_of(self, form: Element) -> FormRule | None:
         return self.stamping.taken.get(form)
@@ -75,6 +79,16 @@ class StampedPage:
         """The path that the page says it has, which is all that a saved page knows of it."""
         link = self.document.tree.css_first('link[rel="canonical" i]')
         return pathname_of((link and link.attrs.get("href")) or "")
+
+    def _rules_with_a_form(self) -> list[FormRule]:
+        tags = repr([form.attributes for form in self.document.forms]).lower().encode()
+        return [
+            rule
+            for rule in self.rules
+            if self._shortlist.admits(rule.selector)
+            and any(word in tags for word in rule.reach.words)
+            and self.document.forms_matching(rule.selector)
+        ]
 
 
 def stamped_pages(

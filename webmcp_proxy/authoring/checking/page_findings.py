@@ -63,7 +63,7 @@ def result_findings(page: StampedPage) -> Iterator[Finding]:
     reader = ResultReader(page.document.tree, context.origin, context.target)
     forms = {rule.name: form for form in page.forms if (rule := page.rule_of(form.element))}
     for rule in page.config.forms if not page.skipped else ():
-        if own_results(rule):
+        if rule.results and own_results(rule):
             yield from _about_results(rule, forms.get(rule.name), page, reader)
 
 

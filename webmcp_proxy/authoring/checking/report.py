@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from typing import Any
 
 from webmcp_proxy.authoring.budgets import TOOLS_BUDGET
@@ -120,17 +121,17 @@ def _is_a_fault(finding: Finding, page: StampedPage) -> bool:
     if finding.code == "param-no-match" and rule:
         own = (param for param in own_params(rule) if f" {param.css};" in finding.message)
         return not rule.next and any(own)  # A later step may have the field.
-    if finding.code == "hidden-input" and rule and rule.mode == "auto":
-        return False  # It may be a checkbox's twin. If not, param-dropped tells.
-    return finding.code != "no-match"
+    # It may be a checkbox's twin. If not, param-dropped tells.
+    return not (finding.code == "hidden-input" and rule and rule.mode == "auto")
 
 
 def _may_yet_come(rule: FormRule, page: StampedPage, is_built_by_script: bool) -> bool:
     """A script may build the form, or its software shows it later, as once a cart is filled."""
-    tree, preset = page.document.tree, load_preset(rule.preset) if rule.preset else None
-    if preset and rule.selector == preset.rule["selector"] and tree.css_first(preset.recognise):
+    if is_built_by_script and rule.needs_script:
         return True
-    return rule.needs_script and is_built_by_script
+    if not rule.preset or rule.selector != (preset := load_preset(rule.preset)).rule["selector"]:
+        return False
+    return bool(page.document.tree.css_first(preset.recognise))
 
 
 def _coverage(forms: list[FormReport]) -> Iterable[Finding]:
@@ -179,12 +180,16 @@ class Report:
         for page in self.pages:
             for rule in page.unmatched:
                 is_unsure = rule.dynamic or rule.name in page.awaited
-                named = PathSet([glob for glob in rule.paths if "*" not in glob])
-                if len(self.pages) == 1 or (page.path and page.path in named):
+                if len(self.pages) == 1 or (page.path and page.path in _named(rule.paths)):
                     page.findings.append(_no_match(rule, "this page", is_unsure))
                 elif rule.name not in matched and (is_unsure or rule.name not in missed):
                     missed[rule.name] = _no_match(rule, "any page checked", is_unsure)
         self.findings += missed.values()
+
+
+@cache
+def _named(globs: tuple[str, ...]) -> PathSet:
+    return PathSet(glob for glob in globs if "*" not in glob)
 
 
 def _no_match(rule: FormRule, where: str, is_unsure: bool) -> Finding:

@@ -4,7 +4,7 @@ browser/src/form/fields.ts decides in the browser, and test_predicted_schemas.py
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
@@ -71,8 +71,9 @@ class ScriptForm:
             if not any(node.mem_id in excluded for node in self._within(control.node)):
                 by_name.setdefault(self._name(control), []).append(control)
         fields = [self._field(name, group) for name, group in by_name.items()]
+        field_of = {control: field for field in fields for control in field.controls}
         for param, controls in self._matches(rule):
-            matched = [field for field in fields if not controls.isdisjoint(field.controls)]
+            matched = {field_of[control] for control in controls if control in field_of}
             for field in matched:
                 if field.param is None or (len(matched) == 1 and not field.is_listed_by_name):
                     field.param = param
@@ -88,10 +89,9 @@ class ScriptForm:
         said = labels or self._aria_name(control.node)
         return _plain(said or control.get("placeholder") or control.get("title"))
 
-    def _matches(self, rule: FormRule) -> Iterator[tuple[Param, set[Element]]]:
+    def _matches(self, rule: FormRule) -> Iterable[tuple[Param, Collection[Element]]]:
         if self._root.tag == "form" and (form := self._document.element(self._root)):
-            pairs = matching_controls(self._document, form, rule.params)
-            return ((param, set(controls)) for param, controls in pairs)
+            return matching_controls(self._document, form, rule.params)
         return ((p, self._document.select(p.css)) for p in rule.params if not p.is_relative)
 
     def _name(self, control: Element) -> str:
@@ -136,7 +136,7 @@ class ScriptForm:
     def _group_label(self, control: LexborNode) -> str:
         for node in _ancestry(control):
             if node.tag == "fieldset" or node.attrs.get("role") in ("group", "radiogroup"):
-                legend = node.css_first("legend")
+                legend = self._labels.legend_in(node)
                 return _plain(short_text(legend) if legend else self._aria_name(node))
         return ""
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from webmcp_proxy.authoring.checking.script_fields import ScriptForm
 from webmcp_proxy.authoring.checking.script_schema import script_schema
@@ -100,11 +100,11 @@ def containers(page: StampedPage) -> list[tuple[FormRule, LexborNode]]:
     """The rules that find no form in the markup, and yet will have fields in the browser."""
     served = {rule.name for rule in page.stamping.taken.values()}
     rules = (r for r in page.unmatched if r.mode != "attributes" and r.name not in served)
-    return [(rule, node) for rule in rules if (node := _place_of(rule, page.document.tree))]
+    return [(rule, node) for rule in rules if (node := _place_of(rule, page))]
 
 
-def _place_of(rule: FormRule, tree: LexborHTMLParser) -> LexborNode | None:
-    node = tree.css_first(rule.selector)
+def _place_of(rule: FormRule, page: StampedPage) -> LexborNode | None:
+    node, tree = page.container_for(rule), page.document.tree
     if node and (rule.open or rule.preset or node.css_first(_FIELDS)):
         return node
     if rule.preset:  # Its software builds the form inside what it serves.

@@ -27,10 +27,10 @@ def formless_groups(document: Document) -> list[LexborNode]:
     texts = [each.node for each in loose if type_of(each) in ("text", "textarea")]
     if not texts:
         return []
-    kinds_in: dict[int, list[str]] = defaultdict(list)
+    kinds_in: dict[int, set[str]] = defaultdict(set)
     for element in (*loose, *document.forms):
         for node in ancestors(element.node, _HIGHEST):
-            kinds_in[node.mem_id].append("form" if element.tag == "form" else type_of(element))
+            kinds_in[node.mem_id].add("form" if element.tag == "form" else type_of(element))
     found: dict[int, LexborNode] = {}
     for field in texts:
         is_search = is_plainly_a_search(field, [field])

@@ -36,9 +36,15 @@ class Labels:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._inside: dict[Element, set[int]] = {}
+        self._legends: dict[int, LexborNode | None] = {}
 
     def elements(self, control: Element) -> list[LexborNode]:
         return self._by_control.get(control.node.mem_id, [])
+
+    def legend_in(self, group: LexborNode) -> LexborNode | None:
+        if group.mem_id not in self._legends:  # Each of its fields asks.
+            self._legends[group.mem_id] = group.css_first("legend")
+        return self._legends[group.mem_id]
 
     def text(self, control: Element) -> str:
         """What Chromium takes from the control's <label> elements."""

@@ -1,15 +1,19 @@
 """What forms say, in the common languages of the web.
 
 Each entry is a regular expression over text as `plain` leaves it: in lower case, without
-accents, and with `camelCase` and punctuation turned into single spaces.
+accents, and with `camelCase` and punctuation turned into single spaces. Its brackets go two
+deep at most.
 """
 
 import re
 import unicodedata
+from collections import defaultdict
 from functools import lru_cache
 
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=[0-9])|[\W_]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_CHOICE = re.compile(r"(?:[^|()]|\((?:[^()]|\([^()]*\))*\))+")
+_OPENING = re.compile(r"(\\b|)(\w)(?![?*+{])")
 
 
 def _unaccented(text: str) -> str:
@@ -22,7 +26,14 @@ def plain(text: str) -> str:
 
 
 def _any(*lines: str) -> re.Pattern[str]:
-    return re.compile(_unaccented("|".join(lines)))
+    """`re` tries every choice at every character, so they are grouped by their first letter."""
+    groups = defaultdict(list)
+    for choice in _CHOICE.findall(_unaccented("|".join(lines))):
+        opening = _OPENING.match(choice)
+        boundary, letter = opening.groups() if opening else ("", "")
+        rest = choice[len(boundary + letter) :]
+        groups[letter].append(rf"(?<!\w.){rest}" if boundary else rest)
+    return re.compile("|".join(f"{letter}(?:{'|'.join(each)})" for letter, each in groups.items()))
 
 
 SEARCH = _any(

@@ -34,6 +34,7 @@ def params_for(
         if name and name.isprintable() and not _RANDOM.search(name):
             by_name.setdefault(name, []).append(field)
     params, in_use = [], set(by_name)
+    hidden_names = {control.get("name") for control in form.hidden}
     for name, fields in by_name.items():
         first = fields[0]
         is_lone_box = first.type == "checkbox" and len(fields) == 1
@@ -42,12 +43,13 @@ def params_for(
         ):
             continue
         is_group = len(fields) > 1 or first.type == "radio"
-        wording = one_line(_question(first) if is_group else first.wording, PARAM_BUDGET)
+        question = _question(form, first)
+        wording = one_line(question if is_group else first.wording, PARAM_BUDGET)
         # "First" and "Last" stand under "Name".
-        is_a_part = not is_group and len(f"{wording} {_question(first)}".split()) == 2
-        better = slug(f"{_unmarked(wording)} {_question(first) * is_a_part}")
+        is_a_part = not is_group and len(f"{wording} {question}".split()) == 2
+        better = slug(f"{_unmarked(wording)} {question * is_a_part}")
         param = {"name": name}
-        if is_lone_box and any(control.get("name") == name for control in form.hidden):
+        if is_lone_box and name in hidden_names:
             param = {"selector": '[type="checkbox"]' + attribute_equals("name", name)}
         if _says_nothing(name) and better and better not in in_use:
             in_use.add(better)
@@ -106,7 +108,7 @@ def _is_an_option(form: Form, box: Field) -> bool:
     return is_short and not has_link
 
 
-def _question(member: Field) -> str:
+def _question(form: Form, member: Field) -> str:
     fieldset = next((n for n in ancestors(member.control.node, 5) if n.tag == "fieldset"), None)
-    legend = fieldset and fieldset.css_first("legend")
+    legend = fieldset and form.schemas.labels.legend_in(fieldset)
     return one_line(_unmarked(short_text(legend)), PARAM_BUDGET) if legend else ""
