@@ -32,11 +32,16 @@ def test_paths_are_read_as_they_were_meant(typed, meant):
         ("“#contact”", "#contact"),
         ("main\xa0form\u200b", "main form"),
         ('[title="“a”\xa0b"]', '[title="“a”\xa0b"]'),
+        ("form:has(input:not(.a", "form:has(input:not(.a))"),
+        ("form /* the first", "form"),
     ],
 )
-def test_a_selector_loses_what_a_word_processor_added(typed, meant):
+def test_a_selector_is_read_as_it_was_meant(typed, meant):
     assert rule(typed).selector == meant
     assert rule(params=[{"selector": typed}]).params[0].selector == meant
+    assert rule(params=[{"selector": f"> a, {meant}\u200b"}]).params[0].selector == f"> a, {meant}"
+    result = {"outcome": "success", "status": 200, "items": "li", "fields": {"a": f"{typed}@id"}}
+    assert rule(results=[result]).results[0].fields == {"a": f"{meant}@id"}
 
 
 @pytest.mark.parametrize(
@@ -55,6 +60,8 @@ def test_a_selector_loses_what_a_word_processor_added(typed, meant):
         ("form[id=“f”]", "curly"),
         ("form:first", "jQuery"),
         ('form:contains("Send")', "jQuery"),
+        (":is(", "not a valid"),
+        pytest.param(":is(" * 2000 + "form" + ")" * 2000, "too deeply", id="deep"),
     ],
 )
 def test_what_is_no_selector_is_named(typed, cause):

@@ -21,9 +21,8 @@ def split_field(spelling: str) -> tuple[str, str]:
 
 
 def _check_field(spelling: str) -> str:
-    if selector := split_field(spelling)[0]:
-        check_selector(selector)
-    return spelling
+    selector = split_field(spelling)[0]
+    return spelling.replace(selector, check_selector(selector), 1) if selector else spelling
 
 
 def _check_method(method: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import Annotated, Any
 
 import tinycss2
@@ -27,6 +27,7 @@ _NO_CSS = {
     ),
 }
 _STRAY = "“”‘’„«»\u200b\ufeff"  # From word processors and web pages.
+_DEEPEST_NESTING = 100  # Brackets. Reading them recurses, and real selectors have two or three.
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,26 +140,37 @@ def _token_pairs(tokens: list[Any]) -> Iterator[tuple[Any, Any]]:
             yield from _token_pairs(token.arguments)
 
 
-def check_selector(selector: str) -> str:
+def check_selector(selector: str, *, may_be_relative: bool = False) -> str:
+    """The selector as it was meant, or ValueError."""
     # To CSS these are letters, so the selector would be valid and match nothing.
     if re.search(r"=\s*[“”‘’„]", selector):
         raise ValueError("has curly quotes; CSS needs straight ones")
+    depths = accumulate((sign in "([{") - (sign in ")]}") for sign in selector)
+    if max(depths, default=0) > _DEEPEST_NESTING:
+        raise ValueError("is nested too deeply")
     selector = selector.strip(_STRAY)
     if "\xa0" in selector:
         selector = re.sub(r"\xa0(?![^[]*])", " ", selector)  # But not in an attribute's value.
-    try:
-        # Lexbor closes what the end of the text leaves open, so something must follow.
-        LexborHTMLParser("").css(f"{selector}\n, x")
-    except SelectolaxError:
-        causes = (cause for sign, cause in _NO_CSS.items() if re.search(sign, selector.strip()))
-        raise ValueError(next(causes, "is not a valid CSS selector")) from None
-    return selector
+    closed = _closed(selector)
+    for spelling in {selector, closed}:
+        whole = re.sub(r"(^|,)\s*>", r"\1form >", spelling) if may_be_relative else spelling
+        try:
+            # Lexbor closes what the end of the text leaves open, so something must follow.
+            LexborHTMLParser("").css(f"{whole}\n, x")
+        except SelectolaxError:
+            signs = (cause for sign, cause in _NO_CSS.items() if re.search(sign, selector.strip()))
+            raise ValueError(next(signs, "is not a valid CSS selector")) from None
+    return closed
+
+
+def _closed(selector: str) -> str:
+    """A bracket or comment that is left open would swallow the selectors that we join to it."""
+    is_open = ("(" in selector or "/*" in selector) and _tokens(f"{selector}\n,")[-1:] != [","]
+    return tinycss2.serialize(_tokens(selector)).strip() if is_open else selector
 
 
 def _check_relative_selector(selector: str) -> str:
-    whole = re.sub(r"(^|,)\s*>", r"\1form >", selector)
-    checked = check_selector(whole)
-    return checked if whole == selector else selector
+    return check_selector(selector, may_be_relative=True)
 
 
 Selector = Annotated[str, AfterValidator(check_selector)]
