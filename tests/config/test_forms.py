@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.configs import FORM, config_of, problems_in, the_problem_in
 from webmcp_proxy import stamp
+from webmcp_proxy.config.advice import config_findings
 
 PAGE = b"<!doctype html><head></head><form id=1a><input name=q></form><form id=b></form>"
 
@@ -19,6 +20,14 @@ def test_without_the_script_auto_is_attributes():
     assert off == stamp(PAGE, config_of(forms=[rule | {"mode": "attributes"}]))
     assert b"application/ld+json" in off
     assert b"application/ld+json" not in stamp(PAGE, config_of(forms=[rule]))
+
+
+def test_keys_that_need_the_script_are_named_when_it_is_off():
+    keys = {"exclude": ["#trap"], "read_only": False, "params": [{"name": "a", "as": "b"}]}
+    assert not config_findings(config_of(forms=[FORM | keys]))
+    assert not config_findings(config_of(forms=[FORM], injection={"script": False}))
+    [finding] = config_findings(config_of(forms=[FORM | keys], injection={"script": False}))
+    assert finding.message.endswith("no effect: read_only, exclude, params.as")
 
 
 def test_results_that_only_the_server_can_read_keep_their_rule_on_the_server():

@@ -123,6 +123,7 @@ def test_a_huge_or_deep_file_is_refused(tmp_path):
         ('selector = "form[action="/x"]"', "double quotes"),
         ("```toml", "code fence"),
         ("name = contact", "text goes in quotes"),
+        ("[forms]", "has this already"),
     ],
 )
 def test_a_syntax_error_names_its_likely_cause(line, hint):

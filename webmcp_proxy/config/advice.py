@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 from webmcp_proxy.config.documents import NAMES
+from webmcp_proxy.config.forms import FormRule
 from webmcp_proxy.config.model import Config
 from webmcp_proxy.config.tools import HttpJson, SitemapFilter, Tool
 from webmcp_proxy.findings import Finding
@@ -24,6 +25,7 @@ _FULL_DOMAIN = re.compile(r"([a-z0-9-]+\.)+[a-z][a-z0-9-]+(:\d+)?")
 def config_findings(config: Config) -> list[Finding]:
     """Makes no request."""
     findings = [*config.file_findings, *_idle_keys(config), *_tokens(config)]
+    findings += (finding for rule in config.forms for finding in _idle_without_script(rule))
     for code, message in (*_settings(config), *_documents(config)):
         findings.append(Finding(code, "warning", None, message))
     for tool in config.tools:
@@ -43,6 +45,12 @@ def _idle_keys(config: Config) -> Iterator[Finding]:
         if config.features.fallback_widget and not config.mcp.enabled:
             message += "; in place of the widget, set enabled = true under [mcp]"
         yield Finding("key-without-effect", "info", None, message)
+
+
+def _idle_without_script(rule: FormRule) -> Iterator[Finding]:
+    if rule.mode == "attributes" and (keys := rule.keys_for_the_script):
+        message = f"without our script, these have no effect: {', '.join(keys)}"
+        yield Finding("key-without-effect", "info", rule.name, message)
 
 
 def _tokens(config: Config) -> Iterator[Finding]:

@@ -169,6 +169,17 @@ class FormRule(Table):
         return self.mode in ("auto", "attributes")
 
     @property
+    def keys_for_the_script(self) -> list[str]:
+        """Those that are set, and that only our script can honour."""
+        own = [key for key, modes in _MODES_OF_KEY.items() if "attributes" not in modes]
+        written = [param.model_dump(by_alias=True, exclude_defaults=True) for param in self.params]
+        return [key for key in own if getattr(self, key) not in (None, ())] + [
+            f"params.{key}"
+            for key in ("as", "required", "enum", "format")
+            if any(key in param for param in written)
+        ]
+
+    @property
     def result_selectors(self) -> list[str]:
         return [selector for result in self.results for selector in result.selectors]
 

@@ -184,5 +184,7 @@ def _parse_toml(text: str, file: Path) -> dict[str, Any]:
         number = min(int(place[1]), len(lines)) if place else len(lines)
         line = lines[number - 1]
         hints = [hint for pattern, hint in _SYNTAX_HINTS.items() if re.search(pattern, line[:500])]
+        if re.match(r"Cannot (declare|overwrite)", str(error)):
+            hints = ["the file has this already; keep one, and put all its settings there"]
         message = "; ".join([f"not valid TOML: {error}", *hints[:1]])
         raise ConfigError([Problem(str(file), number, message)]) from None
