@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.commands import Folder
-from webmcp_proxy.server.log_reading import parse_line
+from webmcp_proxy.server.log_reading import PageView, parse_line
 from webmcp_proxy.server.log_summary import summarize
 
 TIME = "2027-03-01T09:30:00.120Z"
@@ -51,6 +51,7 @@ def view(second, path, notes, method="GET", status=200):
         lambda line: f"Mar 01 09:30:00 web webmcp-proxy[7]: {line}\n".encode(),
         lambda line: f"proxy-1  | {line}\n".encode(),
         lambda line: json.dumps({"log": f"{line}\n", "stream": "stderr"}).encode(),
+        lambda line: json.dumps({"_PID": "7", "MESSAGE": line}).encode(),
         lambda line: "\n".join([*FOREIGN, line, *FOREIGN]).encode(),
     ],
 )
@@ -109,6 +110,21 @@ def test_whether_a_rule_has_stopped_whatever_the_order_of_the_files(here, views,
     here.write("old", "".join(lines[:1]))
     here.write("new", "".join(lines[1:]))
     assert bool(here.json("report", "new", "old")["stopped_matching"]) == has_stopped
+
+
+@given(st.lists(st.tuples(st.sampled_from("abc"), st.booleans()), max_size=24), st.data())
+def test_the_order_of_the_lines_does_not_count(views, data):
+    entries = [
+        PageView(f"2027-03-01T{hour:02}:00:00.000Z", "", path, ["t"] * found, ["t"] * (not found))
+        for hour, (path, found) in enumerate(views)
+    ]
+    assert summarize(data.draw(st.permutations(entries))) == summarize(entries)
+
+
+def test_a_file_in_another_form_is_not_taken_for_a_quiet_log(here):
+    reformatted = json.dumps([json.loads(JSON_CALL)], indent=2)
+    assert "the lines of `serve`?" in here.run("report", "-", stdin=reformatted).stderr
+    assert not here.run("report", "-", stdin=view(1, "/a", "stamped=x")).stderr
 
 
 @given(st.lists(st.one_of(st.sampled_from([CALL, JSON_CALL]), st.text('{}":, =outcme' + TIME))))

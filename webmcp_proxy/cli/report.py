@@ -3,6 +3,7 @@ import io
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -40,7 +41,10 @@ def report(logs: tuple[str, ...], as_json: bool) -> None:
     broken: list[str] = []
     once_each = {name if name == "-" else Path(name).resolve(): name for name in logs}.values()
     streams = [_entries(name, broken) for name in once_each]
-    summary = summarize(heapq.merge(*streams, key=itemgetter(0)))
+    entries = heapq.merge(*streams, key=itemgetter(0))
+    if not (first := list(islice(entries, 1))) and not broken:
+        say("No line tells of a call or of a page with rules. Are these the lines of `serve`?")
+    summary = summarize(chain(first, entries))
     if as_json:
         print_json(summary)
     else:

@@ -71,7 +71,8 @@ def _parse_json(line: str) -> Call | PageView | None:
         return None
     if not isinstance(entry, dict):
         return None
-    if isinstance(inner := entry.get("log"), str):  # As Docker stores a container's lines.
+    # As Docker stores a container's lines, and as `journalctl -o json` gives a service's.
+    if isinstance(inner := entry.get("log", entry.get("MESSAGE")), str):
         return parse_line(inner) if inner else None
     time, site = entry.get("time"), entry.get("site", "")
     if not (isinstance(time, str) and _TIME.fullmatch(time) and isinstance(site, str)):

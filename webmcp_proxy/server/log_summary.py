@@ -7,39 +7,55 @@ from typing import Any
 
 from webmcp_proxy.server.log_reading import Call, PageView
 
-_PAGES_PER_RULE = 32
+_MATCHED_PAGES, _MISSED_PAGES = 32, 128  # Remembered for each rule. Busy pages come early.
+_HOUR = slice(len("2027-01-01T09"))
 _EXPECTED_MATCHES = 10  # As in the alert WebMCPRuleStoppedMatching.
 
 
 @dataclass(slots=True)
 class _History:
-    """Of one rule. Many pages have no form, so misses alone mean nothing."""
+    """Of one rule. Many pages have no form, so misses alone mean nothing.
+
+    It goes by the views' times, since `zcat *.gz` and `kubectl logs` give them out of order.
+    """
 
     matches: int = 0
+    last_match: str = ""
     misses: int = 0
-    misses_since: int = 0  # The last match.
-    last_match: str | None = None
-    # Some of the pages where it matched, and whether it has missed there since.
-    pages: dict[str, bool] = field(default_factory=dict)
-    # Those on which the form comes and goes, as on a cart's page.
-    unsteady: set[str] = field(default_factory=set)
-    lost_page: str | None = None
+    later_misses: Counter[str] = field(default_factory=Counter)  # By the hour.
+    # Some of the pages, with the time of the last match, and of the first and the last miss.
+    matched: dict[str, str] = field(default_factory=dict)
+    missed: dict[str, tuple[str, str]] = field(default_factory=dict)
 
-    def match(self, view: PageView) -> None:
+    def match(self, time: str, path: str) -> None:
         self.matches += 1
-        self.last_match, self.misses_since, self.lost_page = view.time, 0, None
-        if self.pages.get(view.path):
-            self.unsteady.add(view.path)
-        if view.path in self.pages or len(self.pages) < _PAGES_PER_RULE:
-            self.pages[view.path] = False
+        if time >= self.last_match:
+            self.last_match = time
+            self.later_misses.pop(time[_HOUR], None)
+        if path in self.matched or len(self.matched) < _MATCHED_PAGES:
+            self.matched[path] = max(time, self.matched.get(path, ""))
 
-    def miss(self, view: PageView) -> None:
+    def miss(self, time: str, path: str) -> None:
         self.misses += 1
-        self.misses_since += 1
-        if view.path in self.pages:
-            self.pages[view.path] = True
-            if view.path not in self.unsteady:
-                self.lost_page = view.path
+        if time >= self.last_match:
+            self.later_misses[time[_HOUR]] += 1
+        if path in self.missed or path in self.matched or len(self.missed) < _MISSED_PAGES:
+            first, last = self.missed.get(path, (time, time))
+            self.missed[path] = min(first, time), max(last, time)
+
+    @property
+    def misses_since(self) -> int:
+        return sum(n for hour, n in self.later_misses.items() if hour >= self.last_match[_HOUR])
+
+    @property
+    def lost_page(self) -> str | None:
+        """Not one on which the form comes and goes, as on a cart's page."""
+        lost = [
+            (last, path)
+            for path, (first, last) in self.missed.items()
+            if path in self.matched and first > self.matched[path] and last > self.last_match
+        ]
+        return max(lost)[1] if lost else None
 
     @property
     def has_stopped(self) -> bool:
@@ -49,7 +65,7 @@ class _History:
 
 
 def summarize(entries: Iterable[Call | PageView]) -> dict[str, list[dict[str, Any]]]:
-    """The entries must be in the order of time. Memory grows with rules and days, not lines."""
+    """Memory grows with rules and hours, not lines."""
     calls: Counter[tuple[str, str, str, str]] = Counter()
     rules: defaultdict[tuple[str, str], _History] = defaultdict(_History)
     for entry in entries:
@@ -57,10 +73,10 @@ def summarize(entries: Iterable[Call | PageView]) -> dict[str, list[dict[str, An
             calls[entry.site, entry.tool, entry.outcome, entry.time[:10]] += 1
             continue
         for rule in entry.stamped:
-            rules[entry.site, rule].match(entry)
+            rules[entry.site, rule].match(entry.time, entry.path)
         for rule in entry.missed:
             if rule not in entry.stamped:  # Two rules may share a name.
-                rules[entry.site, rule].miss(entry)
+                rules[entry.site, rule].miss(entry.time, entry.path)
     # Only its calls name the site of a single file.
     called = {(name, tool) for site, tool, _, _ in calls for name in (site, "")}
     return {
