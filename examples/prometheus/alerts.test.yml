@@ -21,12 +21,13 @@ tests:
           - exp_labels: {rule: contact, severity: warning}
             exp_annotations: {summary: The rule contact no longer finds its form.}
 
-  - name: a bad file, and an origin that fails one request in ten
+  - name: a bad file, and an origin that fails one request in ten, among many probes
     interval: 1m
     input_series:
       - {series: webmcp_config_valid, values: 0+0x20}
-      - {series: webmcp_requests_total, values: 0+100x20}
-      - {series: webmcp_origin_errors_total, values: 0+10x20}
+      - {series: webmcp_requests_total, values: 0+130x20}
+      - {series: webmcp_origin_duration_seconds_count, values: 0+9x20}
+      - {series: 'webmcp_origin_errors_total{reason="connect"}', values: 0+1x20}
     alert_rule_test:
       - eval_time: 15m
         alertname: WebMCPConfigRefused
@@ -59,10 +60,9 @@ tests:
   - name: one small site's origin is down beside a large one that is well
     interval: 1m
     input_series:
-      - {series: 'webmcp_requests_total{site="www"}', values: 0+10000x20}
-      - {series: 'webmcp_origin_errors_total{site="www"}', values: 0+0x20}
-      - {series: 'webmcp_requests_total{site="shop"}', values: 0+10x20}
-      - {series: 'webmcp_origin_errors_total{site="shop"}', values: 0+10x20}
+      - {series: 'webmcp_origin_duration_seconds_count{site="www"}', values: 0+10000x20}
+      - {series: 'webmcp_origin_errors_total{site="www",reason="connect"}', values: 0+1x20}
+      - {series: 'webmcp_origin_errors_total{site="shop",reason="connect"}', values: 0+10x20}
     alert_rule_test:
       - eval_time: 15m
         alertname: WebMCPOriginFailing

@@ -42,10 +42,13 @@ groups:
         annotations:
           summary: The saved config is bad. The old rules are running, but a restart would lose them.
 
+      # Not divided by webmcp_requests_total: on a quiet site, most of those are probes.
       - alert: WebMCPOriginFailing
         expr: |
           sum by (job, site) (rate(webmcp_origin_errors_total[5m]))
-            / sum by (job, site) (rate(webmcp_requests_total[5m])) > 0.05
+            / sum by (job, site) (
+              rate(webmcp_origin_errors_total[5m]) or rate(webmcp_origin_duration_seconds_count[5m])
+            ) > 0.05
         for: 5m
         labels:
           severity: critical
