@@ -2,18 +2,28 @@
 
     uv run --extra test --with atheris python -m tests.fuzz TARGET -max_total_time=60
 
-TARGET is pages, tokens, templates, validators or csp.
+TARGET is one of the names at the end of this file.
 """
 
+import io
+import json
 import re
 import sys
+import tempfile
+import zlib
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import atheris
 
 with atheris.instrument_imports(include=["webmcp_proxy"]):
     from webmcp_proxy import stamp
+    from webmcp_proxy.call_route import CallRoute
+    from webmcp_proxy.config import ConfigError, parse_config
+    from webmcp_proxy.config.advice import config_findings
+    from webmcp_proxy.config.folder import load_folder
+    from webmcp_proxy.config.hosts import check_host_pattern, patterns_for
     from webmcp_proxy.config.templates import BadValue, UrlTemplate
     from webmcp_proxy.page import PageContext, csp
     from webmcp_proxy.page.parse.bounded import parse_markup
@@ -21,7 +31,10 @@ with atheris.instrument_imports(include=["webmcp_proxy"]):
     from webmcp_proxy.page.parse.parsing import parse_whole
     from webmcp_proxy.page.stamping import Stamping
     from webmcp_proxy.page.tokens import proven_template, shared_pieces
+    from webmcp_proxy.proxy.exchange import SCOPE_KEY, Exchange
     from webmcp_proxy.proxy.rewrite import validators
+    from webmcp_proxy.server.log_reading import read_log
+    from webmcp_proxy.server.log_summary import summarize
     from webmcp_proxy.stamper import page_rewriter
 
 from tests.support import markup
@@ -35,6 +48,26 @@ CONFIGS = [
 AUTO_CONFIGS = [
     config_of(rule(selector=selector, params=["input"], mode="auto"))
     for selector in markup.FORM_SELECTORS
+]
+PAGE = b"<html><form id=a class=b><fieldset><input name=q type=radio></fieldset></form>"
+CALLS = config_of(rule(mode="auto"))
+FOLDER = tempfile.TemporaryDirectory()
+
+TABLES = "[forms] [forms.params] [forms.results] [tools] tools.executor origin server site health"
+KEYS = """name description selector paths query mode preset params results exclude outcome text as
+    enum submit timeout status items fields hosts include inherits base_url connect_to host_header
+    ca_file type url_template domain origin forms tools injection.script trusted_proxies"""
+VALUES = r"""true 1 -1 nan 2027-01-01 [] {} [[]] [{}] [1] "" "a" "/a" ["/a"] ["a"] "#a" "script"
+    "draft" "attributes" "success" "wpforms" "wordpress-search" "http://a" "unix:/a" "http_get"
+    "a.toml" ["_server.toml"] ["b.toml"] [{name="q"}] [{name=[]}] {a="*"} "\u0000" ["*.é"]"""
+TOML_WORDS = [
+    *(f"\n[{table}]" for table in TABLES.split()),
+    *(f"\n{key}=" for key in KEYS.split()),
+    *VALUES.split(),
+    '\n[[forms]]\nname="a"\ndescription="a"\nselector="form"',
+    '\n[[forms]]\npreset="wordpress-search"',
+    '\n[[tools]]\nname="a"\ndescription="a"\nexecutor={type="http_get",url_template="/a"}',
+    'hosts=["a"]\norigin.base_url="http://a"',
 ]
 
 
@@ -124,6 +157,74 @@ def policies(data):
     ).is_allowed
 
 
+def configs(data):
+    with suppress(ConfigError):
+        config = parse_config(spelled(data, TOML_WORDS))
+        config_findings(config)
+        assert config.digest and stamp(PAGE, config, path="/a?a=1")
+
+
+def folders(data):
+    texts = [*spelled(data, TOML_WORDS).split("|"), "", ""]
+    for name, text in zip(("a", "b", "_server"), texts, strict=False):
+        Path(FOLDER.name, f"{name}.toml").write_text(text, "utf-8")
+    with suppress(ConfigError):
+        fleet = load_folder(Path(FOLDER.name))
+        claimed = [host for site in fleet.sites.values() for host in set(site.hosts)]
+        assert len(claimed) == len(set(claimed)), texts
+
+
+def hosts(data):
+    words = ["*.", ".", ":", ":80", "[::1]", "xn--", "a" * 60, *"éßİ。²＊／＠\u212a\xad"]
+    written = spelled(data, words)
+    assert all(pattern.isascii() for pattern in patterns_for(written)), written
+    with suppress(ValueError):
+        pattern = check_host_pattern(written)
+        assert check_host_pattern(pattern) == pattern, written
+        if len(pattern) < 250:
+            assert pattern in patterns_for(pattern.replace("*", "a.b").upper() + ":80"), written
+
+
+def selectors(data):
+    words = ["form", "#a", ".b", "[name", "=q]", "^=", ":not(", ":has(", ":is(", ":nth-child("]
+    words += ["2n+1", " of ", ")", " > ", " ~ ", ", ", "\\", "/*", "*/", "|", " i]", "é", "::"]
+    css = json.dumps(spelled(data[1:], words), ensure_ascii=False)
+    key = ["selector={}", 'selector="form"\nparams=[{{selector={}}}]'][sum(data[:1]) % 2]
+    with suppress(ConfigError):
+        config = parse_config('[[forms]]\nname="a"\ndescription="a"\n' + key.format(css))
+        assert stamp(PAGE, config)
+
+
+def logs(data):
+    time = "2027-01-01T09:30:00.120Z"
+    words = [f"\n{time} INFO call site=", " tool=a outcome=sent", f"\n{time} - GET /a 200 1B 1ms"]
+    words += [" stamped=a", " missed=a", " site=", f'\n{{"time":"{time}"', ',"message":"call"']
+    words += [f',"{key}":' for key in ("site", "tool", "outcome", "stamped", "missed", "path")]
+    words += [',"method":"GET","status":200', '"sent"', '["a"]', "[]", "{}", "}", '{"log":"']
+    words += [r'"\ud800"', "null", "\x1f\x8b"]
+    log = io.BufferedReader(io.BytesIO(spelled(data, words).encode("latin-1")))
+    with suppress(OSError, EOFError, zlib.error):
+        json.dumps(summarize(read_log(log)))
+
+
+def calls(data):
+    words = ['{"tool":', ',"outcome":', '"t"', '"sent"', '"drafted"', "}", "[" * 100, "\xff\xfe"]
+    body, sent = spelled(data, words).encode("latin-1"), []
+    scope = {"type": "http", "method": "POST", "path": "/", "headers": [], "client": ("::1", 1)}
+    exchange = scope[SCOPE_KEY] = Exchange(scope, CALLS)
+
+    async def receive():
+        return {"type": "http.request", "body": body}
+
+    async def send(message):
+        sent.append(message)
+
+    with suppress(StopIteration):
+        CallRoute(CALLS)(scope, receive, send).send(None)  # Nothing waits, so it needs no loop.
+    assert sent[0]["status"] == (204 if len(body) <= 256 else 413), body
+    assert exchange.call is None or exchange.call[0] == "t", body
+
+
 if __name__ == "__main__":
     targets = {
         "pages": pages,
@@ -131,6 +232,7 @@ if __name__ == "__main__":
         "templates": templates,
         "validators": conditions,
         "csp": policies,
+        **{each.__name__: each for each in (configs, folders, hosts, selectors, logs, calls)},
     }
     atheris.Setup([sys.argv[0], "-max_len=120", *sys.argv[2:]], targets[sys.argv[1]])
     atheris.Fuzz()
