@@ -28,7 +28,7 @@ config_option = click.option(
     type=click.Path(path_type=Path, readable=False),
     envvar="WEBMCP_CONFIG",
     metavar="FILE",
-    help="The config file.  [default: webmcp.toml]",
+    help="The config file. `serve` and `check` also take a folder.  [default: webmcp.toml]",
 )
 port_option = click.option(
     "--port",
