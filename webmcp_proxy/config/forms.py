@@ -15,7 +15,7 @@ from webmcp_proxy.config.selectors import (
     Selector,
     attribute_equals,
     is_for_lexbor_only,
-    list_parts,
+    is_relative,
     reach_of,
     required_words,
 )
@@ -63,7 +63,7 @@ class Param(Table):
 
     @cached_property
     def is_relative(self) -> bool:
-        return any(part.startswith(">") for part in list_parts(self.css))
+        return is_relative(self.css)
 
 
 def with_preset(own: Any) -> Any:

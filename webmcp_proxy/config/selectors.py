@@ -104,6 +104,10 @@ def list_parts(selector: str) -> list[str]:
     return [tinycss2.serialize(run).strip() for is_comma, run in runs if not is_comma]
 
 
+def is_relative(selector: str) -> bool:
+    return ">" in selector and any(part.startswith(">") for part in list_parts(selector))
+
+
 def anchored(selector: str, parent: str) -> str:
     """Spell out each leading `>` as a child of `parent`."""
     parts = list_parts(selector)
@@ -151,22 +155,28 @@ def check_selector(selector: str, *, may_be_relative: bool = False) -> str:
     selector = selector.strip(_STRAY)
     if "\xa0" in selector:
         selector = re.sub(r"\xa0(?![^[]*])", " ", selector)  # But not in an attribute's value.
-    closed = _closed(selector)
-    for spelling in {selector, closed}:
-        whole = re.sub(r"(^|,)\s*>", r"\1form >", spelling) if may_be_relative else spelling
-        try:
-            # Lexbor closes what the end of the text leaves open, so something must follow.
-            LexborHTMLParser("").css(f"{whole}\n, x")
-        except SelectolaxError:
-            signs = (cause for sign, cause in _NO_CSS.items() if re.search(sign, selector.strip()))
-            raise ValueError(next(signs, "is not a valid CSS selector")) from None
+    # A bracket or comment that is left open would swallow the selectors that we join to it.
+    closed = tinycss2.serialize(_tokens(selector)).strip() if _is_open(selector) else selector
+    # Lexbor closes what the end of the text leaves open, so something must follow.
+    spellings = [f"{selector}\n, x", closed]
+    if may_be_relative:
+        spellings = [anchored(each, "form") if is_relative(each) else each for each in spellings]
+    if _is_open(closed) or not all(map(_is_valid, spellings)):
+        causes = (cause for sign, cause in _NO_CSS.items() if re.search(sign, selector.strip()))
+        raise ValueError(next(causes, "is not a valid CSS selector"))
     return closed
 
 
-def _closed(selector: str) -> str:
-    """A bracket or comment that is left open would swallow the selectors that we join to it."""
-    is_open = ("(" in selector or "/*" in selector) and _tokens(f"{selector}\n,")[-1:] != [","]
-    return tinycss2.serialize(_tokens(selector)).strip() if is_open else selector
+def _is_open(selector: str) -> bool:
+    return ("(" in selector or "/*" in selector) and _tokens(f"{selector}\n,")[-1:] != [","]
+
+
+def _is_valid(selector: str) -> bool:
+    try:
+        LexborHTMLParser("").css(selector)
+    except SelectolaxError:
+        return False
+    return True
 
 
 def _check_relative_selector(selector: str) -> str:
