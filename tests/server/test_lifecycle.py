@@ -26,6 +26,11 @@ def test_an_origin_that_is_the_proxy_itself_is_refused():
     assert "would loop" in refused("--origin", "http://localhost:8080", "--port", "8080")
 
 
+@pytest.mark.parametrize("host", ["127.0.0.1:8000", "/run/proxy.sock"])
+def test_a_host_with_a_port_or_a_bare_path_is_told_what_to_write(host):
+    assert "--port, or unix:PATH" in refused("--host", host)
+
+
 def test_a_port_in_use_is_refused_even_among_workers_that_share_theirs(two_workers):
     arguments = (
         "--origin",

@@ -17,6 +17,12 @@ from webmcp_proxy.cli.common import (
 _REST_SECONDS = 1.3
 
 
+def _check_host(_context: click.Context, _option: click.Parameter, host: str) -> str:
+    if not host.startswith("unix:") and ("/" in host or host.count(":") == 1):
+        raise click.BadParameter("must be an address alone, with its port in --port, or unix:PATH")
+    return host
+
+
 @click.command()
 @config_option
 @origin_option
@@ -26,6 +32,7 @@ _REST_SECONDS = 1.3
     envvar="WEBMCP_HOST",
     metavar="ADDRESS",
     show_default=True,
+    callback=_check_host,
     help="The address to listen on, or unix:PATH for a Unix socket.",
 )
 @port_option

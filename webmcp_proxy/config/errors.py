@@ -14,6 +14,7 @@ from webmcp_proxy.config.lines import Key
 from webmcp_proxy.findings import printable
 
 _LISTS_OF_TABLES = ("forms", "forms.params", "forms.results", "tools", "agent_skills.hints")
+_OPTIONS_OF_SERVE = ("host", "port", "workers", "metrics_port", "log_format", "access_log")
 _TOML_WORDING = {
     "missing": "is required",
     "bool_type": "must be true or false, without quotes",
@@ -117,6 +118,8 @@ def _locate(place: Key, root: type[BaseModel]) -> tuple[Key, type[BaseModel]]:
 
 def _reason(details: ErrorDetails, key: Key, table: type[BaseModel], root: type[BaseModel]) -> str:
     kind, value = details["type"], details["input"]
+    if kind == "extra_forbidden" and key[:-1] == ("server",) and key[-1] in _OPTIONS_OF_SERVE:
+        return f"unknown key; it is an option: serve --{str(key[-1]).replace('_', '-')}"
     if kind == "extra_forbidden":
         return f"unknown key{_suggestion(str(key[-1]), table, root)}"
     if kind == "tuple_type" and isinstance(value, dict):
@@ -130,8 +133,8 @@ def _reason(details: ErrorDetails, key: Key, table: type[BaseModel], root: type[
 
 
 def _suggestion(name: str, table: type[BaseModel], root: type[BaseModel]) -> str:
-    known = list(table.model_fields)
-    homes = [place for place, model in _tables(root) if name in model.model_fields]
+    known = _keys(table)
+    homes = [place for place, model in _tables(root) if name in _keys(model)]
     if close := get_close_matches(name.lower(), known, n=1, cutoff=0.8 if homes else 0.6):
         return f'; did you mean "{close[0]}"?'
     here = [place for place, model in _tables(root) if model is table]
@@ -142,6 +145,10 @@ def _suggestion(name: str, table: type[BaseModel], root: type[BaseModel]) -> str
         place = f"under {header}" if homes[0] else "at the top, before any table"
         return f"; it belongs {place}"
     return f"; the keys here are {', '.join(known)}"
+
+
+def _keys(table: type[BaseModel]) -> list[str]:
+    return [field.alias or name for name, field in table.model_fields.items()]
 
 
 def _table_name(key: Key) -> str:

@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Annotated
 from urllib.parse import parse_qs, unquote
@@ -10,6 +11,7 @@ from pydantic import AfterValidator
 
 _BETWEEN_PATHS = re.compile(r"[,;|\s]+(?=/)")
 _FRAGMENT = re.compile(r"(?<=/)#.*|#[\w:-][^/]*$")  # But not in "/c#" or "/c#/*".
+_INVISIBLE = "\u200b\u200e\u200f\ufeff"  # They come along with text that is copied from a page.
 
 
 def _check_glob(glob: str) -> str:
@@ -23,7 +25,7 @@ def _check_glob(glob: str) -> str:
 def _as_meant(globs: tuple[str, ...]) -> tuple[str, ...]:
     """People type several paths into one string, and paste an address with its #fragment."""
     each = (part for glob in globs for part in _BETWEEN_PATHS.split(glob))
-    return tuple(_FRAGMENT.sub("", glob) for glob in each)
+    return tuple(_FRAGMENT.sub("", glob).rstrip(_INVISIBLE) for glob in each)
 
 
 Globs = Annotated[
@@ -37,8 +39,9 @@ def path_of(target: str) -> str:
 
 
 def spellings_of(globs: Iterable[str]) -> list[str]:
-    """A path pasted from the address bar is percent-encoded."""
-    return sorted({spelling for glob in globs for spelling in (glob, unquote(glob))})
+    """A path from the address bar is percent-encoded, and a Mac's file name has loose accents."""
+    spellings = ((glob, unquote(glob), unicodedata.normalize("NFC", glob)) for glob in globs)
+    return sorted(set().union(*spellings))
 
 
 def glob_pattern(glob: str) -> str:

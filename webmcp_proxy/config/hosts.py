@@ -27,10 +27,14 @@ def patterns_for(host: str) -> Iterator[str]:
             yield f"*.{name}"
 
 
+def ascii_host(host: str) -> str:
+    """As a browser sends it. Python's own "idna" codec makes another name of straße.de."""
+    url = None if host.isascii() or re.search(r"[/\\?#@:]", host) else parse_url(f"http://{host}")
+    return url.hostname if url else host
+
+
 def check_host_pattern(written: str) -> str:
-    pattern = bare_host(written.strip())
-    if not pattern.isascii() and (url := parse_url(f"http://{pattern}")):
-        pattern = pattern if "/" in pattern else url.hostname
+    pattern = ascii_host(bare_host(written.strip()))
     if not _PATTERN.fullmatch(pattern):
         raise ValueError('must be a host alone, as in "example.com" or "*.example.com"')
     return pattern

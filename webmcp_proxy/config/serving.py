@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from webmcp_proxy.config.files import NearbyFile
+from webmcp_proxy.config.hosts import ascii_host
 from webmcp_proxy.config.values import Count, Flag, Seconds, Table
 from webmcp_proxy.urls import name_of
 
@@ -21,7 +22,8 @@ _DEFAULT_PORTS = {"http": "80", "https": "443"}
 
 
 def _check_authority(authority: str) -> str:
-    spelled = authority.encode("idna").decode() if not authority.isascii() else authority
+    host = _PORT.sub("", authority)
+    spelled = ascii_host(host) + authority.removeprefix(host)
     found = _AUTHORITY.fullmatch(spelled)
     if not found or not 0 < int(found["port"] or 1) < 65536:
         raise ValueError('must be a host with an optional port, as in "127.0.0.1:9000"')
@@ -57,6 +59,8 @@ def _check_dial_address(address: str) -> str:
         return address
     if address.startswith(("unix:", "/")) and not _AUTHORITY.fullmatch(address):
         raise ValueError('must give a socket by its whole path, as in "unix:/run/site.sock"')
+    if address.isdigit():
+        raise ValueError(f'is a port without its host; write "127.0.0.1:{address}", for example')
     return _check_authority(address)
 
 
