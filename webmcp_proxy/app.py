@@ -17,7 +17,7 @@ from webmcp_proxy.health import health_route, not_found, readiness
 from webmcp_proxy.proxy.added_headers import with_added_headers
 from webmcp_proxy.proxy.budgets import Budgets, Shares
 from webmcp_proxy.proxy.exchange import SCOPE_KEY, Exchange, headers_set_by_server
-from webmcp_proxy.proxy.forward.connection import Dialer
+from webmcp_proxy.proxy.forward.dialing import Dialer
 from webmcp_proxy.proxy.forward.pool import OriginPool
 from webmcp_proxy.proxy.forward.relay import relay
 from webmcp_proxy.proxy.rewrite.middleware import rewrite_pages

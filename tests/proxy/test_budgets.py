@@ -14,7 +14,7 @@ from tests.support.wire import Wire
 from webmcp_proxy import create_app
 from webmcp_proxy.config import parse_config
 from webmcp_proxy.proxy.budgets import Budgets, Shares
-from webmcp_proxy.proxy.forward.connection import AnswerBody
+from webmcp_proxy.proxy.forward.answer import Answer
 from webmcp_proxy.proxy.rewrite.codings import ENCODER_BYTES
 
 
@@ -118,7 +118,7 @@ def test_slow_readers_leave_stamping_on(site_with, monkeypatch, tmp_path, has_fo
 @pytest.mark.parametrize("content_type", ["video/mp4", "text/html"])
 def test_a_download_that_is_left_is_freed_without_the_collector(site_with, content_type):
     def bodies():
-        return sum(isinstance(each, AnswerBody) for each in gc.get_objects())
+        return sum(isinstance(each, Answer) for each in gc.get_objects())
 
     site = site_with()
     gc.collect()

@@ -1,12 +1,8 @@
 """Assigning to or overriding a name that a library has dropped does nothing, so each is checked."""
 
-import aiohttp
 import pytest
 import websockets.http11
-from aiohttp.client_proto import ResponseHandler
 from uvicorn.protocols.http import h11_impl, httptools_impl
-
-from tests.support.servers import run_async
 
 PROTOCOL, CYCLE = httptools_impl.HttpToolsProtocol, httptools_impl.RequestResponseCycle
 
@@ -22,16 +18,7 @@ PROTOCOL, CYCLE = httptools_impl.HttpToolsProtocol, httptools_impl.RequestRespon
         (h11_impl.H11Protocol.handle_events, "app cycle"),
         (websockets.http11.parse_line, "MAX_LINE_LENGTH"),
         (websockets.http11.parse_headers, "MAX_NUM_HEADERS"),
-        (ResponseHandler.data_received, "_payload"),
     ],
 )
 def test_the_library_still_uses_what_we_replace(function, names):
     assert set(names.split()) <= set(function.__code__.co_names)
-
-
-def test_aiohttps_connectors_make_their_protocol_with_a_factory():
-    async def made():
-        async with aiohttp.TCPConnector() as connector:
-            return connector._factory()
-
-    assert isinstance(run_async(made()), ResponseHandler)

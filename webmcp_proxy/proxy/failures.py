@@ -48,6 +48,10 @@ def client_left() -> Failure:
     return Failure(CLIENT_LEFT, "client-left")
 
 
+def cut_off() -> Failure:
+    return Failure(502, "cut-off", "the origin closed the connection before the answer's end")
+
+
 def origin_silent() -> Failure:
     return Failure(504, "read-timeout", "the origin stayed silent for too long")
 

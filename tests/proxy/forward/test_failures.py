@@ -90,7 +90,7 @@ def test_a_full_pool_gives_503(site_with):
         b"HTTP/1.1 101 Switching\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n",
         b"HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\nxx",
         b"HTTP/1.1 200 OK\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
-        b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\nX-A: a\0b\r\n\r\n",
+        b"HTTP/1.1 000 Odd\r\nContent-Length: 0\r\n\r\n",
         b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\nX A: b\r\n\r\n",
         b"HTTP/1.1 200 OK\r\nTransfer-Encoding: gzip, chunked\r\n\r\n0\r\n\r\n",
     ],
@@ -136,7 +136,7 @@ def test_an_error_page_is_not_logged_as_a_rule_that_misses(site_with, caplog):
     assert "no-match" not in caplog.text
 
 
-@pytest.mark.parametrize("value", [b"a\r\n b", b"a\x01b", b"a\x7fb\x1b"])
+@pytest.mark.parametrize("value", [b"a\0b", b"a\r\n b", b"a\x01b", b"a\x7fb\x1b"])
 def test_a_fold_or_control_character_in_a_header_becomes_a_space(served, value):
     answer = b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\nX-A: %s\r\n\r\n" % value
     served.origin.script = lambda request, wire: wire.send(answer)

@@ -2,7 +2,6 @@
 
 import re
 import secrets
-from collections.abc import Iterable
 from operator import itemgetter
 
 from webmcp_proxy.config import Origin
@@ -88,12 +87,11 @@ def framing(exchange: Exchange, body: Body) -> Headers:
 
 
 def headers_for_client(
-    status: int, received: Iterable[tuple[bytes, bytes]], exchange: Exchange, origin: Origin
+    status: int, received: Headers, exchange: Exchange, origin: Origin
 ) -> Headers:
     dropped = exchange.set_by_server
     headers = []
     for name, value in received:
-        name = name.lower()
         if name not in _NOT_VERBATIM:
             headers.append((name, value))
         elif name in _REDIRECTS:

@@ -13,7 +13,8 @@ from webmcp_proxy.config import Origin
 from webmcp_proxy.proxy.budgets import Shares
 from webmcp_proxy.proxy.exchange import Exchange
 from webmcp_proxy.proxy.failures import Failure
-from webmcp_proxy.proxy.forward.connection import ORIGIN_ERRORS, Dialer, OriginConnection
+from webmcp_proxy.proxy.forward.connection import OriginConnection
+from webmcp_proxy.proxy.forward.dialing import Dialer
 from webmcp_proxy.proxy.forward.request_body import Body
 from webmcp_proxy.proxy.forward.timeouts import Ticker
 from webmcp_proxy.proxy.headers import Headers
@@ -90,17 +91,16 @@ class OriginPool:
                 connection = await dialer.connect()
                 connection.on_stray_bytes = self._note_stray_bytes
                 self.shares.connections.add(1)
-            connection.owner, connection.has_spoken = owner, False
+            connection.owner = owner
             try:
                 connection.send_request(exchange.method, exchange.target, headers, body)
-                if body and exchange.method in ("GET", "HEAD"):
-                    connection.force_close()  # Left unread, the body would pass for a request.
                 await connection.read_head()
                 return connection
             except BaseException as error:
                 self._end(connection)
                 # The origin may have closed an idle connection just as we took it.
-                if connection.has_spoken or not (may_resend and isinstance(error, ORIGIN_ERRORS)):
+                is_cut_off = isinstance(error, Failure) and error.reason == "cut-off"
+                if connection.has_spoken or not (may_resend and is_cut_off):
                     raise
                 connection = None
 
@@ -156,7 +156,7 @@ class OriginPool:
         return connection.origin is origin and connection.is_connected()
 
     def _end(self, connection: OriginConnection) -> None:
-        connection.end()
+        connection.close()
         self.shares.connections.add(-1)
 
     def _sweep(self) -> None:

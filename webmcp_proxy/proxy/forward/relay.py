@@ -7,8 +7,9 @@ from starlette.types import Receive, Scope, Send
 from webmcp_proxy.config import Config
 from webmcp_proxy.proxy.budgets import Share
 from webmcp_proxy.proxy.exchange import Exchange, exchange_of
-from webmcp_proxy.proxy.failures import CLIENT_LEFT, Failure, send_error_page
-from webmcp_proxy.proxy.forward.connection import ORIGIN_ERRORS, AnswerBody, Dialer, as_failure
+from webmcp_proxy.proxy.failures import CLIENT_LEFT, Failure, client_left, send_error_page
+from webmcp_proxy.proxy.forward.connection import OriginConnection
+from webmcp_proxy.proxy.forward.dialing import Dialer
 from webmcp_proxy.proxy.forward.header_policy import (
     check_request,
     framing,
@@ -49,25 +50,27 @@ async def relay(
             connection = await pool.ask(dialer, scope, exchange, headers, body)
             exchange.origin_seconds = time.perf_counter() - asked_at
 
-            status, content = connection.status, connection.body
-            answered = headers_for_client(status, connection.headers, exchange, origin)
+            answer, status = connection.answer, connection.answer.status
+            answered = headers_for_client(status, answer.headers, exchange, origin)
             if is_websocket:
                 return await relay_websocket(connection, headers, answered, timeouts, receive, send)
             if status < 200:
                 raise Failure(502, "bad-response", f"the origin answered {status} unasked")
 
-            is_events = not content.is_eof() and _is_event_stream(answered)
+            is_events = not answer.is_whole and _is_event_stream(answered)
             silence = origin.stream_timeout if is_events else origin.read_timeout
             has_started = True
             timeouts.allow_any_wait()  # For the client, whose stalls are the server's to notice.
             await send({"type": "http.response.start", "status": status, "headers": answered})
-            last_chunk = await _relay_until_last(content, silence, exchange, timeouts, send)
+            last_chunk = await _relay_until_last(connection, silence, exchange, timeouts, send)
         pool.release(connection)
         connection = None
         if last_chunk is not None:
             await send({"type": "http.response.body", "body": last_chunk, "more_body": False})
-    except (Failure, *ORIGIN_ERRORS) as error:
-        await _report(as_failure(error), exchange, send, is_websocket, has_started)
+    except Failure as failure:
+        await _report(failure, exchange, send, is_websocket, has_started)
+    except OSError:  # How some servers say, in `send`, that the client has gone.
+        exchange.failure = client_left()
     finally:
         pool.shares.requests.add(-1)
         if connection is not None:
@@ -75,13 +78,13 @@ async def relay(
 
 
 async def _relay_until_last(
-    content: AnswerBody, silence: float, exchange: Exchange, timeouts: Timeouts, send: Send
+    connection: OriginConnection, silence: float, exchange: Exchange, timeouts: Timeouts, send: Send
 ) -> bytes | None:
     """Gives the last chunk unsent, so that the connection is free while the client reads it."""
     while not exchange.unwanted:
         timeouts.allow(silence)
-        chunk = await content.readany()
-        if content.at_eof():
+        chunk = await connection.read_body()
+        if connection.answer.is_whole:
             return chunk
         timeouts.allow_any_wait()
         await send({"type": "http.response.body", "body": chunk, "more_body": True})

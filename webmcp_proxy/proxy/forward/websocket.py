@@ -47,10 +47,10 @@ async def relay_websocket(
     send: Send,
 ) -> None:
     headers = without(answered, _HANDSHAKE)
-    if connection.status != 101:
+    if connection.answer.status != 101:
         body = await _refusal(connection)
         headers.append((b"content-length", b"%d" % len(body)))
-        start = {"status": connection.status, "headers": headers}
+        start = {"status": connection.answer.status, "headers": headers}
         await send({"type": "websocket.http.response.start", **start})
         return await send({"type": "websocket.http.response.body", "body": body})
     timeouts.stop()
@@ -69,10 +69,11 @@ async def relay_websocket(
 
 
 async def _refusal(connection: OriginConnection) -> bytes:
-    try:
-        await connection.body.readexactly(_MAX_REFUSAL_BYTES)
-    except asyncio.IncompleteReadError as whole:
-        return whole.partial
+    body = bytearray()
+    while len(body) < _MAX_REFUSAL_BYTES:
+        body += await connection.read_body()
+        if connection.answer.is_whole:
+            return bytes(body)
     raise Failure(502, "bad-response", "the origin's refusal of a WebSocket is too large")
 
 
