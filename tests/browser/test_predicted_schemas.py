@@ -122,6 +122,7 @@ CASES = {
 # The same, for what is no plain form.
 OTHERS = {
     "search": ("<form id=search><input name=q><input type=checkbox name=b></form>", {}, "q b"),
+    "folded": ("<form id=folded><input name=q hidden><input name=r hidden></form>", {}, "q"),
     "closed": (f"<dialog><form id=closed>{A}<input name=b hidden></form></dialog>", {}, "a"),
     "outside": (f"<form id=outside>{A}</form><input name=b form=outside>", {}, "a b"),
     "container": (f"<div id=container>{A}<button>Go</button></div>", {}, "a"),

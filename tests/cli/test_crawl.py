@@ -86,6 +86,7 @@ def test_a_site_that_forbids_it_or_cannot_say_is_not_crawled(crawl, robots):
 
 def test_it_follows_no_link_that_may_act_or_is_no_page(crawl):
     acting = ("/logout", "/?add-to-cart=5", "/post/1/delete", "/x?_wpnonce=1", "/a.PDF", "/feed/")
+    acting += ("/cart/remove_item/3", "/?do=post_delete")
     assert crawl({"/": links(*acting) + "<a rel=nofollow href=/n>x</a>"}) == ["/"]
 
 

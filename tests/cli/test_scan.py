@@ -1,5 +1,6 @@
 import codecs
 import json
+import shlex
 import ssl
 import tomllib
 
@@ -85,6 +86,7 @@ def test_json_lists_every_form_in_order(folder):
     [
         ('<input type="PASSWORD" name="x">', "password"),
         ('<input name="x" autocomplete="current-password">', "password"),
+        ('<input name="x" autocomplete="one-time-code">', "password"),
         ('<input name="x" autocomplete="cc-number">', "payment card"),
         ('<label>Card number <input name="x"></label>', "payment card"),
         ('<div id="card-element"></div>', "payment card"),
@@ -416,3 +418,18 @@ def test_the_browser_finds_the_button_that_shows_a_form_and_sends_nothing(in_bro
     [rule] = tomllib.loads(in_browser("scan", origin.url, "--browser").stdout)["forms"]
     assert rule["open"] == "button.write"
     assert {request.target for request in origin.requests} <= {"/", "/favicon.ico"}
+
+
+def test_the_next_steps_can_be_pasted_into_a_shell(folder):
+    page = "<form id=search><label>Title <input name=field_1></label><button>Search</button>"
+    said = folder.run("scan", folder.write("a.html", page), "-o", "my site.toml").stderr
+    assert shlex.split(said.rpartition("or: ")[2]) == [
+        *("webmcp-proxy", "call", "a.html", "search", '{"title": "test"}', "--send"),
+        *("-c", "my site.toml"),
+    ]
+
+
+def test_the_password_in_a_target_is_written_nowhere(folder, origin):
+    serve_pages(origin, {"/": document(SEARCH)})
+    result = folder.run("scan", origin.url.replace("//", "//u:sesame@"), "-o", "a.toml", "--json")
+    assert "sesame" not in result.output + folder.read("a.toml").decode()

@@ -38,7 +38,7 @@ _LOG_OUT = "log[-_]?(out|off)|sign[-_]?out"
 # Some sites act on a plain GET.
 _MAY_ACT = re.compile(
     rf"(?<![a-z])({_LOG_OUT})|({_LOG_OUT})(?![a-z])"  # But not /catalog-outlet.
-    r"|\b(delete|remove|unsubscribe|cancel|destroy|vote)\b(?!-)"
+    r"|(?<![a-z])(delete|remove|unsubscribe|cancel|destroy|vote)(?![a-z-])"
     r"|add[-_]?to[-_]?(cart|basket|wishlist)|cart/add|[?&][^=]*(nonce|token|csrf|remove)[^=]*=",
     re.IGNORECASE,
 )

@@ -152,7 +152,7 @@ def _summary(survey: "Survey", file: Path | None) -> str:
     rules = f"{len(survey.proposals)} rule(s): {', '.join(names[:10])}{', ...' * (len(names) > 10)}"
     if file is None:
         return f"{found}. Proposed {rules}. Add -o {DEFAULT_CONFIG} to save them."
-    option = "" if file == DEFAULT_CONFIG else f" -c {file}"
+    option = "" if file == DEFAULT_CONFIG else f" -c {shlex.quote(str(file))}"
     steps = [f"webmcp-proxy {step}{option}" for step in ("dev", *_trial_call(survey))]
     return f"{found}. {file} gained {rules}.\nNext: " + "\n  or: ".join(steps)
 
@@ -162,7 +162,8 @@ def _trial_call(survey: "Survey") -> Iterator[str]:
     for proposal in survey.proposals:
         form = proposal.forms[0]
         if proposal.autosubmit and len(form.names) == 1 and all(form.names):
-            words = json.dumps(dict.fromkeys(form.names, "test"))
+            renamed = {each.get("name"): each.get("as") for each in proposal.rule.get("params", ())}
+            words = json.dumps({renamed.get(name) or name: "test" for name in form.names})
             yield shlex.join(["call", form.page, proposal.name, words, "--send"])
             return
 

@@ -100,3 +100,64 @@ def test_of_a_form_around_the_whole_page_the_main_part_is_taken(scan):
         "#send",
         ['[name="search"]'],
     )
+
+
+HIDDEN_SUBMIT = "<input type=submit value=Send style=display:none>"
+TRAP = "<p hidden><label>Website <input name=url></label></p>"
+NAME = "<label>Name <input name=n></label>"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f"<form method=post>{FIELD}<button name=go>Continue</button>{HIDDEN_SUBMIT}</form>",
+        f"<form method=post>{FIELD}{TRAP}<button name=go>Continue</button>{HIDDEN_SUBMIT}</form>",
+        f"<form method=post>{FIELD}<button type=button id=go>Continue</button>{HIDDEN_SUBMIT}</form>",
+        f"<form method=post><p><button type=button id=g>Continue with Google</button></p>{FIELD}<button>Join</button></form>",
+        f"<form method=post>{FIELD}<p><button type=button id=m>Next month</button></p>{NAME}<button>Book</button></form>",
+        f"<form method=post>{FIELD}<p><button type=button id=m>Weiterempfehlen</button></p>{NAME}<button>Senden</button></form>",
+        f"<dialog><form method=post>{FIELD}<button name=a>Continue</button>{NAME}<button name=b>Send</button></form></dialog>",
+        f"<main>Step 1 of 2<form method=post><input type=hidden name=step value=1>{FIELD}<button>Subscribe</button></form></main>",
+    ],
+)
+def test_without_a_later_step_nothing_is_pressed_unasked(scan, markup):
+    assert "next" not in scan(markup).rule
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        f"<p>{FIELD}<button type=button id=on>Next step</button></p><p>{NAME}<button>Send</button></p>",
+        f"<p>{FIELD}<button id=on>Next: your name</button></p><p hidden>{NAME}<button id=go>Send</button></p>",
+        f"<p>{FIELD}</p><p hidden>{NAME}</p><button type=button id=on>Weiter</button>{HIDDEN_SUBMIT}",
+    ],
+)
+def test_other_layouts_of_steps(scan, steps):
+    assert scan(f"<form method=post>{steps}</form>").rule["next"] == "#on"
+
+
+@pytest.mark.parametrize("words", ["Add to cart", "Accept all", "Delete"])
+def test_a_button_that_decides_something_is_no_opener(scan, words):
+    page = f"<button data-bs-target=#d>{words}</button><div id=d class=modal>{FORM}</div>"
+    assert "open" not in scan(page).rule
+
+
+@pytest.mark.parametrize("tag", ["", "action=/lead onsubmit='return false'"])
+def test_personal_details_that_a_script_may_send_wait_for_the_person(scan, tag):
+    rule = scan(f"<form {tag}>{FIELD}<button>Find me a gardener</button></form>").rule
+    assert (rule.get("read_only"), rule.get("autosubmit")) == (None, None)
+
+
+def test_a_directory_is_still_a_search(scan):
+    assert scan("<form action=/staff><input name=surname><button>Find</button>").rule["autosubmit"]
+
+
+def test_a_trap_that_only_some_pages_have_is_excluded(scan):
+    pages = {"/a": FORM, "/b": FORM.replace(FIELD, f"{FIELD}<input name=honeypot>")}
+    assert scan(pages).rule["exclude"] == ['[name="honeypot"]']
+
+
+def test_a_button_that_only_some_pages_have_is_not_named(scan):
+    form = "<form role=search action=/s><input name=q>{}<button name=go>Search</button></form>"
+    pages = {"/a": form.format("<button name=x>Clear</button>"), "/b": form.replace(" name=go", "")}
+    assert "submit" not in scan(pages).rule

@@ -83,6 +83,30 @@ def test_a_known_form_gets_its_preset_and_no_more(scan):
     assert scan(search).rule == {"preset": "wordpress-search"}
 
 
+def test_a_search_that_a_preset_takes_anyway_gets_no_second_rule(scan):
+    search = "<form {} role=search><input name=s></form>".format
+    found = scan({"/a": search("id=top"), "/b": search("class=search-form") * 2})
+    assert found.rules == [{"preset": "wordpress-search"}]
+
+
+def test_the_form_that_sorts_the_hits_is_not_the_shop_s_search(scan):
+    form = "<form>{}<input type=hidden name=post_type value=product></form>".format
+    page = form("<select name=orderby></select><input type=hidden name=s>") + form("<input name=s>")
+    assert scan(page).tools_on("/", page) == [None, "search_products"]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<form class=searchform><input type=hidden name=s value=session><input name=query></form>",
+        "<form class=search-form method=post><input name=s><button>Search</button></form>",
+        "<form class=cart action=//shop.test><button class=single_add_to_cart_button>Buy</button>",
+    ],
+)
+def test_a_form_that_only_looks_like_a_known_one_gets_no_preset(scan, markup):
+    assert "preset" not in scan(markup).rule
+
+
 def test_a_form_builder_s_forms_each_get_a_rule(scan):
     form = "<h2>{1}</h2><div class=wpcf7><form class=wpcf7-form method=post><input type=hidden name=_wpcf7 value={0}><input name=a><input type=submit></form></div>".format
     page = form(8, "Quotes") + form(9, "Visits")

@@ -110,6 +110,12 @@ def test_one_search_in_several_languages_is_one_rule(scan):
         ("<label><input type=checkbox name=x> Ich akzeptiere die AGB</label>", None),
         ("<label><input type=checkbox name=x> Sutinku su <a href=/t>taisyklėmis</a></label>", None),
         ("<label><input type=checkbox name=x required> Gerai</label>", None),
+        ("<label><input type=checkbox name=x> Tilaa uutiskirje</label>", None),
+        ("<label><input type=checkbox name=x> Подписаться на рассылку</label>", None),
+        # A param would make the script offer what it keeps for the person.
+        ("<label>Password <input name=field_2></label>", None),
+        ("Email: <input name=email_lostPassword>", {"description": "Email"}),
+        ("<label>Name <input name=field_2 autocomplete=cc-family-name></label>", None),
     ],
 )
 def test_a_param_is_written_only_where_it_adds_something(scan, field, param):
@@ -128,6 +134,12 @@ def test_a_param_is_written_only_where_it_adds_something(scan, field, param):
             "<input type=radio name=consent value=1><input type=radio name=consent value=0>",
             ['[name="consent"]'],
         ),
+        ("<label>Leave blank if you're human <input name=x></label>", ['[name="x"]']),
+        ("<label>Website <input name=hp_site></label>", ['[name="hp_site"]']),
+        ("<label>Company (leave blank if none) <input name=x></label>", None),
+        ("<label>No. HP <input name=no_hp></label>", None),  # A mobile number, in Indonesian.
+        ("<label>Jars of honey <input name=honey></label>", None),
+        ("<label>Power <input name=hp required></label>", None),
         ("<input name=x style='display:none'>", None),
         ("<input name=x tabindex=-1 aria-hidden=true>", None),  # As a drawn select keeps its value.
     ],

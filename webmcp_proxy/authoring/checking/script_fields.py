@@ -10,6 +10,7 @@ from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborNode
 
+from webmcp_proxy.authoring.forms.hazards import is_withheld, naming_of
 from webmcp_proxy.authoring.forms.labels import Labels
 from webmcp_proxy.authoring.forms.schema import type_of
 from webmcp_proxy.config import FormRule, Param
@@ -20,13 +21,6 @@ from webmcp_proxy.page.stamping import matching_controls
 from webmcp_proxy.page.text import short_text, tidy
 from webmcp_proxy.page.visibility import is_out_of_view
 
-_SECRET = re.compile(
-    r"\b(cc-|current-password|one-time-code|passw(or)?d\b|cv[vc]2?\b|card.?(num|no\b|exp|code)"
-    r"|credit.?card|security.?code)"
-)
-_CHALLENGE = re.compile(
-    r"captcha|turnstile|quiz|anti.?spam|honey.?pot|leave (this|it) .*(blank|empty)"
-)
 _CONSENT = re.compile(r"consent|gdpr|dsgvo|privacy|\bterms\b|\bagree|\baccept|opt.?in\b")
 _LONGEST_LABEL = 150
 
@@ -82,6 +76,10 @@ class ScriptForm:
         reads = rule.read_only
         if reads is None:
             reads = is_plainly_a_search(self._root, [control.node for control in self._all])
+        # Many a search box unfolds only when it is pointed at.
+        boxes = [f for f in fields if reads and f.controls[0].input_type in ("text", "search")]
+        if boxes and not any(box.is_seen for box in boxes):
+            boxes[0].is_seen = True
         return [field for field in fields if _is_the_agents(field, rule, reads)]
 
     def label(self, control: Element) -> str:
@@ -158,15 +156,10 @@ def _is_the_agents(field: ScriptField, rule: FormRule, reads: bool) -> bool:
 
 def _is_personal(field: ScriptField, reads: bool) -> bool:
     first = field.controls[0]
-    marks = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", f"{first.get('id')} {first.get('class')}")
-    naming = f"{first.get('name')} {marks} {field.label}".replace("_", "-").lower()
-    if first.input_type in CHOICE_TYPES:
-        return not reads and (len(field.controls) == 1 or bool(_CONSENT.search(naming)))
-    return bool(
-        first.input_type == "password"
-        or _SECRET.search(f"{naming} {first.get('autocomplete').replace('new-password', '')}")
-        or (first.tag != "textarea" and _CHALLENGE.search(naming))
-    )
+    if first.input_type not in CHOICE_TYPES:
+        return is_withheld(first, field.label)
+    is_consent = bool(_CONSENT.search(naming_of(first, field.label)))
+    return not reads and (len(field.controls) == 1 or is_consent)
 
 
 def _ancestry(start: LexborNode) -> Iterator[LexborNode]:

@@ -34,6 +34,14 @@ _ACTS_AS_BUTTON = (
 )
 _CANCELS = re.compile(r"preventDefault|return\s*(false|!1)\s*;?\s*$")
 _SENDS = re.compile(r"submit\s*\(|__doPostBack|location", re.IGNORECASE)
+# As in browser/src/form/fields.ts.
+_SECRET = re.compile(
+    r"\b(cc-|current-password|one-time-code|passw(or)?d\b|cv[vc]2?\b|card.?(num|no\b|exp|code)"
+    r"|credit.?card|security.?code)"
+)
+_CHALLENGE = re.compile(
+    r"captcha|turnstile|quiz|anti.?spam|honey.?pot|leave (this|it) .*(blank|empty)"
+)
 
 
 class Hazards:
@@ -115,7 +123,13 @@ class Hazards:
         if field.control.node.mem_id in self._form.left_out_by_preset:
             return field.type in ("text", "textarea")
         classes = (node.attrs.get("class") or "" for node in self._own_wrappers(field.control))
-        return bool(words.HONEYPOT.search(f"{field.words} {plain(' '.join(classes))}"))
+        said = f"{field.words} {plain(' '.join(classes))}"
+        return bool(words.HONEYPOT.search(said)) or bool(
+            words.TRAP.search(said)
+            and not (
+                words.TRAP.search(plain(field.wording)) or "required" in field.control.attributes
+            )
+        )
 
     def _role(self, field: Field) -> Role | None:
         control = field.control
@@ -138,7 +152,8 @@ class Hazards:
     def _asks_consent(self, box: Field) -> bool:
         control = box.control
         is_in_a_list = self._fields_named[control.get("name")] > _FEW_BOXES  # As of topics.
-        if words.CONSENT.search(plain(control.get("name")) if is_in_a_list else box.words):
+        said = plain(control.get("name")) if is_in_a_list else box.words
+        if words.CONSENT.search(said) or words.NEWSLETTER.search(said):
             return True
         # A box that must be ticked is no choice, whatever language it is in.
         is_required = "required" in control.attributes or control.get("aria-required") == "true"
@@ -184,10 +199,27 @@ class Hazards:
 def is_password(field: Field) -> bool:
     """Not by `new-password`, which many a field bears only to keep autofill away."""
     control, name = field.control, plain(field.control.get("name"))
-    if control.input_type == "password" or "current-password" in control.get("autocomplete"):
+    hints = control.get("autocomplete").split()
+    if control.input_type == "password" or {"current-password", "one-time-code"} & set(hints):
         return True
     is_about_one = any(each.search(name) for each in (words.EMAIL, words.RECOVERY))
     return field.type == "text" and bool(words.PASSWORD.search(name)) and not is_about_one
+
+
+def is_withheld(control: Element, label: str) -> bool:
+    """Whether our script leaves a field, boxes apart, to the person unless a param names it."""
+    naming = naming_of(control, label)
+    return bool(
+        control.input_type == "password"
+        or _SECRET.search(f"{naming} {control.get('autocomplete').replace('new-password', '')}")
+        or (control.tag != "textarea" and _CHALLENGE.search(naming))
+    )
+
+
+def naming_of(control: Element, label: str) -> str:
+    """The text in which our script looks for such words."""
+    marks = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", f"{control.get('id')} {control.get('class')}")
+    return f"{control.get('name')} {marks} {label}".replace("_", "-").lower()
 
 
 def destroys(button: Element) -> bool:

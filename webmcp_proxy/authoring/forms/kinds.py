@@ -95,7 +95,9 @@ class Evidence:
         """Nothing that a search would have no use for."""
         is_personal = any(words.PERSONAL.search(field.words) for field in self._texts)
         has_more = self.has_email or self._types["textarea"] or self._types["file"]
-        return not (has_more or (is_personal and self._form.may_post))
+        # With no action, a script may send it, by any method.
+        is_a_get = self._form.sent_with("action").strip("#") and not self._hazards.submits_by_script
+        return not (has_more or (is_personal and (self._form.may_post or not is_a_get)))
 
     def says(self, pattern: re.Pattern[str], *places: str) -> bool:
         return any(pattern.search(self._places[place]) for place in places)

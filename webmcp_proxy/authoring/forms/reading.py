@@ -73,12 +73,15 @@ class Form:
         return [file for file in files if "required" in file.attributes and not file.is_disabled]
 
     def sent_with(self, attribute: str, button: Element | None = None) -> str:
-        """The form's action, method or target, as a button overrides it. Default: the first."""
+        """The form's action or target, as a button overrides it. Default: the first."""
         button = button or next(iter(self.submit_buttons), None)
         return ((button and button.get(f"form{attribute}")) or self.element.get(attribute)).strip()
 
     def is_write(self, button: Element | None = None) -> bool:
-        return self.sent_with("method", button).lower() == "post"
+        button = button or next(iter(self.submit_buttons), None)
+        if button and (button.get("formmethod") or posts(button.node)):
+            return posts(button.node)
+        return posts(self.element.node)
 
     @cached_property
     def may_post(self) -> bool:

@@ -154,11 +154,13 @@ CAPTCHA = _any(
     r"验证码",
 )
 HONEYPOT = _any(
-    r"honey ?pot|\bhoney\b|gotcha|\bhpt?\b|\bbot ?(field|check|trap)|spam ?trap|\bnospam",
-    r"for validation purp|leave (this |it )?(field )?(empty|blank)|(do not|don t) (fill|change)",
-    r"if you are (a )?human|left unchanged|leer lassen|nicht ausfüllen",
-    r"laisse[rz] (ce champ )?vide",
+    r"honey ?pot|gotcha|\bbot ?(field|check|trap)|spam ?trap|\bnospam|for validation purp",
+    r"leave (this |it )?(field )?(empty|blank)(?! (if|to|for|unless|when)\b)",
+    r"(empty|blank) .{0,40}(human|bot\b|spam)|(do not|don t) (fill|change)|if you are (a )?human",
+    r"left unchanged|leer lassen|nicht ausfüllen|laisse[rz] (ce champ )?vide",
 )
+# Names of honeypots. In a label they are honey, horsepower, or an Indonesian mobile number.
+TRAP = _any(r"\bhoney\b|(?<!\bno )(?<!nomor )\bhpt?\b")
 DESTROYS = _any(
     r"\b(delete|remove|clear|cancel|empty|discard|unsubscribe|(log|sign) ?out)\b",
     r"\breset\b(?! (\w+ )?(pass|link|e?mail|instr))",

@@ -15,12 +15,15 @@ from webmcp_proxy.authoring.scanning.selector_parts import is_lasting_class, is_
 from webmcp_proxy.config.selectors import attribute_equals
 from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.text import short_text
-from webmcp_proxy.page.visibility import Visibility
+from webmcp_proxy.page.visibility import is_out_of_view
 
 _STEP_OF = re.compile(
     r"(?:step|schritt|étape|paso|passo|stap|steg|krok|шаг)\s*(\d)\s*(?:/|\w{1,3}\s)\s*(\d)\b", re.I
 )
 _STEP_NAME = re.compile(r"step\b")
+_AFTER_NEXT = re.compile(
+    r"[ers]?( (to|zu[mr]?|step|page|schritt|seite|etape|paso|passo|stap|steg|krok|шаг)\b.*)?"
+)
 # These name the element that a button shows.
 _POINTERS = ("popovertarget", "commandfor", "aria-controls", "data-bs-target", "data-target")
 _CLOSES = re.compile("close|hide|dismiss")
@@ -96,11 +99,15 @@ class Buttons:
         forward = [button for button in form.buttons if not strays(button)]
         self._nexts = [button for button in forward if words.NEXT.search(plain(caption(button)))]
         self._finals = [b for b in forward if b in form.submit_buttons and b not in self._nexts]
-        self._has_all_steps = bool(self._nexts and self._finals)
+        self._steps = [button for button in self._nexts if _says_only_next(button)]
 
     @cached_property
     def sender(self) -> Element | None:
-        return self._finals[-1] if self._has_all_steps else self._hazards.sending_button
+        if self._nexts and self._finals:
+            final = self._finals[-1]
+            if self._has_a_later_step or not _hiders(final, self._nexts[0]):
+                return final
+        return self._hazards.sending_button
 
     @cached_property
     def submit(self) -> str | None:
@@ -127,10 +134,13 @@ class Buttons:
     def next(self) -> str | None:
         """It is pressed without the person, so it must never match the button that sends."""
         scope = self._form.element.node
-        if self._has_all_steps and self._hides(self._finals[-1]):
-            return selector_among([button.node for button in self._nexts], scope)
+        if self._has_a_later_step:
+            return selector_among([button.node for button in self._steps], scope)
         field, sender = self.step_field, self.sender
         if not (field and sender and field.get("value").isdecimal()):
+            return None
+        # "Step 1 of 2" also stands over a subscription, whose second step is an email.
+        if not (sender in self._steps or "current step" in plain(field.get("name"))):
             return None
         counted = _STEP_OF.search(short_text(scope.parent or scope, 1000))
         if not counted or counted[1] != "1" or counted[2] < "2" or len(field.get("value")) > 1:
@@ -143,16 +153,33 @@ class Buttons:
         is_telling = button not in (None, "button", 'button[type="submit"]')
         return f"form:has({name}{on_step}) {button if is_telling else 'button:not([name])'}"
 
-    def _hides(self, button: Element) -> bool:
-        """Else "Continue" is one of two ways to send the form."""
-        return (
-            not Visibility().is_shown(button.node)
-            or self._hazards.is_out_of_view(button)
-            or (
-                button.node.parent != self._nexts[0].node.parent
-                and self._nexts[0] not in self._form.submit_buttons
-            )
-        )
+    @cached_property
+    def _has_a_later_step(self) -> bool:
+        """Else "Continue" may send the form, by itself or through a hidden button."""
+        if not (self._steps and self._finals and caption(self._finals[-1])):
+            return False
+        forward, final = self._steps[0], self._finals[-1]
+        fields = [f.control for f in self._form.fields if not self._hazards.is_called_a_trap(f)]
+        later = [each for each in fields if each.start > forward.start or _hiders(each, forward)]
+        if not 0 < len(later) < len(fields):
+            return False
+        hiders = _hiders(final, forward)
+        if forward in self._form.submit_buttons:
+            return any(hiders & _hiders(each, forward) for each in later)
+        return bool(hiders) or final.node.parent != forward.node.parent  # A stylesheet may hide it.
+
+
+def _says_only_next(button: Element) -> bool:
+    """Unlike "Continue with Google" or "Next month"."""
+    rest = words.NEXT.sub("", plain(caption(button)))
+    return bool(_AFTER_NEXT.fullmatch(rest)) or ":" in caption(button)
+
+
+def _hiders(control: Element, shown: Element) -> set[int]:
+    """The mem_id of each element that hides the one control, and not the other."""
+    shared = {node.mem_id for node in ancestors(shown.node)}
+    line = (control.node, *ancestors(control.node))
+    return {node.mem_id for node in line if node.mem_id not in shared and is_out_of_view(node)}
 
 
 class Openers:
@@ -174,9 +201,7 @@ class Openers:
         marked = form.css_first("[data-webmcp-shown-by]")
         number = marked and marked.attrs["data-webmcp-shown-by"]
         button = number and self._tree.css_first(attribute_equals("data-webmcp-shows", number))
-        if not button or _DECIDES.search(plain(short_text(button))):
-            return None
-        return selector_on_page(button, self._tree)
+        return selector_on_page(button, self._tree) if button and not _decides(button) else None
 
     @cached_property
     def _by_id(self) -> dict[str, str]:
@@ -185,7 +210,7 @@ class Openers:
         for node in self._tree.css(f':is(a, button):is({pointing}, [onclick*="show" i])'):
             said = {key: value or "" for key, value in node.attributes.items()}
             about = (said.get(key, "") for key in ("command", "popovertargetaction", "class"))
-            if _CLOSES.search(" ".join([*about, *said])) or _may_send(node):
+            if _CLOSES.search(" ".join([*about, *said])) or _may_send(node) or _decides(node):
                 continue
             for key in filter(said.get, _POINTERS):
                 found.setdefault(said[key].removeprefix("#"), attribute_equals(key, said[key]))
@@ -193,6 +218,10 @@ class Openers:
                 name = called[1] or called[2]
                 found.setdefault(name, attribute_equals("onclick", said["onclick"]))
         return found
+
+
+def _decides(button: LexborNode) -> bool:
+    return bool(_DECIDES.search(plain(short_text(button, 80))))
 
 
 def _may_send(node: LexborNode) -> bool:

@@ -1,7 +1,7 @@
 """Which sightings are one form."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from webmcp_proxy.authoring.scanning.purposes import ON_MANY_PAGES
 from webmcp_proxy.authoring.scanning.scopes import is_a_series
@@ -12,9 +12,12 @@ Group = list[Sighting]
 _MOST_VARIANTS = 12  # With more headings than this, it is one form under each page's title.
 
 
-def groups_of(sightings: Iterable[Sighting]) -> list[Group]:
+def groups_of(sightings: Sequence[Sighting]) -> list[Group]:
     """The most widespread first, as that one gets the plainest name."""
-    alike = _by(sightings, lambda form: (form.identity, form.refusal))
+    known = {form.identity for form in sightings if form.preset and not form.refusal}
+    alike = _by(sightings, lambda f: (f.kin if f.kin in known else f.identity, f.refusal))
+    for group in alike:
+        group.sort(key=lambda form: form.preset is None)  # The first speaks for all.
     groups = [part for group in _across_languages(alike) for part in _by_heading(group)]
     return sorted(groups, key=len, reverse=True)
 

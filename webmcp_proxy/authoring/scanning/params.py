@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from webmcp_proxy.authoring.budgets import PARAM_BUDGET
-from webmcp_proxy.authoring.forms.hazards import Hazards
+from webmcp_proxy.authoring.forms import vocabulary as words
+from webmcp_proxy.authoring.forms.hazards import Hazards, is_withheld
 from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.authoring.scanning.wording import one_line, slug
 from webmcp_proxy.config.selectors import attribute_equals
+from webmcp_proxy.page.groups import CHOICE_TYPES
 from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.searches import is_query_name
 from webmcp_proxy.page.text import short_text
@@ -44,6 +46,8 @@ def params_for(
             continue
         is_group = len(fields) > 1 or first.type == "radio"
         question = _question(form, first)
+        if _is_secret(first, question):
+            continue
         wording = one_line(question if is_group else first.wording, PARAM_BUDGET)
         # "First" and "Last" stand under "Name".
         is_a_part = not is_group and len(f"{wording} {question}".split()) == 2
@@ -79,6 +83,13 @@ def excluded(form: Form, hazards: Hazards, others: list[Element]) -> Iterator[st
             is_one_box = field.type == "checkbox" and sharing[name] > 1 and control.get("value")
             value = attribute_equals("value", control.get("value")) if is_one_box else ""
             yield attribute_equals("name", name) + value
+
+
+def _is_secret(field: Field, question: str) -> bool:
+    """A param would hand it to the agent. The address for a new password is no secret."""
+    if field.type in CHOICE_TYPES or words.EMAIL.search(plain(field.control.get("name"))):
+        return False
+    return is_withheld(field.control, f"{question} {field.wording}")
 
 
 def _says_nothing(name: str) -> bool:

@@ -142,10 +142,15 @@ def _said_by(forms: Group, scope: Scope) -> Said:
 
 
 def _common_keys(forms: Group) -> dict[str, Any]:
-    """A param that only some pages have would be reported as missing on the others."""
+    """What holds on every page. A trap on one is excluded on all."""
     keys = dict(forms[0].keys)
-    for form in forms[1:]:
-        keys["params"] = [p for p in keys.get("params", ()) if p in form.keys.get("params", ())]
-        if "autosubmit" not in form.keys:
-            keys.pop("autosubmit", None)
+    for other in (form.keys for form in forms[1:]):
+        keys["exclude"] = list(dict.fromkeys([*keys.get("exclude", ()), *other.get("exclude", ())]))
+        if keys.get("params") != other.get("params"):
+            keys["params"] = [p for p in keys.get("params", ()) if p in other.get("params", ())]
+        if "read_only" in other:
+            keys.setdefault("read_only", other["read_only"])
+        for key in ("autosubmit", "submit", "next"):
+            if keys.get(key) != other.get(key):
+                keys.pop(key, None)
     return {key: value for key, value in keys.items() if value != []}

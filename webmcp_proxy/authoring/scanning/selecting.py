@@ -40,7 +40,7 @@ class Selecting:
         is_saved = any(form.target is None and not form.is_missing_page for form in group)
         if is_saved or not _paths_of(group):
             return Selection(sure) if sure.taken else self._without_paths(group)
-        if len(sure.taken) == len(pages):
+        if len(sure.taken) >= len(pages):
             return Selection(sure, self._scope_if_local(group))
         confined = self._with_paths(group)
         return confined if len(confined.choice.taken) > len(sure.taken) else Selection(sure)
@@ -89,7 +89,9 @@ class Selecting:
 
     def _sure(self, group: Group) -> Choice:
         first, handles = group[0], [form.handle for form in group]
-        if first.preset and (first.index is None or len(_pages_of(group)) == len(group)):
+        # Of two searches on a page, either will do.
+        is_one_enough = first.purpose == "search" or len(_pages_of(group)) == len(group)
+        if first.preset and (first.index is None or is_one_enough):
             return Choice(first.selector or "", frozenset(handles))
         if first.index is None:
             is_named = re.match(r"#[\w-]+$|\w+\.\S*search", first.selector or "", re.IGNORECASE)

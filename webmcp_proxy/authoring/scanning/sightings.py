@@ -26,7 +26,7 @@ from webmcp_proxy.authoring.scanning.refusals import danger_in, objection_to, op
 from webmcp_proxy.authoring.scanning.selector_parts import Handle, Handles, is_stable
 from webmcp_proxy.authoring.scanning.wording import Said, listed
 from webmcp_proxy.authoring.stamped import StampedPage
-from webmcp_proxy.config.presets import Preset, preset_of, presets
+from webmcp_proxy.config.presets import Preset, matches, preset_of, presets
 from webmcp_proxy.urls import parse_url
 
 
@@ -41,6 +41,7 @@ class Sighting:
     purpose: Purpose
     names: frozenset[str]  # Of its fields.
     identity: Hashable  # The same for one form wherever it appears.
+    kin: Hashable  # The identity of a preset's form, if that preset's rule would take this too.
     subject: int  # Differs between the forms of a list, but not between copies of one.
     handle: Handle
     selector: str | None  # A preset's, or the one for fields that have no <form>.
@@ -116,6 +117,7 @@ class _Reader:
             purpose=self._purpose,
             names=names,
             identity=self._identity(names),
+            kin=None if refusal else self._kin(),
             subject=hash((self._form.element.get("action"), *(c.get("value") for c in tokens))),
             handle=around.handles.of(
                 self._form, self._purpose, step_field.get("name") if step_field else ""
@@ -141,13 +143,21 @@ class _Reader:
             return self._preset.selector_for(self._node)
         return selector_on_page(self._node, self._page.document.tree) if self._is_formless else None
 
+    def _kin(self) -> Hashable:
+        """The rule for a search takes more forms than its preset recognises."""
+        if self._purpose == "search" and not (self._preset or self._is_formless):
+            for preset in presets().values():
+                if preset.kind == "search" and matches(self._node, preset.rule["selector"]):
+                    return preset.name, preset.rule["selector"]
+        return None
+
     def _tool(self) -> str | None:
         if not self._is_formless:
             return self._page.tool_name(self._form.element)
         tree, inside = self._page.document.tree, {n.mem_id for n in self._node.css("*")}
         for rule in self._page.rules:
-            matches = (node.mem_id for node in tree.css(rule.selector))
-            if rule.selector == self._selector or not inside.isdisjoint(matches):
+            found = (node.mem_id for node in tree.css(rule.selector))
+            if rule.selector == self._selector or not inside.isdisjoint(found):
                 return rule.name
         return None
 

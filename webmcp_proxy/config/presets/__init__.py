@@ -64,11 +64,12 @@ def presets() -> dict[str, Preset]:
 
 def preset_of(node: LexborNode) -> Preset | None:
     """The preset that recognises this element itself."""
-    for preset in presets().values():
-        first = node.css_first(preset.recognise)  # The search starts at the node.
-        if first and first.mem_id == node.mem_id:
-            return preset
-    return None
+    return next((each for each in presets().values() if matches(node, each.recognise)), None)
+
+
+def matches(node: LexborNode, selector: str) -> bool:
+    first = node.css_first(selector)  # The search starts at the node.
+    return first is not None and first.mem_id == node.mem_id
 
 
 def _quoted(name: str) -> str:
