@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.commands import serve_pages
 from tests.support.page_table import document
+from webmcp_proxy import stamp
+from webmcp_proxy.config import parse_config
 
 AUTO = '[[forms]]\nname = "tool"\ndescription = "Does it."\nselector = "form"\n'
 RULE, SCRIPT, DRAFT = (f'{AUTO}mode = "{mode}"\n' for mode in ("attributes", "script", "draft"))
@@ -118,6 +120,14 @@ RADIOS = '<input type="radio" name="r" value="1"><input type="radio" name="r" va
             "",
             form(tag=f"{NAMED} toolautosubmit", button="<button formmethod=post>"),
         ),
+        ("warning autosubmit-on-write", AUTO + "autosubmit = true", form(tag="hx-post=/a")),
+        ("warning autosubmit-on-write", AUTO + "autosubmit = true", form(button="<button>Book")),
+        ("warning autosubmit-on-write", AUTO + "autosubmit = true", form(button="<button>Delete")),
+        (
+            "error submit-no-match",
+            '[[forms]]\npreset = "wpforms"\nsubmit = "#no"',
+            form(tag="class=wpforms-form"),
+        ),
         ("warning submits-by-script", RULE, form(tag='onsubmit="event.preventDefault()"')),
         (
             "warning submits-on-change",
@@ -212,7 +222,7 @@ NINJA = '[[forms]]\npreset = "ninja-forms"\n'
         (AUTO + 'submit = "#go"', form(button="") + "<button id=go>Go</button>"),
         (AUTO.replace('"form"', '"#q"'), "<input id=q type=search>"),
         (AUTO.replace('"form"', '"main"'), f"<main>{form()}</main>"),
-        (AUTO + 'open = "#show"', "<button id=show>Write</button>"),
+        (AUTO + 'open = "#show"', f"<button id=show>Write</button><dialog>{form()}</dialog>"),
         (NINJA, "<div class=nf-form-cont></div>"),
         ('[[forms]]\npreset = "wordpress-comments"', form(tag="action=/wp-comments-post.php")),
     ],
@@ -261,8 +271,60 @@ def test_a_policy_that_defeats_the_script_is_an_error(folder, origin, policy, co
     assert [each["mode"] for each in report["pages"][0]["tools"]] == modes
 
 
-def test_a_second_match_is_reported(folder):
-    assert "warning duplicate-match" in findings(check(folder, RULE, form() * 2))
+@pytest.mark.parametrize(
+    ("severity", "other"),
+    [
+        ("info", form("<input type=hidden name=id value=1>", "class=narrow")),
+        ("warning", form("<input type=hidden name=id value=2>")),
+        ("warning", form("<input type=hidden name=id value=1>", "action=/b")),
+    ],
+)
+def test_a_second_match_is_a_warning_unless_it_is_a_copy(folder, severity, other):
+    body = form("<input type=hidden name=id value=1>") + other
+    assert f"{severity} duplicate-match" in findings(check(folder, RULE, body))
+
+
+def test_either_search_of_known_software_will_do(folder):
+    body = "<form role=search><input name=s></form><form class=searchform action=/><input name=s>"
+    report = check(folder, '[[forms]]\npreset = "wordpress-search"', body)
+    assert "info duplicate-match" in findings(report)
+
+
+def test_a_rule_of_which_only_the_opener_is_there_is_not_vouched_for(folder):
+    report = check(folder, AUTO + 'open = "#show"', "<button id=show>Write</button>")
+    assert (findings(report), len(report["pages"][0]["tools"])) == (["info no-match"], 1)
+
+
+@pytest.mark.parametrize(("german", "code"), [("<p>Weg", "no-match"), ({"status": 404}, "no-page")])
+def test_rules_that_share_a_name_are_judged_apart(folder, origin, german, code):
+    links = "<a href=/en/a>en</a><a href=/de/a>de</a>"
+    serve_pages(origin, {"/": links, "/en/a": document(form()), "/de/a": german})
+    folder.write("webmcp.toml", "".join(f'{AUTO}paths = ["/{at}/*"]\n' for at in ("en", "de")))
+    report = folder.json("check", origin.url, "--crawl")
+    assert [finding["code"] for finding in report["findings"]] == [code]
+
+
+@pytest.mark.parametrize(
+    ("running", "expected"),
+    [
+        (AUTO, []),
+        (AUTO.replace('"tool"', '"old"'), ["info already-stamped"]),
+        (AUTO.replace("Does", "Did"), ["info already-stamped"]),
+    ],
+)
+def test_a_page_from_a_running_proxy_is_judged_by_this_config(folder, running, expected):
+    page = stamp(document(form(tag="class=ajax")).encode(), parse_config(running))
+    folder.write("webmcp.toml", AUTO)
+    report = folder.json("check", folder.write("page.html", page))
+    [tool] = report["pages"][0]["tools"]
+    assert (tool["name"], tool["description"], findings(report)) == ("tool", "Does it.", expected)
+
+
+def test_a_form_for_the_site_s_public_address_is_within_reach(folder, origin):
+    serve_pages(origin, {"/": document(form(tag="action=https://shop.test/send"))})
+    settings = f'[origin]\nbase_url = "{origin.url}"\nhost_header = "shop.test"\n'
+    folder.write("webmcp.toml", settings + AUTO)
+    assert findings(folder.json("check", "/")) == []
 
 
 def test_a_fragment_has_no_script_tool(folder):

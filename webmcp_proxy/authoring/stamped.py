@@ -30,6 +30,7 @@ class StampedPage:
         self.source, self.config = source, config
         self.path = source.context.target and path_of(source.context.target)
         self.is_excluded = bool(self.path and self.path in config.injection.excluded)
+        self.loader_path = f"{config.paths.namespace}/loader.".encode()
         source.require_html()
         try:
             if len(source.body) > config.injection.max_page_bytes:
@@ -67,6 +68,17 @@ class StampedPage:
 
     def rule_of(self, form: Element) -> FormRule | None:
         return self.stamping.taken.get(form)
+
+    @cached_property
+    def came_through_a_proxy(self) -> bool:
+        return self.loader_path in (self.source.as_served or self.source.body)
+
+    def was_stamped(self, form: Element) -> bool:
+        """A proxy writes its attributes first."""
+        return self.came_through_a_proxy and [*form.attributes][:2] == [
+            "toolname",
+            "tooldescription",
+        ]
 
     def tool_name(self, form: Element) -> str | None:
         """The name that a form has by hand, or else from a rule."""

@@ -64,7 +64,7 @@ class Comparer:
     def _note_built_forms(
         self, report: PageReport, page: StampedPage, live: StampedPage, registered: set[str]
     ) -> None:
-        unmatched = {rule.name for rule in report.unmatched}
+        unmatched, found = {rule.name for rule in report.unmatched}, set(registered)
         known = {_marks(form)[0] for form in page.forms}
         report.findings += missed_by_the_server(page, live)
         maker = Handles(0)
@@ -73,13 +73,12 @@ class Comparer:
         for form, handle in zip(live.forms, handles, strict=True):
             rule = live.rule_of(form.element)
             if rule and rule.name in unmatched:
-                report.matched.add(rule.name)
+                found.add(rule.name)
             elif live.tool_name(form.element) is None and known.isdisjoint(_marks(form)):
                 selector = chooser.choose([handle]).selector
                 message = f"JavaScript builds the form {selector}; scan --browser proposes a rule"
                 report.findings.append(Finding("built-by-script", "info", None, message))
-        report.matched |= unmatched & registered
-        report.unmatched = [rule for rule in report.unmatched if rule.name not in report.matched]
+        report.unmatched = [rule for rule in report.unmatched if rule.name not in found]
         if live.forms:
             report.findings = [each for each in report.findings if each.code != "no-forms"]
 

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 
+from webmcp_proxy import urls
 from webmcp_proxy.authoring.budgets import over_budget
-from webmcp_proxy.authoring.checking.rule_findings import own_params
+from webmcp_proxy.authoring.checking.rule_findings import own_params, own_submit
 from webmcp_proxy.authoring.checking.tools import FormReport, Tool
+from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.hazards import destroys
 from webmcp_proxy.authoring.forms.reading import caption
 from webmcp_proxy.authoring.forms.schema import is_fixed, name_of, type_of
+from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.findings import Severity
 from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.stamping import matching_controls
-from webmcp_proxy.urls import hostname_of
 
 Remark = tuple[str, Severity, str]
 
@@ -35,7 +37,8 @@ def examine(report: FormReport, tool: Tool, page: StampedPage) -> None:
 class _Examiner:
     def __init__(self, report: FormReport, tool: Tool, page: StampedPage) -> None:
         self._report, self._tool = report, tool
-        self._site = hostname_of(page.source.context.origin or "")
+        self._site = urls.hostname_of(page.source.context.origin or "")
+        self._site_names = page.config.site_names
         self._form, self._hazards, self._rule = report.form, report.hazards, report.rule
         self._is_native = tool.mode == "attributes"
         self._use_auto = _way_to_auto(report, page.config)
@@ -166,8 +169,7 @@ class _Examiner:
         elif not is_auto:
             yield from self._button()
         button = chosen[0] if chosen else None
-        is_write = form.is_write(button) or hazards.takes_a_message
-        if autosubmit and is_write and not (self._rule and self._rule.read_only):
+        if autosubmit and self._may_write(button) and not (self._rule and self._rule.read_only):
             message = (
                 "the agent can send this form with nobody's click, and it is no plain search; "
                 "remove autosubmit"
@@ -199,14 +201,22 @@ class _Examiner:
             )
             yield "result-out-of-reach", "info", message
 
+    def _may_write(self, button: Element | None) -> bool:
+        """A GET proves nothing: a script may send it, or the site may act on it."""
+        if self._form.is_write(button) or self._hazards.takes_a_message:
+            return True
+        button = button or self._hazards.sending_button or next(iter(self._form.buttons), None)
+        said = plain(caption(button)) if button and not self._form.is_plainly_a_search else ""
+        return any(each.search(said) for each in (words.WRITES, words.DESTROYS))
+
     def _chosen_buttons(self) -> list[Element | None] | None:
         """What `submit` matches, with None for an element that is no control."""
-        if not self._rule or not self._rule.submit or self._rule.next or self._rule.preset:
+        if not self._rule or self._rule.next or not (submit := own_submit(self._rule)):
             return None
         document, form = self._form.schemas.document, self._form.element
-        owned = [c for c in self._form.controls if c in document.select(self._rule.submit)]
+        owned = [c for c in self._form.controls if c in document.select(submit)]
         # A dialog's buttons often lie beside its form.
-        nodes = form.node.css(self._rule.submit) or document.tree.css(self._rule.submit)
+        nodes = form.node.css(submit) or document.tree.css(submit)
         others = map(document.element, nodes)
         return [*owned] or [each for each in others if not (each and each.owner)]
 
@@ -238,7 +248,8 @@ class _Examiner:
     def _answers_elsewhere(self, button: Element | None) -> str | None:
         if self._form.sent_with("target", button).lower() == "_blank":
             return "opens a new window"
-        host = hostname_of(self._form.sent_with("action", button))
+        action = self._form.sent_with("action", button)
+        host = "" if urls.name_of(action) in self._site_names else urls.hostname_of(action)
         return f"is sent to {host}" if host and self._site and host != self._site else None
 
 

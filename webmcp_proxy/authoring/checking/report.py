@@ -1,8 +1,8 @@
 """All that is known about one page, and about several together."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from collections.abc import Hashable, Iterable
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -19,14 +19,17 @@ from webmcp_proxy.authoring.checking.tools import (
     Tool,
     form_reports,
 )
+from webmcp_proxy.authoring.forms.schema import type_of
 from webmcp_proxy.authoring.pages import Unavailable
 from webmcp_proxy.authoring.scanning.building import looks_built_by_script
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.catalogue import executor_tools
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.config.globs import PathSet
-from webmcp_proxy.config.presets import load_preset
+from webmcp_proxy.config.presets import Preset, load_preset
 from webmcp_proxy.findings import Finding
+from webmcp_proxy.page.parse.document import Element
+from webmcp_proxy.page.searches import posts
 
 
 @dataclass(eq=False)
@@ -34,8 +37,8 @@ class PageReport:
     name: str
     tools: list[Tool] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-    matched: set[str] = field(default_factory=set)  # The rules that found their form.
-    unmatched: list[FormRule] = field(default_factory=list)  # Those that applied, and did not.
+    rules: list[FormRule] = field(default_factory=list)  # Those that apply to it.
+    unmatched: list[FormRule] = field(default_factory=list)  # Of these, those that found no form.
     path: str | None = None
     awaited: set[str] = field(default_factory=set)  # The rules whose form may yet come.
     was_read: bool = True
@@ -55,14 +58,11 @@ class Inspection:
 
     def __init__(self, page: StampedPage) -> None:
         self.page = page
-        source, config = page.source, page.config
-        script = f"{config.paths.namespace}/loader.".encode()
-        has_script = script in source.body or any(
-            script in t for _, t in page.beyond_the_forms.insertions
-        )
+        texts = (page.source.body, *(text for _, text in page.beyond_the_forms.insertions))
+        has_script = any(page.loader_path in text for text in texts)
         self.executors = [
             Tool(tool.name, tool.description, "executor", True, tool.input_schema)
-            for tool in (executor_tools(config) if has_script else ())
+            for tool in (executor_tools(page.config) if has_script else ())
         ]
         self.forms = form_reports(page, has_script, self.executors)
         held = {form.name for form in self.forms if form.rule}
@@ -87,7 +87,7 @@ class Inspection:
             name=page.source.name,
             tools=self.tools,
             findings=[*dict.fromkeys(findings), *_coverage(self.forms)],
-            matched={rule.name for rule in page.rules} - {rule.name for rule in self.unmatched},
+            rules=page.rules,
             unmatched=self.unmatched,
             path=page.path,
             awaited={rule.name for rule in self.unmatched if _may_yet_come(rule, page, is_built)},
@@ -99,7 +99,15 @@ class Inspection:
         findings = [each for each in findings if not (self.forms and each.code == "no-forms")]
         if site and site not in page.config.own_origins:
             findings += insecure_origin(site)
-        findings += [each for each in page.stamping.findings if _is_a_fault(each, page)]
+        findings += [
+            _weighed(each, page) for each in page.stamping.findings if _is_a_fault(each, page)
+        ]
+        if any(form.was_stamped and form.has_another_stamp for form in self.forms):
+            message = (
+                "a proxy with other rules has stamped this page, which hides what these would do; "
+                "check its /path, which is read at the origin"
+            )
+            findings.append(Finding("already-stamped", "info", None, message))
         findings += page.beyond_the_forms.findings
         findings += page_findings.result_findings(page)
         is_explained = any(finding.code == "csp-blocks-script" for finding in findings)
@@ -125,13 +133,37 @@ def _is_a_fault(finding: Finding, page: StampedPage) -> bool:
     return not (finding.code == "hidden-input" and rule and rule.mode == "auto")
 
 
+def _weighed(finding: Finding, page: StampedPage) -> Finding:
+    """Many a page has its search twice, and either will do."""
+    if finding.code == "duplicate-match":
+        rule = next(rule for rule in page.stamping.taken.values() if rule.name == finding.rule)
+        preset, forms = _selecting_preset(rule), page.document.forms_matching(rule.selector)
+        if (preset and preset.kind == "search") or len(set(map(_what_it_sends, forms))) == 1:
+            return replace(finding, severity="info")
+    return finding
+
+
+def _what_it_sends(form: Element) -> Hashable:
+    fields = frozenset(
+        (each.get("name"), each.get("value") * (type_of(each) in ("hidden", "button")))
+        for each in form.controls
+        if each.get("name")
+    )
+    return form.get("action"), posts(form.node), fields
+
+
 def _may_yet_come(rule: FormRule, page: StampedPage, is_built_by_script: bool) -> bool:
     """A script may build the form, or its software shows it later, as once a cart is filled."""
     if is_built_by_script and rule.needs_script:
         return True
-    if not rule.preset or rule.selector != (preset := load_preset(rule.preset)).rule["selector"]:
-        return False
-    return bool(page.document.tree.css_first(preset.recognise))
+    preset = _selecting_preset(rule)
+    return bool(preset and page.document.tree.css_first(preset.recognise))
+
+
+def _selecting_preset(rule: FormRule) -> Preset | None:
+    """Its preset, unless it has a selector of its own."""
+    preset = load_preset(rule.preset) if rule.preset else None
+    return preset if preset and rule.selector == preset.rule["selector"] else None
 
 
 def _coverage(forms: list[FormReport]) -> Iterable[Finding]:
@@ -163,10 +195,9 @@ class Report:
 
     def note_unreached(self, rules: Iterable[FormRule]) -> None:
         """After a crawl, a rule that met no page has most likely lost it."""
-        met = {name for page in self.pages for name in page.matched}
-        met |= {rule.name for page in self.pages for rule in page.unmatched}
+        met = {id(rule) for page in self.pages for rule in page.rules}
         for rule in rules:
-            if rule.paths and rule.name not in met:
+            if rule.paths and id(rule) not in met:
                 message = (
                     f"the crawl found no page at {', '.join(rule.paths)}; correct the rule's "
                     "paths, or name such a page as a further TARGET"
@@ -175,15 +206,17 @@ class Report:
 
     def _note_unmatched(self) -> None:
         """A rule for many pages is at fault only if none of them has its form."""
-        matched = {name for page in self.pages for name in page.matched}
-        missed: dict[str, Finding] = {}
+        matched: set[int] = set()  # By identity, since rules may share a name.
+        for page in self.pages:
+            matched |= set(map(id, page.rules)).difference(map(id, page.unmatched))
+        missed: dict[int, Finding] = {}
         for page in self.pages:
             for rule in page.unmatched:
                 is_unsure = rule.dynamic or rule.name in page.awaited
                 if len(self.pages) == 1 or (page.path and page.path in _named(rule.paths)):
                     page.findings.append(_no_match(rule, "this page", is_unsure))
-                elif rule.name not in matched and (is_unsure or rule.name not in missed):
-                    missed[rule.name] = _no_match(rule, "any page checked", is_unsure)
+                elif id(rule) not in matched and (is_unsure or id(rule) not in missed):
+                    missed[id(rule)] = _no_match(rule, "any page checked", is_unsure)
         self.findings += missed.values()
 
 

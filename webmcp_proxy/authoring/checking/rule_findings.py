@@ -53,6 +53,10 @@ def own_params(rule: FormRule) -> list[Param]:
     return [param for param in rule.params if param not in _preset_alone(rule.preset).params]
 
 
+def own_submit(rule: FormRule) -> str | None:
+    return None if rule.submit == _preset_alone(rule.preset).submit else rule.submit
+
+
 def own_results(rule: FormRule) -> list[Result]:
     return [each for each in rule.results if each not in _preset_alone(rule.preset).results]
 

@@ -39,13 +39,18 @@ class FormReport:
     hazards: Hazards
     rule: FormRule | None
     name: str | None
+    was_stamped: bool = False  # By a proxy, before we read the page.
     tool: Tool | None = None
     parameters: list[Parameter] = field(default_factory=list)  # Those that the agent is offered.
     findings: list[Finding] = field(default_factory=list)
 
     @property
     def is_named_by_hand(self) -> bool:
-        """Else it has no name, or the one that a proxy gave it before we read the page."""
+        return self.has_another_stamp and not self.was_stamped
+
+    @property
+    def has_another_stamp(self) -> bool:
+        """Than its rule would give it."""
         tag, rule = self.form.element, self.rule
         stamp = rule and (rule.name, rule.description)
         return (
@@ -66,8 +71,10 @@ class FormReport:
 
 def form_reports(page: StampedPage, has_script: bool, executors: list[Tool]) -> list[FormReport]:
     reports = [
-        FormReport(form, Hazards(form), page.rule_of(form.element), page.tool_name(form.element))
-        for form in page.forms
+        FormReport(
+            form, Hazards(form), page.rule_of(tag), page.tool_name(tag), page.was_stamped(tag)
+        )
+        for form, tag in zip(page.forms, page.document.forms, strict=True)
     ]
     for owner, node in containers(page):
         inside = {form.mem_id for form in node.css("form")}
@@ -75,6 +82,12 @@ def form_reports(page: StampedPage, has_script: bool, executors: list[Tool]) -> 
         if held is None:
             form = Form(as_form(node, page.document), page.schemas)
             reports.append(FormReport(form, Hazards(form), owner, owner.name))
+            if not (owner.preset or page.container_for(owner)):
+                message = (
+                    f"{owner.selector} matches nothing until open is pressed; try it with "
+                    "webmcp-proxy call"
+                )
+                reports[-1].report("no-match", "info", message)
         elif held.name is None:
             held.rule, held.name = owner, owner.name
     names = {tool.name for tool in executors}
