@@ -1,6 +1,7 @@
 """Wires the layers into one ASGI app."""
 
 import logging
+from collections.abc import Awaitable, Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -29,11 +30,14 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("webmcp_proxy")
 
+SiteWrapper = Callable[[ASGIApp, Scope, Receive, Send], Awaitable[None]]
+
 
 class WebMCPMiddleware:
     """Stamps the pages of an ASGI app, and answers our own routes."""
 
     _app_is_the_origin = True
+    _wrapper: SiteWrapper | None = None
 
     def __init__(self, app: ASGIApp, config: Config, budgets: Budgets | None = None) -> None:
         self.app = app
@@ -46,7 +50,18 @@ class WebMCPMiddleware:
         """Use this config from the next request on. Those under way keep theirs."""
         if not isinstance(config, Config):
             raise TypeError('this takes a Config: pass load_config("webmcp.toml")')
+        self._wire(config)
+        for finding in config_findings(config):
+            log.log(logging.INFO if finding.severity == "info" else logging.WARNING, "%s", finding)
+
+    def wrap_site(self, wrapper: SiteWrapper) -> None:
+        """Put `wrapper` between us and the site, where no page is stamped yet."""
+        self._wrapper = wrapper
+        self._wire(self.config)
+
+    def _wire(self, config: Config) -> None:
         site = self._site_app(config)
+        site = partial(self._wrapper, site) if self._wrapper else site
         rewriting = partial(rewrite_pages, site, SitePages(page_rewriter(config), self.shares))
         pages = with_added_headers(rewriting, link_header(config), config.origin_trial)
         routes, exec_route = self._service_routes(config, pages)
@@ -58,8 +73,6 @@ class WebMCPMiddleware:
         # Nothing above has changed anything, so a config that fails leaves the old one whole.
         self.config, self._site, self._pages, self._namespace = config, site, pages, namespace
         self._own_routes, self._exec_route, self._script = routes, exec_route, script
-        for finding in config_findings(config):
-            log.log(logging.INFO if finding.severity == "info" else logging.WARNING, "%s", finding)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
