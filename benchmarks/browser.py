@@ -9,7 +9,7 @@ import shutil
 import statistics
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import httpx
@@ -44,7 +44,8 @@ setInterval(() => {
 }, 200);
 setInterval(() => fetch("/poll"), 500);
 </script>"""
-CALLS = 7
+CALLS = 5
+RUNS_SCRIPT = {"FunctionCall", "TimerFire", "EventDispatch", "RunMicrotasks", "v8.evaluateModule"}
 
 
 def page_of(cards, extra=""):
@@ -54,14 +55,16 @@ def page_of(cards, extra=""):
 
 @contextmanager
 def traced(browser, page, figures):
-    """Adds the longest task of the page's main thread, and the sum of all, in ms of CPU."""
-    browser.start_tracing(page=page, categories=["disabled-by-default-devtools.timeline"])
+    """Adds the main thread's longest run of script, its longest task and all tasks, in CPU ms."""
+    timeline = ["devtools.timeline", "disabled-by-default-devtools.timeline", "v8.execute"]
+    browser.start_tracing(page=page, categories=timeline)
     yield
     events = json.loads(browser.stop_tracing())["traceEvents"]
     mains = {(e["pid"], e["tid"]) for e in events if e["args"].get("name") == "CrRendererMain"}
-    tasks = [e for e in events if e["name"] == "RunTask" and (e["pid"], e["tid"]) in mains]
-    spent = [task.get("tdur", 0) / 1000 for task in tasks]
-    figures += [max(spent), sum(spent)]
+    events = [e for e in events if (e["pid"], e["tid"]) in mains and "tdur" in e]
+    scripts = [e["tdur"] / 1000 for e in events if e["name"] in RUNS_SCRIPT]
+    tasks = [e["tdur"] / 1000 for e in events if e["name"] == "RunTask"]
+    figures += [max(scripts), max(tasks), sum(tasks)]
 
 
 def loading(browser, url, has_script):
@@ -75,22 +78,55 @@ def loading(browser, url, has_script):
         with traced(browser, page, figures):
             held[0].continue_() if has_script else held[0].abort()
             page.wait_for_timeout(3000)
-    return figures
+    return figures[1:]
 
 
-def call(agent, site, tool, number):
-    """Milliseconds from the call to its final answer."""
+def by_tool(agent, tool, given):
+    answer = agent.ask(tool, **given)
+    assert answer["outcome"] in ("sent", "success"), answer
+
+
+def by_hand(agent, tool, given):
+    """The site's own time: the form is sent with no call, until its answer is in the page."""
+    agent.page.evaluate(
+        """([form, given]) => { for (const name in given) window[form][name].value = given[name];
+        setTimeout(() => window[form].requestSubmit()) }""",
+        [tool, given],
+    )
+    shown = {
+        "fetching": "out.textContent",
+        "navigating": "!window.out",
+        "search": "location.search",
+    }
+    agent.page.wait_for_function(f"{shown[tool]} && document.readyState == 'complete'", polling=10)
+
+
+def sending(agent, site, send, tool, trace=None):
+    """Milliseconds from the start to the final answer, on a page that is newly loaded."""
     agent.page.goto(site.url)
     agent.wait_until(lambda: agent.tools().get(tool, {}).get("title"))
-    agent.page.wait_for_timeout(500)
-    given = {"who": f"Visitor {number}", "email": "visitor@example.test", "text": "Hello there"}
-    started = time.perf_counter()
-    answer = agent.ask(tool, **({"q": "fern"} if tool == "search" else given))
-    spent = (time.perf_counter() - started) * 1000
-    assert answer["outcome"] in ("sent", "success"), answer
-    if tool == "search":
-        agent.page.wait_for_url("**/find?*")
+    agent.page.evaluate("sessionStorage.clear()")  # Or a write would not be sent again.
+    agent.page.wait_for_timeout(300)
+    given = {"who": "Visitor", "email": "visitor@example.test", "text": "Hello there"}
+    with trace or nullcontext():
+        started = time.perf_counter()
+        send(agent, tool, {"q": "fern"} if tool == "search" else given)
+        spent = (time.perf_counter() - started) * 1000
+        if tool == "search":
+            agent.page.wait_for_url("**/find?*")
+        agent.page.wait_for_timeout(100)  # For the answer to be drawn.
     return spent
+
+
+def row(browser, agent, site, tool):
+    """Timed without the trace, which slows the page."""
+    ways, call, hand = (by_tool, by_hand), [], []
+    times = [
+        statistics.median(sending(agent, site, way, tool) for _ in range(CALLS)) for way in ways
+    ]
+    for way, figures in zip(ways, (call, hand), strict=True):
+        sending(agent, site, way, tool, traced(browser, agent.page, figures))
+    return [*times, call[0], call[1], hand[1]]
 
 
 def main():
@@ -118,17 +154,12 @@ def main():
         agent.page.on("request", lambda request: files.add(request.url))
         for size, page in [("small", page_of(5)), ("large, busy", page_of(2000, BUSY))]:
             site.pages["/"] = page
-            print(f"A call on a {size} page: median ms to the answer")
+            print(f"A {size} page, in ms: the median to the answer, by a call and by hand;")
+            print("a call's longest run of script; the longest task, by a call and by hand")
             for tool in ("fetching", "navigating", "search"):
-                times = [call(agent, site, tool, f"{size}{n}") for n in range(CALLS)]
-                print(f"  {tool:20}{statistics.median(times):6.0f}")
+                figures = row(browser, agent, site, tool)
+                print(f"  {tool:20}{''.join(f'{each:6.0f}' for each in figures)}", flush=True)
 
-        figures = []
-        agent.page.goto(site.url)
-        agent.page.wait_for_timeout(2000)
-        with traced(browser, agent.page, figures):
-            agent.ask("fetching", who="Last")
-        print(f"The longest task of a call on the large page: {figures[0]:.0f} ms")
         for url in sorted(url for url in files if url.endswith(".js")):
             print(
                 url.rpartition("/")[2], len(gzip.compress(httpx.get(url).content)), "bytes gzipped"

@@ -1,7 +1,5 @@
 """Small pages for the tests of mode `auto`. The form #f is the tool `t`."""
 
-import time
-
 from tests.support.page_table import document
 
 RULE = """
@@ -29,16 +27,6 @@ def on_submit(code):
 
 def reply(body="", status=200, type="text/html; charset=utf-8", **headers):
     return lambda request, wire: wire.reply(body.encode(), status, headers, type)
-
-
-def unhurried(page):
-    """On a starved machine, Chromium can drop an answer whose page is replaced at once."""
-
-    def answer(request, wire):
-        time.sleep(0.25)
-        return (page if callable(page) else reply(page))(request, wire)
-
-    return answer
 
 
 def show(site, agent, body, tool="t", path="/", **pages):

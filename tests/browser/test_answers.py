@@ -46,6 +46,36 @@ def test_a_write_that_went_through_is_sent_in_the_sites_words(ask, site, after):
     assert site.posted("/post") == [{"email": ADDRESS}]
 
 
+FILLER = "<p>Some <b>text</b>." * 3000
+FAR_AWAY = """<style>.later { display: none } body:has(.done) .later { display: block }</style>
+<section><div><p class=later>Merci.</div><div id=old><p>Wait.</div><div><span id=host></span></div></section>
+<script>host.attachShadow({ mode: 'open' }).innerHTML = '<div><p>Wait.'</script>"""
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        "old.firstChild.firstChild.data = 'Merci.'",
+        "f.className = 'done'",
+        "host.shadowRoot.querySelector('p').textContent = 'Merci.'",
+    ],
+    ids=["text", "a style alone", "shadow tree"],
+)
+def test_news_is_found_far_from_the_form_on_a_long_page(site, agent, after):
+    show(site, agent, f"<main>{form()}</main>{FILLER}{FAR_AWAY}{on_submit(POST + after)}")
+    assert agent.ask("t", email=ADDRESS)["message"] == "Merci."
+
+
+def test_a_form_that_wraps_a_long_page_is_refused_by_its_fields_tip(site, agent):
+    field = f"<div>{EMAIL}<div id=tip class=error style=opacity:0><p>Déjà pris</div></div>"
+    show(
+        site,
+        agent,
+        form(field + FILLER) + on_submit(POST + "tip.style.opacity = 1; f.append('Oh')"),
+    )
+    assert agent.ask("t", email=ADDRESS)["fields"] == {"email": "Déjà pris"}
+
+
 def test_a_hint_that_is_always_red_is_no_refusal(ask):
     hints = "<span class=error>* required</span><p class=text-danger>We never share it."
     assert ask(POST, EMAIL + hints)["outcome"] == "sent"

@@ -4,7 +4,6 @@ import time
 
 import pytest
 
-from tests.browser.pages import unhurried
 from tests.conftest import CHROMIUM_FLAGS, CHROMIUM_NAMES
 from tests.support.agent import Agent
 from tests.support.page_table import document
@@ -175,10 +174,10 @@ def test_a_guard_against_double_clicks_changes_nothing(show, agent, site, guard,
     ["href=/other", """href=# onclick="history.pushState(0, '', '/other'); return false" """],
 )
 def test_leaving_ends_the_wait(show, agent, site, link):
-    site.pages["/other"] = unhurried(document(""))
+    site.pages["/other"] = site.hang  # We never stop a person's link, so its page must not win.
     show("wait", rest=f"<a {link}>Away</a>")
     call = start_waiting(agent)
-    agent.page.click("a")
+    agent.page.click("a", no_wait_after=True)
     assert "did not send" in agent.result(call)["message"]
 
 

@@ -6,7 +6,7 @@ import re
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.browser.pages import ADDRESS, RULE, form, reply, unhurried
+from tests.browser.pages import ADDRESS, RULE, form, reply
 from tests.conftest import CHROMIUM_FLAGS, CHROMIUM_NAMES
 from tests.support.page_table import document
 from tests.support.servers import run_async
@@ -31,7 +31,7 @@ def shop(site):
     site.pages = {
         "/": document(SEARCH + form()),
         "/find": document(SEARCH + form() + HITS),
-        "/post": unhurried(reply(status=303, location="/done")),
+        "/post": reply(status=303, location="/done"),
         "/done": document(SEARCH + form() + "<p role=status>Thank you."),
     }
     return site

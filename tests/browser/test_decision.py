@@ -20,7 +20,6 @@ def decide(internals, evidence, is_read=False):
 @pytest.mark.parametrize(
     ("evidence", "outcome"),
     [
-        (FAILED | {"isLeaving": True}, "loading"),
         (FAILED, "unknown"),
         (FAILED | SUCCESS, "unknown"),
         (FAILED | MARKS, "unknown"),
@@ -58,6 +57,7 @@ def test_the_outcome_of_a_write(internals, evidence, outcome):
         (OK | SUCCESS, "success"),
         (FAILED | {"hits": {}}, "error"),
         ({"request": {}, "isTimedOut": True}, "error"),
+        (OK | SUCCESS | {"isSearchBroken": True}, "error"),
         (OK | WORDS, "sent"),
         ({}, "error"),
     ],

@@ -130,18 +130,54 @@ def test_a_late_handler_cannot_send_the_form_for_the_person(site, agent):
     assert agent.result(call)["outcome"] == "sent"
 
 
+# Sends `text` to `url` in each way that a script has, and with each kind of body.
+EVERY_WAY = """
+const method = 'POST', ignore = () => {}, bytes = new TextEncoder().encode(text), data = new FormData();
+for (const pair of new URLSearchParams(text)) data.append(...pair);
+for (const body of [text, data, new URLSearchParams(text), new Blob([text]), bytes, bytes.buffer]) {
+  fetch(new URL(url, location), { method, body }).catch(ignore);
+  fetch(new Request(url, { method, body })).catch(ignore);
+  fetch(new Request(url), { method, body }).catch(ignore);
+  navigator.sendBeacon(url, body);
+  const xhr = new XMLHttpRequest(); xhr.open(method, url); xhr.send(body);
+}"""
+SIZES = "<select name=size><option>a<option>b</select>"
+
+
+def on_change(code):
+    return script(f"document.onchange = () => {{ {code} }}")
+
+
 @pytest.mark.parametrize(
-    "send",
+    ("page", "url"),
     [
-        "fetch(f.action, { method: 'POST', body: new FormData(f) }).catch(() => {})",
-        "const x = new XMLHttpRequest(); x.open('POST', '/post'); x.send('s=' + value)",
+        (form(SIZES), "/post"),
+        (form(SIZES, "method=post action=/post#done"), "/post"),
+        (form(SIZES, "method=post"), "/"),
+        (form(SIZES, "method=post action=/post data-hx-put=/other"), "/other"),
+        (form(SIZES, "", "<button formmethod=post formaction=/post>Send</button>"), "/post"),
     ],
-    ids=["fetch", "xhr"],
+    ids=["action", "fragment", "no action", "htmx", "the button's"],
 )
-def test_a_change_handler_cannot_send_the_form_by_script(sent, send):
-    assert sent(form(f'<select name=s onchange="{send}"><option>a<option>b</select>'), s="b") == [
-        "s=b"
-    ]
+def test_a_change_handler_cannot_send_the_form_by_script(site, agent, page, url):
+    show(site, agent, page + on_change(f"const url = '{url}', text = 'size=b'; {EVERY_WAY}"))
+    agent.ask("t", size="b")
+    assert [each.body for each in site.origin.requests if each.method == "POST"] == [b"size=b"]
+
+
+def test_a_change_handler_cannot_send_a_write_that_uses_get(site, agent):
+    send = "fetch('/post?size=b').catch(() => {}); fetch('/post?stock')"
+    show(site, agent, form(SIZES, "action=/post") + on_change(send))
+    agent.ask("t", size="b")
+    assert [each.target for each in site.requests_to("/post")] == ["/post?stock", "/post?size=b"]
+
+
+def test_a_change_handler_can_ask_its_server_about_one_field(site, agent):
+    ask = on_change(f"const url = '/post', text = 'size=b'; {EVERY_WAY}")
+    show(site, agent, form(SIZES + EMAIL) + ask)
+    assert agent.ask("t", size="b")["outcome"] == "sent"
+    agent.wait_until(lambda: len(site.requests_to("/post")) == 31)
+    assert all(b"size" in each.body for each in site.requests_to("/post"))
 
 
 def test_an_editor_leaves_hidden_inputs_alone(sent):

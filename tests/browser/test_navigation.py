@@ -5,18 +5,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from tests.browser.pages import (
-    ADDRESS,
-    EMAIL,
-    POST,
-    RULE,
-    form,
-    on_submit,
-    reply,
-    script,
-    show,
-    unhurried,
-)
+from tests.browser.pages import ADDRESS, EMAIL, POST, RULE, form, on_submit, reply, script, show
 from tests.support.page_table import document
 
 RULES = f"""
@@ -45,7 +34,7 @@ def go(site, agent, **pages):
 
 def test_the_next_page_gives_the_answer(site, agent):
     thanks = document(MENU.format("New entry") + "<main><h1>Danke</h1><p hidden>Fehler</main>")
-    call = go(site, agent, post=unhurried(reply(status=303, location="/done")), done=thanks)
+    call = go(site, agent, post=reply(status=303, location="/done"), done=thanks)
     first = agent.answer(call)["output"]
     assert (first["outcome"], "form_result" in first["message"]) == ("loading", True)
     expected = {"outcome": "sent", "message": "Danke", "url": f"{site.url}/done", "untrusted": True}
@@ -96,7 +85,7 @@ def test_a_missing_page_after_another_sites_redirect_is_no_refusal(site, agent):
         site,
         agent,
         page,
-        post=unhurried(reply(status=303, location=f"{site.url}/gone")),
+        post=reply(status=303, location=f"{site.url}/gone"),
         gone=reply(document("No"), 404),
     )
     agent.start("t", {"email": ADDRESS})
@@ -114,11 +103,20 @@ def test_another_button_that_brings_the_form_back_is_no_sending(site, agent):
     assert agent.result(call)["outcome"] == "unknown"
 
 
-@pytest.mark.parametrize("tag", ["", "enctype=multipart/form-data", "accept-charset=iso-8859-1"])
-def test_the_request_is_the_one_that_a_persons_click_makes(site, agent, tag):
+@pytest.mark.parametrize(
+    ("tag", "button"),
+    [
+        ("method=post", ""),
+        ("method=post enctype=multipart/form-data", ""),
+        ("method=post accept-charset=iso-8859-1", ""),
+        ("", "formmethod=post formenctype=multipart/form-data"),
+        ("method=post", "formmethod=get"),
+    ],
+)
+def test_the_request_is_the_one_that_a_persons_click_makes(site, agent, tag, button):
     fields = "<textarea name=text></textarea><input type=hidden name=_charset_><input type=file name=none>"
     page = form(
-        fields, f"method=post action=/post {tag}", "<button id=go name=op value=1>Send</button>"
+        fields, f"action=/post {tag}", f"<button id=go name=op value=1 {button}>Send</button>"
     )
     extra = script(
         "document.addEventListener('formdata', (event) => event.formData.append('more', 1))"
@@ -129,18 +127,16 @@ def test_the_request_is_the_one_that_a_persons_click_makes(site, agent, tag):
     show(site, agent, page + extra)
     agent.page.fill("textarea", "é\nb")
     agent.page.click("#go")
-    agent.page.wait_for_url("**/post")
-    ours, theirs = (re.sub(rb"Boundary\w+", b"", each.body) for each in site.requests_to("/post"))
+    agent.page.wait_for_url("**/post*")
+    ours, theirs = (
+        (each.method, each.target, re.sub(rb"Boundary\w+", b"", each.body))
+        for each in site.requests_to("/post")
+    )
     assert ours == theirs
 
 
 def test_a_later_page_cannot_use_the_note(site, agent):
-    call = go(
-        site,
-        agent,
-        post=unhurried(reply(status=303, location="/beyond")),
-        beyond=document("Thanks"),
-    )
+    call = go(site, agent, post=reply(status=303, location="/beyond"), beyond=document("Thanks"))
     assert agent.answer(call)["output"]["outcome"] == "loading"
     agent.page.wait_for_url("**/beyond")
     show(site, agent, form())
@@ -191,6 +187,17 @@ def test_a_wizard_on_the_server(site, agent):
     answer = agent.result(call)
     assert (answer["outcome"], answer["message"]) == ("pending", "We will give you a call.")
     assert site.posted("/steps")[1:] == [{"email": ADDRESS}, {"area": "40"}]
+
+
+def test_a_wizards_last_step_is_not_sent_twice(site, agent):
+    step = "if (two.hidden) return [one.hidden, two.hidden] = [true, false];"
+    fields = f"<div id=one>{EMAIL}</div><div id=two hidden><input name=area></div>"
+    show(site, agent, form(fields) + on_submit(step + POST + "f.append('Danke')"))
+    assert agent.ask("t", email=ADDRESS)["outcome"] == "continue"
+    agent.wait_until(lambda: "area" in str(agent.tools()))
+    assert agent.ask("t", area="40")["message"] == "Danke"
+    assert agent.ask("t", area="40")["message"].startswith("Nothing was sent now")
+    assert site.posted("/post") == [{"email": ADDRESS, "area": "40"}]
 
 
 def test_the_person_is_not_left_with_a_button_that_our_value_disabled(site, agent):

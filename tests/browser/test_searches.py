@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.browser.pages import RULE, on_submit, reply, script, show, unhurried
+from tests.browser.pages import RULE, on_submit, reply, script, show
 from tests.support.page_table import document
 
 RULES = RULE + "autosubmit = true\n"
@@ -23,12 +23,8 @@ LIST = f"<ul>{each('<li><a href=/{n}>{title}</a>')}</ul>"
 @pytest.fixture
 def search(site, agent):
     def run(page, words="fern", start=BOX):
-        show(
-            site,
-            agent,
-            MENU + start,
-            find=unhurried(page if callable(page) else document(MENU + BOX + page)),
-        )
+        found = page if callable(page) else document(MENU + BOX + page)
+        show(site, agent, MENU + start, find=found)
         return agent.start("t", {"q": words})
 
     return run
@@ -87,6 +83,45 @@ def test_a_search_that_fails_may_be_retried(search, agent):
     answer = agent.result(search(reply(document(LIST), 500)))
     assert (answer["outcome"], "may be retried" in answer["message"]) == ("error", True)
     assert agent.ask("t", q="fern")["outcome"] == "error"
+
+
+def test_a_search_in_doubt_does_not_lock_its_tool(search, site, agent):
+    post = "out.innerHTML = await (await fetch('/find', { method: 'POST', body: q.value })).text()"
+    page = BOX + "<div id=out></div>" + on_submit(post)
+    assert agent.result(search(reply(status=500), start=page))["outcome"] == "unknown"
+    site.pages["/find"] = LIST
+    assert agent.ask("t", q="tree")["on_this_page"] == 2
+
+
+@pytest.mark.parametrize(
+    ("files", "shown", "outcome"),
+    [
+        (["/search/search_index.json"], "Preparing the search", "error"),
+        (["/search/search_index.json"], LIST, "success"),
+        (["/searchindex.json", "/searchindex.js"], "Brak", "sent"),
+        (["/search/suggestions.js"], "Brak", "sent"),
+    ],
+    ids=["missing", "found anyway", "second try", "another file"],
+)
+def test_a_search_whose_index_did_not_load(search, site, agent, files, shown, outcome):
+    site.pages["/searchindex.js"] = "{}"
+    load = script(
+        f"const loading = Promise.all({files}.map(async (each) => (await fetch(each)).text()))"
+    )
+    page = (
+        BOX
+        + "<div id=out></div>"
+        + load
+        + on_submit(f"await loading; await fetch('/find?q=fern'); out.innerHTML = '{shown}'")
+    )
+    assert agent.result(search(reply(), start=page))["outcome"] == outcome
+
+
+@pytest.mark.parametrize(("digest", "outcome"), [("20523", "error"), ("NEXT_REDIRECT", "sent")])
+def test_an_exception_that_react_streams_under_status_200(search, agent, digest, outcome):
+    page = BOX + on_submit("await (await fetch('/find?q=fern')).text(); f.outerHTML = '<p>Hoppla'")
+    answer = agent.result(search(reply(f'0:["$L5"]\n5:E{{"digest":"{digest}"}}\n'), start=page))
+    assert (answer["outcome"], "Hoppla" in answer["message"]) == (outcome, True)
 
 
 def test_a_search_that_goes_straight_to_its_only_hit(search, site, agent):

@@ -54,7 +54,7 @@ export class FormTool {
     }
     while (this.running) {
       const { call, cancellation, canBeCancelled, done } = this.running;
-      if (call.step == "awaitPerson" && !canBeCancelled) cancellation.abort();
+      if (call.awaitsPerson && !canBeCancelled) cancellation.abort();
       if (!cancellation.signal.aborted) return calls.refuse(rule, "Another call is running.");
       await done;
     }
@@ -65,8 +65,8 @@ export class FormTool {
     const cancellation = new AbortController();
     if (signal?.aborted) cancellation.abort();
     signal?.addEventListener("abort", () => cancellation.abort());
-    const call = new calls.Call(rule, Object.fromEntries(entries), cancellation.signal);
-    const done = call.run().finally(() => {
+    const call = { rule, input: Object.fromEntries(entries), signal: cancellation.signal };
+    const done = calls.run(call).finally(() => {
       this.running = undefined;
       startTimer(this.onIdle);
     });

@@ -53,9 +53,8 @@ export function offerResultOfLastPage(): void {
   if (!isOurNavigation || rule?.name != note.write.tool) return;
   const lost = { tool: rule.name, outcome: "unknown", message: settings.unknown };
   offerResult(
-    loadCalls().then(
-      (calls) => calls.answerOnArrival(rule, note),
-      () => lost,
-    ),
+    loadCalls()
+      .then((calls) => calls.answerOnArrival(rule, note))
+      .catch(() => lost),
   );
 }

@@ -81,6 +81,10 @@ interface Document {
   };
 }
 
+interface NavigateEvent {
+  sourceElement?: Element | null;
+}
+
 interface Navigation {
   activation?: { from: NavigationHistoryEntry | null };
 }

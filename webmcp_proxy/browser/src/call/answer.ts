@@ -2,6 +2,7 @@
 
 import { NOTHING_SENT } from "../messages";
 import { cut } from "../page/text";
+import { settings } from "../settings";
 import type { Outcome } from "./decide";
 
 const BUDGET = 1390; // With what a client wraps around it, an answer fits 1,500 characters.
@@ -40,12 +41,24 @@ export function answerOf(
   return fitted(Object.fromEntries(present) as unknown as Answer);
 }
 
+export const listed = (fields: Map<string, string>): string =>
+  [...fields].map((pair) => pair.join(": ")).join("; ");
+
+export const failureOf = (status = 0): string =>
+  status >= 400 ? `The site answered with status ${status}.` : "";
+
 /** We refuse the call ourselves, before anything is sent. */
 export function refusal(tool: string, reason: string | Map<string, string>): Answer {
   const fields = typeof reason == "string" ? undefined : reason;
-  const text = fields ? [...fields].map((pair) => pair.join(": ")).join("; ") : reason;
+  const text = fields ? listed(fields) : reason;
   return answerOf(tool, "error", { message: cut(`${NOTHING_SENT} ${text}`, 500), fields });
 }
+
+/** We cannot tell what came of it. */
+export const lostAnswer = (tool: string, reads: boolean): Answer =>
+  reads
+    ? answerOf(tool, "error", { message: settings.mayRetry })
+    : answerOf(tool, "unknown", { message: settings.unknown });
 
 /** As Python's json.dumps would write it. */
 const sizeOf = (answer: Answer) =>

@@ -4,8 +4,6 @@ export type Outcome = "loading" | "unknown" | "success" | "pending" | "error" | 
 
 export interface Evidence {
   isRead: boolean;
-  /** The submit began a navigation. */
-  isLeaving?: boolean;
 
   /** The form's own request. Status 0 means that no answer came; none, that we cannot read it. */
   request?: { status?: number; isRedirected?: boolean };
@@ -20,6 +18,8 @@ export interface Evidence {
   result?: { outcome: "success" | "pending" | "error"; namesStatus?: boolean };
   hasResults?: boolean;
   hits?: object;
+  /** Nothing was found, and there is a sign other than a status that the search did not run. */
+  isSearchBroken?: boolean;
   /** The result is an empty list, as a page shows before its hits come. */
   mayYetBeFilled?: boolean;
   /** Error marks that are tied to the form. */
@@ -35,7 +35,6 @@ export interface Evidence {
 }
 
 export function decide(evidence: Evidence): Outcome {
-  if (evidence.isLeaving) return "loading";
   return evidence.isRead ? decideRead(evidence) : decideWrite(evidence);
 }
 
@@ -58,7 +57,7 @@ const objects = (it: Evidence) =>
 
 function decideRead(it: Evidence): Outcome {
   const status = it.request?.status;
-  const hasFailed = it.isTimedOut || status === 0 || (status ?? 0) >= 400;
+  const hasFailed = it.isTimedOut || it.isSearchBroken || status === 0 || (status ?? 0) >= 400;
   if (it.result && (!hasFailed || it.result.namesStatus)) return it.result.outcome;
   if (hasFailed) return "error";
   if (it.hits) return "success";

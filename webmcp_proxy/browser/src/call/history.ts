@@ -3,8 +3,7 @@
 import { MESSAGES } from "../messages";
 import { withoutFragment } from "../page/address";
 import { hashOf, load, save } from "../platform/storage";
-import { settings } from "../settings";
-import { type Answer, answerOf, fitted, refusal } from "./answer";
+import { type Answer, fitted, refusal } from "./answer";
 
 const MEMORY_MS = 600_000;
 
@@ -61,10 +60,6 @@ export function answerFromHistory({ tool, input }: Write): Answer | undefined {
   );
   return isInDoubt ? refusal(tool, MESSAGES.locked) : undefined;
 }
-
-/** Until we know better. The page may be gone before we do. */
-export const recordSending = (write: Write): void =>
-  record(write, answerOf(write.tool, "unknown", { message: settings.unknown }));
 
 /** Without an answer, the write is forgotten. */
 export function record(write: Write, answer?: Answer): void {

@@ -2,5 +2,5 @@
 
 import "../main"; // So that the build puts all that both need into the first file.
 
-export { Call, refuse } from "./call";
+export { type Call, refuse, run } from "./call";
 export { answerOnArrival } from "./next_page";

@@ -1,10 +1,10 @@
 // Which of a rule's configured results has come about.
 
-import { type Exchange, inSight, mayHold, readResult, saysItsText } from "../page/results";
+import { type Exchange, mayHold, readResult } from "../page/results";
 import { textOf } from "../page/text";
 import type { Reading } from "./answer";
 
-const MOST_SEARCHED = 5000;
+export const MOST_SEARCHED = 5000;
 
 export interface Match {
   outcome: Result["outcome"];
@@ -12,31 +12,27 @@ export interface Match {
   reading: Reading;
 }
 
-interface Happenings {
-  exchange: Exchange;
+/** A page as it stands after a request. */
+interface Aftermath extends Exchange {
+  page: Document;
+  /** It is another page than the form's. */
   hasMoved: boolean;
-  hasStatus: boolean;
-  newText: string;
-  isNews(element: Element, result: Result): boolean;
+  newText(): string;
+  /** What a result's selector gives, without what is stale. */
+  select(selector: string, result: Result): Element[];
 }
 
-export function matchingResult(rule: Rule, it: Happenings): Match | undefined {
-  for (const result of rule.results) {
-    if (!mayHold(result, it.exchange, location.href)) continue;
-    const namesStatus = result.status.length > 0;
-    const matches = result.selector
-      ? inSight(result.selector).filter((each) => it.isNews(each, result))
-      : undefined;
+export function matchingResult({ results }: Rule, it: Aftermath): Match | undefined {
+  for (const result of results) {
+    if (!mayHold(result, it, it.page.URL)) continue;
+    const { outcome, selector, text } = result;
+    const namesStatus = !!result.status[0];
+    const matches = selector ? it.select(selector, result) : undefined;
     const hasHappened = matches
       ? matches[0]
-      : result.text || it.hasMoved || ((namesStatus || result.method) && it.hasStatus);
-    const text = () => (matches ? textOf(...matches) : it.newText).slice(0, MOST_SEARCHED);
-    if (hasHappened && saysItsText(result, result.text ? text() : "")) {
-      return {
-        outcome: result.outcome,
-        namesStatus,
-        reading: readResult(result, document, matches),
-      };
-    }
+      : text || it.hasMoved || ((namesStatus || result.method) && it.status);
+    const words = () => (matches ? textOf(...matches).slice(0, MOST_SEARCHED) : it.newText());
+    if (hasHappened && (!text || RegExp(text, "isu").test(words())))
+      return { outcome, namesStatus, reading: readResult(result, it.page, matches) };
   }
 }

@@ -1,18 +1,16 @@
 // What a page newly shows: the text that was not there before.
 
-import { isInMain, isInMenu, isNotice, mayBeNotice, type Tone, toneOf } from "../page/notices";
-import { type Line, linesOf } from "../page/text";
+import { CONTROLS } from "../form/form";
+import { isInMain, isInMenu, isNotice, type Tone, toneOf } from "../page/notices";
+import { type PageLine, pageLines } from "../page/page_lines";
 import { isInSight } from "../page/visibility";
-import { all, ancestry, closest, contains, groupBy, matches, parentOf } from "../platform/dom";
-import { hashOf } from "../platform/storage";
-
+import { all, ancestry, closest, contains, countInside, matches, parentOf } from "../platform/dom";
 import type { Before } from "./sight";
 
 const MOST_NEAR = 1000;
 const MOST_LINES = 300; // More than an answer has room for, many times over.
 
-export interface Remark extends Line {
-  hash: number;
+export interface Remark extends PageLine {
   isNear: boolean;
   isNotice: boolean;
   tone?: Tone;
@@ -22,7 +20,7 @@ export interface News {
   /** The new text that bears most on the form. */
   fresh: Remark[];
   /** All that is new, for a result's `text` to be looked for in. */
-  everything: Line[];
+  everything: PageLine[];
   /** Old text that stands by the form, or that our last answer gave. */
   standing: Remark[];
 }
@@ -30,10 +28,10 @@ export interface News {
 const ANNOUNCED = "[role=alert],[role=status]";
 
 /** A message may wait, folded or faded out. To ask that of every line would take too long. */
-function pageLines(isNear: (element: Element) => boolean): Line[] {
-  const waits = ({ element }: Line) =>
-    (mayBeNotice(element) || isNear(element)) && !isInSight(element) && !isOnlyAnnounced(element);
-  return linesOf(document.body, { standsAlone: mayBeNotice }).filter((line) => !waits(line));
+function shownLines(near: Set<Element>): PageLine[] {
+  const waits = ({ element, mayBeNotice }: PageLine) =>
+    (mayBeNotice || near.has(element)) && !isInSight(element) && !isOnlyAnnounced(element);
+  return pageLines(near).filter((line) => !waits(line));
 }
 
 const isOnlyAnnounced = (element: Element) => {
@@ -42,30 +40,33 @@ const isOnlyAnnounced = (element: Element) => {
 };
 
 export const shownText = (place: HTMLElement): number[] =>
-  pageLines(nearTo(place)).map(({ text }) => hashOf(text));
+  shownLines(nearTo(place)).map(({ hash }) => hash);
 
-/** Tells whether an element is in the form, in what wraps it, or right beside it. */
-export function nearTo(place?: HTMLElement): (element: Element) => boolean {
-  const [target] = all(":target");
-  if (!place) return (element) => !!target && contains(target, element);
-  const wrappers = ancestry(place, 3);
-  const main = wrappers.findIndex((each, at) => at && matches(each, "main,[role=main],:has(main)"));
-  const siblings = all(":scope>:not(script,style,link)", parentOf(place) ?? place);
-  const at = siblings.indexOf(place);
-  const beside = siblings.slice(Math.max(0, at - 2), at + 3);
-  const parts = [(main < 0 ? wrappers : wrappers.slice(0, main)).at(-1), ...beside, target];
-  // What holds a great deal is the page's content, even if it happens to stand beside the form.
-  const near = new Set<Element>([place, ...all("*", place)]);
-  for (const part of parts) {
-    const inside = part ? [part, ...all("*", part)] : [];
-    if (inside.length < MOST_NEAR) for (const each of inside) near.add(each);
+/** What holds a great deal is the page's content, even if it happens to stand beside the form. */
+const isSmall = (part: Element) => countInside(part) < MOST_NEAR;
+
+/** The elements in the form, in what wraps it, right beside it, and at the address's fragment. */
+function nearTo(place?: HTMLElement): Set<Element> {
+  const parts = all(":target");
+  if (place) {
+    const wrappers = ancestry(place, 3);
+    const main = wrappers.findIndex(
+      (each, at) => at && matches(each, "main,[role=main],:has(main)"),
+    );
+    const siblings = all(":scope>:not(script,style,link)", parentOf(place) ?? place);
+    const at = siblings.indexOf(place);
+    parts.push(...(main < 0 ? wrappers : wrappers.slice(0, main)).slice(-1), place);
+    parts.push(...siblings.slice(Math.max(0, at - 2), at + 3));
+    // Some sites put the whole page in one form.
+    if (!isSmall(place)) parts.push(...all(CONTROLS, place).flatMap((each) => ancestry(each, 3)));
   }
-  return (element) => near.has(element) && !isInAnotherForm(element, place);
+  const near = [...new Set(parts)].filter(isSmall).flatMap((part) => [part, ...all("*", part)]);
+  return new Set(near.filter((each) => !isInAnotherForm(each, place)));
 }
 
-function isInAnotherForm(element: Element, place: Element): boolean {
+function isInAnotherForm(element: Element, place?: Element): boolean {
   const form = closest(element, "form");
-  return !!form && !contains(form, place) && !contains(place, form);
+  return !!form && !!place && !contains(form, place) && !contains(place, form);
 }
 
 /** `place` is the form, or what held it. `saidBefore` has the hashes of our last answer's lines. */
@@ -74,15 +75,15 @@ export function readNews(
   place: HTMLElement | undefined,
   saidBefore: number[],
 ): News {
-  const isNear = nearTo(place);
-  const earlier = groupBy(before.text, (hash) => hash);
-  const lines = pageLines(isNear)
-    .filter(({ text }) => /\p{L}/u.test(text))
-    .map((line) => ({ ...line, hash: hashOf(line.text) }));
-  const present = groupBy(lines, ({ hash }) => hash);
-  const isNew = ({ hash }: { hash: number }) =>
-    present.get(hash)!.length > (earlier.get(hash)?.length ?? 0);
-  const remark = (line: (typeof lines)[0]): Remark => ({
+  const near = nearTo(place);
+  const isNear = (element: Element) =>
+    near.has(element) || (!!place && contains(place, element) && !isInAnotherForm(element, place));
+  const lines = shownLines(near).filter(({ text }) => /\p{L}/u.test(text));
+  const gained = new Map<number, number>();
+  for (const { hash } of lines) gained.set(hash, (gained.get(hash) ?? 0) + 1);
+  for (const hash of before.text) gained.set(hash, (gained.get(hash) ?? 0) - 1);
+  const isNew = ({ hash }: PageLine) => gained.get(hash)! > 0;
+  const remark = (line: PageLine): Remark => ({
     ...line,
     isNear: isNear(line.element),
     isNotice: isNotice(line.element),
@@ -99,7 +100,7 @@ export function readNews(
   const remarks = ends
     .map(remark)
     // The count of a search's hits may stand in the form that sorts them.
-    .filter(({ element }) => before.searchWords ?? !(place && isInAnotherForm(element, place)));
+    .filter(({ element }) => before.searchWords ?? !isInAnotherForm(element, place));
   const inSight = remarks.filter(({ element }) => isInSight(element));
   const hasMain = inSight.some(({ element }) => isInMain(element));
   const tiers = [
@@ -115,11 +116,11 @@ export function readNews(
     // What only a screen reader is told, and notices that a theme puts in its header.
     everything
       .slice(0, MOST_LINES)
-      .map(remark)
-      .filter(({ element }) => closest(element, ANNOUNCED)),
+      .filter(({ element }) => closest(element, ANNOUNCED))
+      .map(remark),
   ];
   const standing = lines
-    .filter((line) => !isNew(line) && (saidBefore.includes(line.hash) || isNear(line.element)))
+    .filter((line) => !isNew(line) && (saidBefore.includes(line.hash) || near.has(line.element)))
     .slice(0, MOST_LINES)
     .map(remark)
     .filter(

@@ -3,12 +3,15 @@
 import { MESSAGES, NOTHING_SENT } from "../messages";
 import { type Activity, MOST_BUSY_MS } from "../page/activity";
 import { withoutFragment } from "../page/address";
+import { readAhead } from "../page/page_lines";
 import { cut } from "../page/text";
-import { now, sleep } from "../platform/scope";
+import { now, POLL_MS, type Scope, sleep } from "../platform/scope";
 import { settings } from "../settings";
-import { type Answer, answerOf } from "./answer";
+import { type Answer, answerOf, failureOf, listed } from "./answer";
 import { decide, type Evidence, patienceFor, workToAwait } from "./decide";
+import { hasSearchFailed } from "./failed_search";
 import { recordSaid } from "./history";
+import { hitsOn } from "./search_hits";
 import { type Before, type InPlace, look, type Sight } from "./sight";
 import type { Traffic } from "./traffic";
 
@@ -20,8 +23,8 @@ export interface Scene {
   activity: Activity;
   inPlace?: InPlace;
   traffic(): Traffic & { objection?: string };
-  /** True once there is no point in waiting. */
-  isOver(): boolean;
+  /** Once it has ended, there is no point in waiting. */
+  scope: Scope;
 }
 
 type Findings = Sight & Omit<Evidence, "result" | "hits" | "refusal"> & Traffic;
@@ -34,27 +37,31 @@ export async function awaitAnswer(scene: Scene): Promise<Answer | undefined> {
   let lookedAt = 0;
   let lookedFor = "";
   for (;;) {
-    await sleep(15);
-    if (scene.isOver()) return undefined;
+    await sleep(POLL_MS);
+    await readAhead();
+    if (scene.scope.hasEnded) return undefined;
     const traffic = scene.traffic();
     const { request } = traffic;
     const isOpen = !!request && !request.endedAt;
     const isLate = now() - startedAt > rule.timeout * 1000;
     const waited = now() - Math.max(startedAt, request?.endedAt ?? 0);
     const mayBeAtWork = waited < MOST_BUSY_MS;
-    if (!isLate && (isOpen || (mayBeAtWork && activity.isChanging))) continue;
+    if (!isLate && (isOpen || (mayBeAtWork && activity.isChanging()))) continue;
 
-    const state = `${activity.version} ${request?.endedAt}`;
-    if (!sight || state != lookedFor || now() - lookedAt > RELOOK_MS) {
-      sight = look(rule, before, traffic, scene.inPlace);
-      [lookedAt, lookedFor] = [now(), state];
-    }
-    const findings = findingsFrom(sight, traffic, scene);
+    // Taken now, with the traffic, as the page goes on while we look for hits.
     const awaited = {
       nothing: false,
       "short timers": mayBeAtWork && activity.hasTimers(),
-      "all work": activity.hasTimers(true) || (!request && activity.isLoading),
+      "all work": activity.hasTimers(true) || (!request && activity.isLoading()),
     };
+    const state = `${activity.version()} ${request?.endedAt}`;
+    if (!sight || state != lookedFor || now() - lookedAt > RELOOK_MS) {
+      sight = look(rule, before, traffic, scene.inPlace);
+      if (before.searchWords && !sight.result)
+        sight.hits = await hitsOn(document, before, !!request);
+      [lookedAt, lookedFor] = [now(), state];
+    }
+    const findings = findingsFrom(sight, traffic, scene);
     if (isLate || (waited >= patienceFor(findings) && !awaited[workToAwait(findings)])) {
       recordSaid(rule.name, sight.lines);
       return answerFrom(findings, scene);
@@ -86,7 +93,9 @@ function findingsFrom(sight: Sight, traffic: Traffic, { rule, before, inPlace }:
 
 function answerFrom(findings: Findings, { rule, before }: Scene): Answer {
   const { result, hits, refusal, isRead, request } = findings;
-  const outcome = decide(findings);
+  const isSearchBroken =
+    !(hits ?? result?.reading)?.on_this_page && hasSearchFailed(request?.reply);
+  const outcome = decide({ ...findings, isSearchBroken });
   const words = [findings.objection, findings.words].filter(Boolean).join(" ");
   const url =
     withoutFragment(location.href) == withoutFragment(before.url) ? undefined : location.href;
@@ -99,17 +108,18 @@ function answerFrom(findings: Findings, { rule, before }: Scene): Answer {
   }
   if (outcome == "success") return answerOf(rule.name, outcome, { ...hits, url });
 
-  const failure =
-    (request?.status ?? 0) >= 400 ? `The site answered with status ${request!.status}.` : "";
+  const failure = failureOf(request?.status);
   const quoted = words && `The page shows: ${cut(words)}`;
-  const listed = fields && [...fields].map((pair) => pair.join(": ")).join("; ");
   const sentences = {
     unknown: [settings.unknown, failure, quoted],
     continue: [MESSAGES.continue, quoted],
     sent: [words || (isRead ? MESSAGES.searched : MESSAGES.sent)],
     error: isRead
       ? [settings.mayRetry, failure, quoted]
-      : [findings.mayHaveLeft ? "" : NOTHING_SENT, words || listed || failure || MESSAGES.refused],
+      : [
+          findings.mayHaveLeft ? "" : NOTHING_SENT,
+          words || (fields && listed(fields)) || failure || MESSAGES.refused,
+        ],
   }[outcome as string]!;
   const message = sentences.filter(Boolean).join(" ");
   return answerOf(rule.name, outcome, { message, fields, url, untrusted: !!words });

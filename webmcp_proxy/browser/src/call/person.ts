@@ -1,12 +1,10 @@
 // Waiting for the person to send a form.
 
-import { type Forward, forwardOf, strays } from "../form/buttons";
-
+import { forwardOf, strays } from "../form/buttons";
 import { findForm } from "../form/find";
 import type { Form } from "../form/form";
 import { contains, setAttribute } from "../platform/dom";
 import { nextTask, now, Scope, sleep } from "../platform/scope";
-
 import type { Submission } from "./submission";
 
 const MOST_WAIT_MS = 600_000;
@@ -14,19 +12,18 @@ const MOST_WAIT_MS = 600_000;
 /** Gives nothing if the person will not send the form. */
 export async function awaitPerson(
   form: Form,
-  forward: Forward,
   watch: () => Submission,
   signal: AbortSignal,
 ): Promise<Submission | undefined> {
   const scope = new Scope();
   const current = () => findForm(form.rule) ?? form;
   let submission: Submission | undefined;
-  showWaiting(scope, form, forward);
+  showWaiting(scope, form);
 
   const sending = await new Promise<Submission | undefined>((resolve) => {
     const begin = () => {
       submission ??= watch();
-      void submission.departure.then(() => submission && resolve(submission));
+      void submission.ending.then(() => submission && resolve(submission));
       return submission;
     };
     const forget = () => {
@@ -91,9 +88,10 @@ export async function awaitPerson(
 }
 
 /** The marks are for a site's styles, and for whatever stands in for the person in a test. */
-function showWaiting(scope: Scope, { root }: Form, { button }: Forward): void {
+function showWaiting(scope: Scope, form: Form): void {
+  const { button } = forwardOf(form);
   for (const [element, mark] of [
-    [root, "data-webmcp-waiting"],
+    [form.root, "data-webmcp-waiting"],
     [button, "data-webmcp-submit"],
   ] as const) {
     if (!element) continue;

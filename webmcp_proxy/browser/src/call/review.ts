@@ -9,6 +9,7 @@ import { MESSAGES } from "../messages";
 import { isShown } from "../page/visibility";
 import { all, boxOf, matches } from "../platform/dom";
 import { markedFields } from "./refusal";
+import { refuseAny, Refused } from "./refused";
 
 const CAPTCHA =
   "iframe:is([src*=captcha],[src*=turnstile]):not([src*=invisible]),[data-sitekey]:not(button,input,[data-size=invisible])";
@@ -18,10 +19,7 @@ const CAPTCHA_TOKEN = "[name*=captcha-response],[name*=turnstile-response]";
 export const askFor = (fields: Field[], reason: string): Faults =>
   new Map(fields.map(({ name, label }) => [name, `${reason} (${label || name})`]));
 
-export function review(
-  form: Form,
-  forward: Forward,
-): "agent" | "person" | { refusal: string | Faults } {
+export function review(form: Form, forward: Forward): "agent" | "person" {
   const { rule } = form;
   const { button, candidates, isStep } = forward;
   const fields = fieldsOf(form);
@@ -29,15 +27,15 @@ export function review(
   const missing = offered(fields).filter(
     (field) => field.isRequired && field.kind != "list" && isEmpty(valueOf(field)),
   );
-  if (missing[0]) return { refusal: askFor(missing, "required") };
-  if (rule.submit && !button && !candidates[0]) return { refusal: MESSAGES.noButton };
+  refuseAny(askFor(missing, "required"));
+  if (rule.submit && !button && !candidates[0]) throw new Refused(MESSAGES.noButton);
   // The page holds our own values against us, so waiting for the person would not help.
   if (button && isDisabled(button) && markedFields(offered(fields))[0]) return "agent";
 
   const isThePersons = rule.mode == "auto" && needsPerson(form, forward);
   if (!(rule.autosubmit || isStep) || forward.isUnsure || isThePersons) return "person";
-  const refusal = browsersComplaints(form, fields, button);
-  return refusal.size ? { refusal } : "agent";
+  refuseAny(browsersComplaints(form, fields, button));
+  return "agent";
 }
 
 /** Whether something is left to do that is not the agent's to do. */

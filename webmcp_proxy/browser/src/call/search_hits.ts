@@ -22,7 +22,11 @@ export function searchWordsIn(input: Input): string[] {
 }
 
 /** The list that a search has led to, on this page or a fetched one. */
-export function hitsOn(page: Document, before: Before, wasAsked: boolean): Reading | undefined {
+export async function hitsOn(
+  page: Document,
+  before: Before,
+  wasAsked: boolean,
+): Promise<Reading | undefined> {
   const words = before.searchWords ?? [];
   const earlier = new Set(before.text);
   const search: Search = { words, wasAsked, wasShown: (text) => earlier.has(hashOf(text)) };
@@ -44,6 +48,6 @@ export function hitsOn(page: Document, before: Before, wasAsked: boolean): Readi
     !/search|[“„«"]/i.test(pathname + page.title + heading);
   const hits = isTheHit
     ? { items: [{ title: cut(heading), url: page.URL }], on_this_page: 1 }
-    : findHits(page, search);
+    : await findHits(page, search);
   return hits && { ...hits, untrusted: true };
 }

@@ -6,17 +6,15 @@ import { findForm } from "../form/find";
 import { CONTROLS, type Control, type Form } from "../form/form";
 import { isPlainlyASearch } from "../form/search";
 import { isEmpty, valueOf } from "../form/values";
-
+import { inSight } from "../page/results";
 import { cut, joined, linesOf } from "../page/text";
 import { isInSight, isShown } from "../page/visibility";
-import { all, closest, groupBy, isConnected, matches } from "../platform/dom";
-
+import { all, closest, isConnected, matches, unique } from "../platform/dom";
 import type { Reading } from "./answer";
 import { lastSaid } from "./history";
-import { type Match, matchingResult } from "./matching";
+import { type Match, matchingResult, MOST_SEARCHED } from "./matching";
 import { readNews, type Remark, shownText } from "./news";
 import { findRefusal, markedFields } from "./refusal";
-import { hitsOn } from "./search_hits";
 import type { Traffic } from "./traffic";
 
 const BAD_NEWS = /^(err(ors?)?|fail(ed|ure)?|invalid|refused|rejected|denied)$/i;
@@ -53,6 +51,7 @@ export interface Sight {
   /** The hashes of their lines. */
   lines: number[];
   result?: Match;
+  /** Looked for afterwards, as that may take several tasks. */
   hits?: Reading;
   refusal?: { fields: Map<string, string>; isFresh: boolean };
   hasNews: boolean;
@@ -115,15 +114,15 @@ export function look(rule: Rule, before: Before, traffic: Traffic, inPlace?: InP
     !!repeated[0] &&
     linesOf(element).some(({ text }) => repeated.some((each) => text.includes(each.text)));
   const result = matchingResult(rule, {
-    exchange: {
-      method: request?.method || (before.searchWords ? "GET" : "POST"),
-      status: request?.status,
-    },
+    page: document,
+    method: request?.method || (before.searchWords ? "GET" : "POST"),
+    status: request?.status,
     hasMoved: !inPlace || location.href != before.url,
-    hasStatus: !!request?.status,
-    newText: joined([...news.everything, ...repeated]),
-    isNews: (element, { items }) =>
-      !inPlace || inPlace.isFresh(element) || isRepeated(element) || (!!items && wentThrough),
+    newText: () => joined([...news.everything, ...repeated]).slice(0, MOST_SEARCHED),
+    select: (selector, { items }) =>
+      inSight(selector).filter(
+        (each) => !inPlace || inPlace.isFresh(each) || isRepeated(each) || (items && wentThrough),
+      ),
   });
   const button = form && forwardOf(form).button;
   const soundsGood = fresh.some(({ tone }) => tone == "success");
@@ -134,10 +133,9 @@ export function look(rule: Rule, before: Before, traffic: Traffic, inPlace?: InP
       ({ element }) => all("button", closest(element, DIALOG) ?? element).filter(isShown)[1],
     );
   return {
-    words: cut([...groupBy(remarks, ({ text }) => text).keys()].join(" "), MOST_WORDS),
+    words: cut(unique(remarks.map(({ text }) => text)).join(" "), MOST_WORDS),
     lines: remarks.map(({ hash }) => hash),
     result,
-    hits: before.searchWords && !result ? hitsOn(document, before, !!request) : undefined,
     refusal,
     hasNews: !!fresh[0],
     soundsGood,

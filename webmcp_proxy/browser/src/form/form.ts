@@ -18,6 +18,10 @@ export const CONTROLS =
 
 export const isChoice = (control: Control): boolean => /^(radio|checkbox)$/.test(control.type);
 
+/** What `target`, `action` or `method` is when this button sends the form. */
+export const settingOf = (form: Element | null, name: string, button?: Element | null): string =>
+  (button && attribute(button, "form" + name)) || (form ? attribute(form, name) : "");
+
 export class Form {
   /** The <form> that sends it, if there is one. */
   readonly element: HTMLFormElement | null;
@@ -41,12 +45,8 @@ export class Form {
     });
   }
 
-  /** What `target`, `action` or `method` is when this button sends the form. */
   setting(name: string, button?: Element | null): string {
-    return (
-      (button && attribute(button, "form" + name)) ||
-      (this.element ? attribute(this.element, name) : "")
-    );
+    return settingOf(this.element, name, button);
   }
 
   /** What stays the same from one step of a form to the next. */

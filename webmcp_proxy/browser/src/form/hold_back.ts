@@ -1,14 +1,16 @@
 // Keeping the page's own handlers from sending a form while we fill it.
 
 import { decoded, parseUrl } from "../page/address";
-import { replaceXhrSend } from "../page/requests";
-import { attribute, closest } from "../platform/dom";
+import { type Outgoing, replaceSenders, withBody } from "../page/requests";
+import { attribute, attributeNames, closest } from "../platform/dom";
 import { cancel, Scope } from "../platform/scope";
-import { SUBMITS } from "./buttons";
+import { forwardOf, SUBMITS } from "./buttons";
 import { CONTROLS, type Form, isChoice } from "./form";
+import { isRead } from "./search";
 
 // A list may be drawn as a button, and we do press that.
 const SENDERS = `:is(${SUBMITS}):not([role],[aria-haspopup],[role=listbox] *)`;
+const HTMX_WRITE = /hx-(post|put|patch)$/;
 
 export function holdBack(scope: Scope, form?: Form): void {
   if (form) holdBackRequests(scope, form);
@@ -27,26 +29,38 @@ export function holdBack(scope: Scope, form?: Form): void {
  * dependent list, or whether a value is valid, and that must go on.
  */
 function holdBackRequests(scope: Scope, form: Form): void {
-  const address =
-    attribute(form.root, "hx-post") ||
-    form.setting("action") ||
-    (/post/i.test(form.setting("method")) ? location.href : "");
+  const { button } = forwardOf(form);
+  const posts = /post/i.test(form.setting("method", button));
+  const addresses = [
+    ...attributeNames(form.root).map((name) => HTMX_WRITE.test(name) && attribute(form.root, name)),
+    form.setting("action", button) || (posts && location.href),
+  ].flatMap((each) => (each && parseUrl(each)?.href) || []);
   const names = form
     .all(CONTROLS)
     .filter((each) => each.name && !isChoice(each) && !each.disabled && each.type != "hidden");
-  const isTheForm = (method = "GET", url: unknown, body: unknown) => {
-    const text = body instanceof FormData ? [...body.keys()].join() : decoded(String(body));
-    const isOwnAddress = address && parseUrl(String(url))?.href == parseUrl(address)?.href;
-    return isOwnAddress && !/^get$/i.test(method) && names.every(({ name }) => text.includes(name));
-  };
-  scope.replace(window as Window, "fetch", (fetch, [url, options]) =>
-    isTheForm(options?.method, url, options?.body)
-      ? Promise.reject(AbortSignal.abort().reason)
-      : fetch(),
-  );
-  replaceXhrSend(scope, (send, xhr, method, url, body) => {
-    if (!isTheForm(method, url, body)) return send();
-    for (const type of ["abort", "loadend"]) xhr.dispatchEvent(new ProgressEvent(type));
+  const writesByGet = !posts && !isRead(form);
+
+  function unlessTheForm<T>(request: Outgoing, send: () => T, drop: () => T) {
+    const { method, url } = request;
+    const isGet = method == "GET";
+    const bare = (address: string) => address.replace(isGet ? /[?#].*/ : /#.*/, "");
+    const query = url.split("?")[1];
+    if ((isGet && !(writesByGet && query)) || !addresses.map(bare).includes(bare(url)))
+      return send();
+    const decide = (text: string) =>
+      names.every(({ name }) => text.includes(name)) ? drop() : send();
+    return isGet ? decide(decoded(query!)) : withBody(request, decide);
+  }
+
+  replaceSenders(scope, {
+    fetch: (send, request) =>
+      unlessTheForm(request, send, () => Promise.reject(AbortSignal.abort().reason)),
+    xhr: (send, request, xhr) =>
+      unlessTheForm(request, send, () => {
+        for (const type of ["abort", "loadend"]) xhr.dispatchEvent(new ProgressEvent(type));
+      }),
+    // True, or the page would try another way.
+    beacon: (send, request) => !!unlessTheForm(request, send, () => true),
   });
 }
 

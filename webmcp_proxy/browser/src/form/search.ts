@@ -11,8 +11,8 @@ const PERSONAL = /^(email|tel|password|file|textarea)$/;
 /** A read may be sent again and again, so any doubt means no. */
 export function isPlainlyASearch(form: Form): boolean {
   const { root } = form;
-  const controls = form.all(CONTROLS);
   if (matches(root, POSTS) || form.all(POSTS)[0]) return false;
+  const controls = form.all(CONTROLS);
   if (controls.some((control) => PERSONAL.test(control.type))) return false;
   return (
     controls.some(

@@ -2,6 +2,7 @@
 
 import { all, ancestry, attribute, closest, contains, groupBy, matches } from "../platform/dom";
 import { namesOf, parentOf, tagOf, unique } from "../platform/dom";
+import { pauseIfDue } from "../platform/scope";
 import { decoded, parseUrl, withoutFragment } from "./address";
 import { isInMain, isInMenu } from "./notices";
 import { cut, textOf } from "./text";
@@ -14,7 +15,7 @@ const NOTHING_FOUND =
   /\b(no|0|zero) (\w+ )?(results?|match\w*|hits|items|products|posts)\b|nothing (was )?(found|match)|nichts gefunden|not (match|find)|\b(keine? (\w+ )?(treffer|ergebnis)|aucun résultat|sin resultados|nessun risultato|geen resultaten)/i;
 const HEADING = "h1,h2,h3,h4,h5,h6,[class*=title i]";
 const ROW = "li,article,tr,dt,[role=option],[role=listitem]";
-const MOST_LINKS = 3000;
+const MOST_MEMBERS = 3000;
 const SAMPLE = 20; // Rows by which a list is judged. No answer has room for more.
 
 export interface Search {
@@ -36,25 +37,34 @@ interface List extends Hits {
   score: number;
 }
 
-export function findHits(page: Document, search: Search): Hits | undefined {
+export async function findHits(page: Document, search: Search): Promise<Hits | undefined> {
   const saysNothingFound =
     all("[class*=no-result],[class*=noresult],[class*=not-found]", page).some(isShown) ||
     all("h1,h2,h3,p,[role=status],[role=alert]", page)
       .slice(0, 200)
       .some((each) => NOTHING_FOUND.test(each.textContent) && isShown(each) && !closest(each, ROW));
-  const judge = (groups: Map<string, HTMLElement[]>) =>
-    [...groups.values()]
-      .flatMap((members) => listOf(members, search, saysNothingFound) ?? [])
-      .sort((a, b) => b.score - a.score)[0];
-
   const shapeOf = shapes();
   const isFit = fitness();
-  const links = all<HTMLAnchorElement>("a[href]", page)
-    .filter((link) => isFit(link) && leadsToAHit(link, page, search))
-    .slice(0, MOST_LINKS);
+
+  async function bestList(css: string, mayBeAHit: (member: HTMLElement) => boolean) {
+    const members = [];
+    for (const each of all(css, page)) {
+      if (isFit(each) && mayBeAHit(each) && members.push(each) == MOST_MEMBERS) break;
+      await pauseIfDue();
+    }
+    let best: List | undefined;
+    for (const alike of groupBy(members, shapeOf).values()) {
+      await pauseIfDue();
+      const list = listOf(alike, search, saysNothingFound);
+      if (list && list.score > (best?.score ?? -1)) best = list;
+    }
+    return best;
+  }
+
   // A list that a script fills in place may have no links.
-  const bareRows = () => all(ROW, page).filter((row) => isFit(row) && !all("a,th", row)[0]);
-  const best = judge(groupBy(links, shapeOf)) ?? judge(groupBy(bareRows(), shapeOf));
+  const best =
+    (await bestList("a[href]", hitTest(page, search))) ??
+    (await bestList(ROW, (row) => !all("a,th", row)[0]));
   if (!best) return undefined;
   const next = all<HTMLAnchorElement>("a[rel~=next],a.next,.next>a", page).find(isShown)?.href;
   return { items: best.items, on_this_page: best.on_this_page, next };
@@ -111,14 +121,17 @@ function shapes(): (element: HTMLElement) => string {
 }
 
 /** Not to this page, nor to the same search in another order or on another page. */
-function leadsToAHit(link: HTMLAnchorElement, page: Document, { words }: Search): boolean {
-  const url = parseUrl(link.href);
+function hitTest(page: Document, { words }: Search): (link: HTMLElement) => boolean {
   const here = new URL(page.URL);
-  if (!url || !/^https?:/.test(url.protocol) || withoutFragment(url.href) == page.URL) return false;
-  const repeatsTheSearch = [...here.searchParams].some(
-    ([name, value]) => mentions(value, words) && url.searchParams.has(name),
-  );
-  return !(url.pathname == here.pathname && repeatsTheSearch);
+  const searched = [...here.searchParams].filter(([, value]) => mentions(value, words));
+  return (link) => {
+    const url = parseUrl((link as HTMLAnchorElement).href);
+    if (!url || !/^https?:/.test(url.protocol) || withoutFragment(url.href) == page.URL)
+      return false;
+    return !(
+      url.pathname == here.pathname && searched.some(([name]) => url.searchParams.has(name))
+    );
+  };
 }
 
 /** The largest part of the page that has this link of the list and no other. */

@@ -7,13 +7,20 @@ import { decoded, parseUrl, withoutFragment } from "./address";
 const MOST_TEXT = 200_000;
 const STREAM_MS = 2000; // An answer that is still coming after this long may never end.
 
+/** A request as the page asks for it. */
+export interface Outgoing {
+  /** Empty if we cannot tell. */
+  method: string;
+  url: string;
+  /** Decoded. Some bodies cannot be read at once. */
+  body: string | Promise<string>;
+}
+
 export interface Request {
-  /** Empty if we learned of the request only when it had ended. */
   method: string;
   url: string;
   /** The address and the body, decoded. */
   content: string;
-  startedAt: number;
   endedAt?: number;
   /** 0 if no answer came. Left out if the answer cannot be read. */
   status?: number;
@@ -21,160 +28,149 @@ export interface Request {
   reply?: string;
 }
 
-export type Ending = Pick<Request, "status" | "isRedirected" | "reply">;
+type Ending = Pick<Request, "status" | "isRedirected" | "reply">;
 
-const readable = (text: string) =>
-  decoded(text.slice(0, MOST_TEXT)).replace(/\\u([\da-f]{4})/gi, (_, code) =>
+export interface Requests {
+  all: Request[];
+  /** Gives the function to call when it has ended. */
+  begin(outgoing: Outgoing): (ending: Ending, isDone?: boolean) => void;
+}
+
+const readable = (text: unknown) =>
+  decoded(String(text ?? "").slice(0, MOST_TEXT)).replace(/\\u([\da-f]{4})/gi, (_, code) =>
     String.fromCharCode(parseInt(code, 16)),
   );
 
-async function bodyText(body: unknown): Promise<string> {
-  if (body instanceof FormData) return [...body].join();
-  if (body instanceof Blob) return body.slice(0, MOST_TEXT).text();
-  if (ArrayBuffer.isView(body)) return new TextDecoder().decode(body);
-  return String((await body) ?? "");
+/** A `Request` of the browser's, from whichever window. */
+const isWhole = (target: unknown): target is globalThis.Request => "bodyUsed" in Object(target);
+
+function bodyText(body: unknown): Outgoing["body"] {
+  if (body instanceof FormData) return readable([...body]);
+  if (body instanceof ArrayBuffer || ArrayBuffer.isView(body))
+    return readable(new TextDecoder().decode(body as ArrayBuffer));
+  const slow = body instanceof Blob ? body.slice(0, MOST_TEXT) : isWhole(body) && body.clone();
+  return slow ? slow.text().then(readable, () => "") : readable(body);
 }
 
-export function replaceXhrSend(
+export const outgoing = (method: string, address: unknown, body?: unknown): Outgoing => ({
+  method: String(method).toUpperCase(),
+  url: parseUrl(String(address))?.href ?? "",
+  body: safely(() => bodyText(body)) ?? "",
+});
+
+/** At once, if the body is there. */
+export const withBody = <T>({ body }: Outgoing, use: (text: string) => T): T | Promise<T> =>
+  typeof body == "string" ? use(body) : body.then(use);
+
+/** Stands in for each way by which a script sends a body over HTTP. */
+export function replaceSenders(
   scope: Scope,
-  standIn: (
-    send: () => void,
-    xhr: XMLHttpRequest,
-    method: string,
-    url: unknown,
-    body: unknown,
-  ) => void,
+  standIns: {
+    fetch(send: () => Promise<Response>, request: Outgoing): unknown;
+    xhr(send: () => void, request: Outgoing, xhr: XMLHttpRequest): void;
+    beacon(send: () => boolean, request: Outgoing): unknown;
+  },
 ): void {
+  scope.replace(window as Window, "fetch", (send, [target, options]) => {
+    const whole = isWhole(target) ? target : undefined;
+    const method = options?.method ?? whole?.method ?? "GET";
+    return standIns.fetch(send, outgoing(method, whole?.url ?? target, options?.body ?? whole));
+  });
   const opened = new WeakMap<XMLHttpRequest, [method: string, url: unknown]>();
   scope.replace(XMLHttpRequest.prototype, "open", (open, [method, url], xhr) => {
     opened.set(xhr, [method, url]);
     return open();
   });
   scope.replace(XMLHttpRequest.prototype, "send", (send, [body], xhr) =>
-    standIn(send, xhr, ...(opened.get(xhr) ?? ["POST", ""]), body),
+    standIns.xhr(send, outgoing(...(opened.get(xhr) ?? ["POST", ""]), body), xhr),
+  );
+  // With no method, so that the beacons of analytics never count as writes.
+  scope.replace(navigator, "sendBeacon", (send, [url, data]) =>
+    standIns.beacon(send, outgoing("", url, data)),
   );
 }
 
-export class Requests {
-  readonly all: Request[] = [];
+/** How the request for a window's page ended. */
+export function arrivalOf(timing?: Performance): Ending {
+  const [entry] = (timing?.getEntriesByType("navigation") ?? []) as PerformanceNavigationTiming[];
+  return { status: entry?.responseStatus || undefined, isRedirected: !!entry?.redirectCount };
+}
 
-  constructor(
-    private scope: Scope,
-    private onEnd: () => void,
-  ) {
-    this.watchFetch();
-    this.watchXhr();
-    this.watchOtherChannels();
-  }
-
-  /** Gives the function to call when it has ended. */
-  begin(
-    method: string,
-    address: unknown,
-    body?: unknown,
-  ): (ending: Ending, isWhole?: boolean) => void {
-    const url = parseUrl(String(address))?.href ?? "";
-    const request: Request = {
-      method: method.toUpperCase(),
-      url,
-      content: readable(url),
-      startedAt: now(),
-    };
-    this.all.push(request);
-    bodyText(body).then(
-      (text) => (request.content += " " + readable(text)),
-      () => {},
-    );
-    return (ending, isWhole = true) => {
+export function watchRequests(scope: Scope, onEnd: () => void): Requests {
+  const all: Request[] = [];
+  const begin: Requests["begin"] = (asked) => {
+    const { method, url } = asked;
+    const request: Request = { method, url, content: readable(url) };
+    all.push(request);
+    withBody(asked, (text) => (request.content += " " + text));
+    return (ending, isDone = true) => {
       if (request.endedAt) return;
       Object.assign(request, ending);
-      if (!isWhole) return;
+      if (!isDone) return;
       request.endedAt = now();
-      this.onEnd();
+      onEnd();
     };
-  }
+  };
 
-  private watchFetch(): void {
-    this.scope.replace(window as Window, "fetch", (fetch, [target, options]) => {
-      const end = safely(() => {
-        const whole = typeof target == "object" && "url" in target ? target : undefined;
-        const body = options?.body ?? whole?.clone().text();
-        return this.begin(options?.method ?? whole?.method ?? "GET", whole?.url ?? target, body);
-      });
-      const pending = fetch();
+  replaceSenders(scope, {
+    fetch(send, request) {
+      const end = begin(request);
+      const pending = send();
       const read = async (response: Response) => {
         const status = response.type == "opaqueredirect" ? 302 : response.status || undefined;
-        const ending = { status, isRedirected: response.redirected };
-        end?.(ending, false);
-        startTimer(() => end?.(ending), STREAM_MS);
         // The page has the status even if it then drops the body.
-        end?.({
-          ...ending,
-          reply: await response
-            .clone()
-            .text()
-            .catch(() => ""),
-        });
+        end({ status, isRedirected: response.redirected }, false);
+        startTimer(() => end({}), STREAM_MS);
+        end({ reply: await response.clone().text() });
       };
-      pending.then(read, () => end?.({ status: 0 })).catch(() => end?.({}));
+      pending.then(read, () => end({ status: 0 })).catch(() => end({}));
       return pending;
-    });
-  }
-
-  private watchXhr(): void {
-    const { scope } = this;
-    replaceXhrSend(scope, (send, xhr, method, url, body) => {
-      const end = safely(() => this.begin(method, url, body));
+    },
+    xhr(send, request, xhr) {
+      const end = begin(request);
       const ending = () => ({
         status: xhr.status,
-        isRedirected: xhr.responseURL != withoutFragment(parseUrl(String(url))?.href ?? ""),
+        isRedirected: xhr.responseURL != withoutFragment(request.url),
       });
       // The page may go elsewhere from its own handler, before the request has quite ended.
-      scope.listen(xhr, "readystatechange", () => xhr.status && end?.(ending(), false));
+      scope.listen(xhr, "readystatechange", () => xhr.status && end(ending(), false));
       scope.listen(xhr, "loadend", () => {
         const { response } = xhr;
         const reply = typeof response == "string" ? response : JSON.stringify(response);
-        end?.({ ...ending(), reply });
+        end({ ...ending(), reply });
       });
       try {
-        return send();
+        send();
       } catch (error) {
-        end?.({ status: 0 }); // A synchronous request fails with no event.
+        end({ status: 0 }); // A synchronous request fails with no event.
         throw error;
       }
-    });
-  }
+    },
+    beacon: (send, request) => (begin(request)({}), send()),
+  });
 
-  /** These give us no answer to read, but they show that something left the page. */
-  private watchOtherChannels(): void {
-    const { scope } = this;
-    const note = (url: unknown, data: unknown) => safely(() => this.begin("", url, data)({}));
-    scope.replace(navigator, "sendBeacon", (send, [url, data]) => (note(url, data), send()));
-    scope.replace(
-      WebSocket.prototype,
-      "send",
-      (send, [data], { url }) => (note(url, data), send()),
-    );
-    scope.replace(Worker.prototype, "postMessage", (post, [data]) => {
-      note(
-        "worker:",
-        safely(() => JSON.stringify(data)),
-      );
-      return post();
-    });
-    // A library may have taken hold of `fetch` before we could stand in for it.
-    const since = now();
-    const observer = new PerformanceObserver((list) => {
-      for (const entry of list.getEntries() as PerformanceResourceTiming[]) {
-        const isKnown = this.all.some(({ url }) => url == entry.name);
-        const mayCarryData = /fetch|xmlhttp/.test(entry.initiatorType) || entry.name.includes("?");
-        if (entry.startTime < since || isKnown || !mayCarryData) continue;
-        if (entry.name.includes(settings.namespace + "/")) continue;
-        const isRedirected = entry.redirectEnd > 0;
-        this.begin("", entry.name)({ status: entry.responseStatus || undefined, isRedirected });
-      }
-    });
-    observer.observe({ type: "resource" });
-    scope.atEnd(() => observer.disconnect());
-  }
+  // Like a beacon, these give us no answer to read, but they show that something left the page.
+  const note = (url: string, data: unknown) => begin(outgoing("", url, data))({});
+  scope.replace(WebSocket.prototype, "send", (send, [data], { url }) => (note(url, data), send()));
+  scope.replace(Worker.prototype, "postMessage", (post, [data]) => {
+    const text = safely(() => JSON.stringify(data));
+    note("worker:", text);
+    return post();
+  });
+
+  // A library may have taken hold of `fetch` before we could stand in for it.
+  const since = now();
+  const observer = new PerformanceObserver((list) => {
+    for (const entry of list.getEntries() as PerformanceResourceTiming[]) {
+      const isKnown = all.some(({ url }) => url == entry.name);
+      const mayCarryData = /fetch|xmlhttp/.test(entry.initiatorType) || entry.name.includes("?");
+      if (entry.startTime < since || isKnown || !mayCarryData) continue;
+      if (entry.name.includes(settings.namespace + "/")) continue;
+      const isRedirected = entry.redirectEnd > 0;
+      begin(outgoing("", entry.name))({ status: entry.responseStatus || undefined, isRedirected });
+    }
+  });
+  observer.observe({ type: "resource" });
+  scope.atEnd(() => observer.disconnect());
+  return { all, begin };
 }

@@ -34,9 +34,6 @@ export function mayHold(result: Result, { method, status = 200 }: Exchange, url:
   );
 }
 
-export const saysItsText = (result: Result, text: string): boolean =>
-  !result.text || RegExp(result.text, "isu").test(text);
-
 /** `matches` are those of the result's selector, if it has one. */
 export function readResult(result: Result, page: Document, matches?: Element[]): Reading {
   const roots = matches ? outermost(matches) : [page];

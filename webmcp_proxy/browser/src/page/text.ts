@@ -19,6 +19,8 @@ interface Options {
   /** Inline elements that make a line of their own. */
   standsAlone?: (element: Element) => boolean;
   isRead?: (element: Element) => boolean;
+  /** For a reader that knows a block's lines already. */
+  linesOfBlock?: (element: Element) => Line[];
 }
 
 export const tidy = (text: string): string =>
@@ -29,23 +31,28 @@ export function cut(text: string, most = MAX_TEXT): string {
   return letters.length > most ? letters.slice(0, most - 1).join("") + "…" : text;
 }
 
-export function linesOf(root: Element, { standsAlone, isRead = isShown }: Options = {}): Line[] {
+export function linesOf(root: Element, options: Options = {}): Line[] {
+  const {
+    standsAlone,
+    isRead = isShown,
+    linesOfBlock = (each) => linesOf(each, options),
+  } = options;
   const lines: Line[] = [];
   let text = "";
 
-  function endLine(block: Element) {
+  function endLine() {
     const tidied = text && tidy(text);
-    if (tidied) lines.push({ text: tidied, element: block });
+    if (tidied) lines.push({ text: tidied, element: root });
     text = "";
   }
 
-  function read(parent: Element, block: Element) {
+  function read(parent: Element) {
     const shadow = shadowOf(parent);
-    if (shadow) readChildren(shadow, block);
-    readChildren(parent, block, tagOf(parent) == "details" && !matches(parent, "[open]"));
+    if (shadow) readChildren(shadow);
+    readChildren(parent, tagOf(parent) == "details" && !matches(parent, "[open]"));
   }
 
-  function readChildren(parent: Node, block: Element, isFolded = false) {
+  function readChildren(parent: Node, isFolded = false) {
     for (let node = firstChildOf(parent); node; node = nextNodeOf(node)) {
       const type = nodeTypeOf(node);
       if (type == Node.TEXT_NODE && !isFolded) text += (node as Text).data;
@@ -53,17 +60,16 @@ export function linesOf(root: Element, { standsAlone, isRead = isShown }: Option
       const child = node as Element;
       const tag = tagOf(child);
       if (UNREAD.test(tag) || !isRead(child)) continue;
-      if (INLINE.test(tag) && !standsAlone?.(child)) read(child, block);
+      if (INLINE.test(tag) && !standsAlone?.(child)) read(child);
       else {
-        endLine(block);
-        read(child, child);
-        endLine(child);
+        endLine();
+        for (const line of linesOfBlock(child)) lines.push(line);
       }
     }
   }
 
-  if (!UNREAD.test(tagOf(root))) read(root, root);
-  endLine(root);
+  if (!UNREAD.test(tagOf(root))) read(root);
+  endLine();
   return lines;
 }
 

@@ -61,18 +61,19 @@ function isLaidAway(
   element: Element,
   around: Element,
 ): boolean {
+  const isMoved = /absolute|fixed/.test(style.position) || style.transform != "none";
+  const cutsOff = each != element && /hidden|clip/.test(style.overflowX);
+  if (!isMoved && !cutsOff) return false;
   const box = boxOf(each);
   const inner = boxOf(element);
   const outer = boxOf(around);
   const page = boxOf(document.documentElement);
-  const isMoved = /absolute|fixed/.test(style.position) || style.transform != "none";
   const isOffThePage =
     box.right < Math.min(outer.left, page.left) ||
     box.bottom < Math.min(outer.top, page.top) ||
     box.left >= Math.max(outer.right, page.right) ||
     box.top > outer.bottom + innerHeight + FAR;
-  const isCutOff =
-    /hidden|clip/.test(style.overflowX) && (inner.left >= box.right || inner.right <= box.left);
+  const isCutOff = cutsOff && (inner.left >= box.right || inner.right <= box.left);
   const isShrunk = style.transform != "none" && box.width * box.height < 2;
-  return (isMoved && isOffThePage) || (each != element && isCutOff) || isShrunk;
+  return (isMoved && isOffThePage) || isCutOff || isShrunk;
 }

@@ -50,6 +50,10 @@ export function all<T extends Element = HTMLElement>(css: string, root: Node = d
   return [...prototype.querySelectorAll.call(root, css)] as T[];
 }
 
+/** Without the options of lists, which are never read as text. */
+export const countInside = (root: Element): number =>
+  element.querySelectorAll.call(root, ":not(option)").length;
+
 /** The elements that an attribute such as `aria-controls` lists. */
 export const referencedBy = (owner: Element, name: string): HTMLElement[] =>
   attribute(owner, name)

@@ -16,8 +16,20 @@ export const nextTask = (): Promise<unknown> =>
     port2.postMessage(0);
   });
 
+const SLICE_MS = 8;
+let pauseAt = 0;
+
+/** For long work to await often, so that it never holds the page up. */
+export async function pauseIfDue(): Promise<void> {
+  if (now() < pauseAt) return;
+  await nextTask();
+  pauseAt = now() + SLICE_MS;
+}
+
+export const POLL_MS = 8;
+
 /** Gives what the condition gave, which is falsy if the time ran out. */
-export async function until<T>(condition: () => T, mostMs: number, everyMs = 15): Promise<T> {
+export async function until<T>(condition: () => T, mostMs: number, everyMs = POLL_MS): Promise<T> {
   const deadline = now() + mostMs;
   for (;;) {
     const value = condition();

@@ -1,0 +1,15 @@
+// Signs that a search has failed, though its own request ended well or it made none.
+
+// A static site searches in the browser, through a file that Sphinx, MkDocs and others name so.
+const INDEX_FILE = /search[-_]?index[^/]*\.js/i;
+// React streams a server's exception as a row of an answer that has begun with status 200.
+const STREAMED_ERROR = /^\w+:E\{"digest":"\d/m;
+
+export function hasSearchFailed(reply = ""): boolean {
+  const loads = (performance.getEntriesByType("resource") as PerformanceResourceTiming[]).filter(
+    ({ name }) => INDEX_FILE.test(name),
+  );
+  // A page may try one file, and then another.
+  const lacksIndex = !!loads[0] && loads.every(({ responseStatus }) => responseStatus >= 400);
+  return lacksIndex || STREAMED_ERROR.test(reply);
+}
