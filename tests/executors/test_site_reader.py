@@ -67,13 +67,10 @@ def test_a_value_cannot_change_the_host(rig):
     assert rig.targets == rig.other.requests == []
 
 
-@pytest.mark.parametrize(
-    ("status", "method"), [(301, "GET"), (302, "GET"), (303, "GET"), (307, "POST"), (308, "POST")]
-)
-def test_only_some_redirects_repeat_a_post(rig, status, method):
-    rig.start({"/api": redirect("/b", status), "/b": OK}, tools=[tool(method="POST")]).data()
-    second = rig.origin.requests[1]
-    assert (second.method, second.body) == (method, b"{}" if method == "POST" else b"")
+def test_a_post_to_an_address_that_has_moved_is_no_success(rig):
+    rig.start({"/api": redirect("/api/", 301), "/api/": OK}, tools=[tool(method="POST")])
+    assert failure(rig.call()) == (502, "internal", False)
+    assert rig.targets == ["/api"]
 
 
 def test_the_sites_public_name_stands_for_the_origin(rig):

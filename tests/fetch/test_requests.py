@@ -118,7 +118,7 @@ def test_a_redirect_is_read_as_a_browser_reads_it(respx_mock, location, target):
     assert (reply.url, reply.body) == (target, b"here")
 
 
-@pytest.mark.parametrize(("status", "body"), [(301, b""), (303, b""), (307, b"1"), (308, b"1")])
+@pytest.mark.parametrize(("status", "body"), [(302, b""), (303, b""), (307, b"1"), (308, b"1")])
 def test_only_some_redirects_repeat_a_post(respx_mock, status, body):
     respx_mock.post(URL).respond(status, headers={"location": "/b"})
     second = respx_mock.route(path="/b")

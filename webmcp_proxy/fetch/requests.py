@@ -46,6 +46,9 @@ async def open_url(
                     if reply.status not in _REDIRECTS or not most_redirects:
                         yield reply
                         return
+                if reply.status == 301 and json_body is not None:
+                    # A GET of the new address would succeed, though the input never got there.
+                    raise FetchError("bad_redirect", "the site has moved the address of this POST")
                 link, redirect = response.headers.get("location"), reply
                 json_body = json_body if reply.status in (307, 308) else None
                 request = _request(resolved(link, reply.url), json_body) if link else None
