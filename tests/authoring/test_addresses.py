@@ -103,6 +103,12 @@ def test_a_policy_allows_the_local_address_where_it_allows_the_site(source, loca
     assert policy.decode() == f"script-src {source}{local}; img-src 'none'"
 
 
+@given(st.lists(st.sampled_from([" ", "," * 30, "," * 70])))
+def test_each_address_is_found_however_near_the_next(gaps):
+    site, local = ("".join(each + gap for gap in gaps).encode() for each in (SITE, LOCAL))
+    assert (MAP.to_local(site), MAP.to_site(local)) == (local, site)
+
+
 def percent(text):
     return quote(text, safe="")
 

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 
 from webmcp_proxy.config import Origin
@@ -10,14 +11,20 @@ from webmcp_proxy.urls import hostname_of, is_loopback
 # What a visitor may send back stays as it is, and so does what identifies a feed's items.
 _TAG_REST = rb"""(?:[^<>"']|"[^"]*+"|'[^']*+')*+"""
 _KEPT = (
-    rb"<input(?![^<>]*\sformaction\b)\s%s|<(?:option|guid)\b[^<]*+"
-    rb"|<textarea\b.*?(?:</textarea|</script|\Z)" % _TAG_REST  # A script may only mention one.
+    rb"input(?![^<>]*\sformaction\b)\s%s|(?:option|guid)\b[^<]*+"
+    rb"|textarea\b.*?(?:</textarea|</script|\Z)" % _TAG_REST  # A script may only mention one.
 )
-_HASHED = rb"<script\b[^>]*+>.*?(?:</script|\Z)|<style\b[^>]*+>.*?(?:</style|\Z)"
+_HASHED = rb"script\b.*?(?:</script|\Z)|style\b.*?(?:</style|\Z)"
+_FLAGS = re.IGNORECASE | re.DOTALL
+_KEPT_MARKUP = re.compile(b"(<(?:%s))" % _KEPT, _FLAGS)
+_KEPT_WITH_CODE = re.compile(b"(<(?:%s|%s))" % (_KEPT, _HASHED), _FLAGS)
 # Some templates escape every sign in an attribute.
 _SHOWN_COLON, _SHOWN_SLASH = rb"(?::|&#x3A;|&#58;)", rb"(?:\\{0,7}/|&#x2F;|&#47;)"
 _POLICY_SOURCE = re.compile(rb"(?<=\s)(?:https:|(?:https?://)?([\w*.:-]+)(/[^\s;,]*)?)(?![^\s;,])")
 _COLON, _SLASH = rb"(?::|%3A|%253A)", rb"(?:\\{0,7}/|(?:%5C)?%2F|%252F|\\u002F)"
+_REACH = 64  # More than an address has on either side of its host's name, in any spelling.
+
+Pattern = re.Pattern[bytes]
 
 
 def local_name(origin: Origin) -> str:
@@ -37,31 +44,31 @@ class AddressMap:
         self.site_scheme = origin.scheme
         hosts = origin.names
         own = "|".join(map(re.escape, sorted(hosts, key=len, reverse=True))).encode()
-        site = (
+        self._site = re.compile(
             rb"(?:(?P<scheme>https?|wss?)%(:)s|(?<![\w:/])(?<!&#x3A;))(?P<slashes>%(/)s{2})"
             rb"(?:%(own)s)(?::80|:443)?(?![\w@-]|(?:\.|%(:)s)\w)"
-            % {b":": _SHOWN_COLON, b"/": _SHOWN_SLASH, b"own": own.replace(b":", _SHOWN_COLON)}
+            % {b":": _SHOWN_COLON, b"/": _SHOWN_SLASH, b"own": own.replace(b":", _SHOWN_COLON)},
+            _FLAGS,
         )
-        flags = re.IGNORECASE | re.DOTALL
-        self._site = re.compile(site, flags)
-        self._site_in_markup = re.compile(b"%s|%s" % (_KEPT, site), flags)
-        self._site_outside_code = re.compile(b"%s|%s|%s" % (_KEPT, _HASHED, site), flags)
+        self._site_words = re.compile(b"|".join(re.escape(h.split(":")[0].encode()) for h in hosts))
         name = self.name.encode()
         self._local = re.compile(
             rb"(?:(?P<scheme>http|ws)(?P<join>%s%s{2}))?%s(?:(?P<colon>%s)%d)?"
             % (_COLON, _SLASH, re.escape(name), _COLON, port),
-            flags,
+            _FLAGS,
         )
+        self._local_word = re.compile(re.escape(name))
         self._traces = [name, name.decode().encode("utf-16-le")[:-1], *_in_base64(name)]
 
     def to_local(self, text: bytes) -> bytes:
         """Percent-encoded addresses stay: they are arguments, which the site reads again."""
-        return self._site.sub(self._as_local, text)
+        return _replaced(text, self._site_words, self._site, self._as_local)
 
     def markup_to_local(self, markup: bytes, *, spare_code: bool) -> bytes:
         """`spare_code` is for a page whose policy allows inline code by its hash."""
-        pattern = self._site_outside_code if spare_code else self._site_in_markup
-        return pattern.sub(self._as_local, markup)
+        parts = (_KEPT_WITH_CODE if spare_code else _KEPT_MARKUP).split(markup)
+        parts[::2] = map(self.to_local, parts[::2])
+        return b"".join(parts)
 
     def policy_to_local(self, policy: bytes) -> bytes:
         """A Content-Security-Policy that allows the local address wherever it allowed the site."""
@@ -75,15 +82,13 @@ class AddressMap:
         return _POLICY_SOURCE.sub(widened, self.to_local(policy))
 
     def to_site(self, text: bytes) -> bytes:
-        return self._local.sub(self._as_site, text)
+        return _replaced(text, self._local_word, self._local, self._as_site)
 
     def is_in(self, data: bytes) -> bool:
         """Whether the local name is there, perhaps in a spelling that `to_site` cannot mend."""
         return any(trace in data for trace in self._traces)
 
     def _as_local(self, found: re.Match[bytes]) -> bytes:
-        if not found["slashes"]:
-            return found[0]
         scheme = (found["scheme"] or b"").lower().removesuffix(b"s")
         return (scheme and scheme + b":") + found["slashes"] + self.local_host.encode()
 
@@ -95,6 +100,20 @@ class AddressMap:
         if not found["scheme"]:
             return host
         return found["scheme"] + b"s" * (self.site_scheme == "https") + found["join"] + host
+
+
+def _replaced(
+    text: bytes, word: Pattern, pattern: Pattern, replace: Callable[[re.Match[bytes]], bytes]
+) -> bytes:
+    """`pattern.sub`, but only near a `word` that each match holds, which is far quicker to find."""
+    pieces, done = list[bytes](), 0
+    for near in word.finditer(text.lower()):
+        start, end = near.span()
+        for found in pattern.finditer(text, max(start - _REACH, done), end + _REACH):
+            if found.start() <= start:
+                pieces += text[done : found.start()], replace(found)
+                done = found.end()
+    return b"".join([*pieces, text[done:]])
 
 
 def _in_base64(name: bytes) -> list[bytes]:
