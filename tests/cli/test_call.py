@@ -115,6 +115,7 @@ def test_refused_input_fails_and_names_the_field(call, mode, arguments, named):
     answer = call("contact", arguments, "--send", mode=mode)
     assert (call.status, call.sent) == (1, [])
     assert named in call.stderr.partition("The tool")[0]
+    assert ("The tool is contact(text)." in call.stderr) == (answer["status"] != "Waiting")
     assert named in (answer.get("error") or json.dumps(answer["output"]))
 
 
@@ -122,6 +123,41 @@ def test_a_saved_page_meets_every_rule_and_reaches_nothing(call, origin):
     image = f'<img src="{origin.url}/picture">'
     answer = call("contact", {"text": "hi"}, mode="script", extra=image, target="page.html")
     assert (answer["requests"][0]["body"], origin.requests) == ("text=hi", [])
+
+
+def test_a_saved_page_is_sent_to_connect_to_and_not_to_the_live_site(folder, origin, in_browser):
+    serve_pages(origin, {"/send": document("Thanks")})
+    settings = f'[origin]\nbase_url = "http://shop.test"\nconnect_to = "127.0.0.1:{origin.port}"\n'
+    folder.write("webmcp.toml", settings + RULES.replace("MODE", "auto"))
+    page = folder.write("page.html", document(FORMS.format(site="http://shop.test")))
+    assert in_browser("call", page, "contact", '{"text": "hi"}', "--send").exit_code == 0
+    assert [(each.target, each.body) for each in origin.requests] == [("/send", b"text=hi")]
+
+
+def test_a_user_and_password_in_the_url_are_used(folder, origin, in_browser):
+    def script(request, wire):
+        if request.get("authorization") == "Basic YWRhOmFAYg==":
+            return wire.reply(document(FORMS.format(site="")).encode())
+        wire.reply(b"", 401, headers={"WWW-Authenticate": 'Basic realm="Staging"'})
+
+    origin.script = script
+    folder.write("webmcp.toml", RULES.replace("MODE", "auto"))
+    result = in_browser("call", origin.url.replace("//", "//ada:a%40b@"), "search", '{"q": "a"}')
+    assert (result.exit_code, "ada" in result.output) == (0, False)
+
+
+def test_if_chromium_fails_after_sending_the_outcome_is_unknown(call, origin, monkeypatch):
+    follow = calling.Caller._follow
+
+    def lose_the_page(caller, seconds):
+        caller._tab.wait_until(lambda: caller._tab.has_moved_on, seconds)
+        caller._tab.page.close()
+        follow(caller, seconds)
+
+    monkeypatch.setattr(calling.Caller, "_follow", lose_the_page)
+    answer = call("contact", {"text": "hi"}, "--send", mode="auto")
+    assert call.stderr.startswith("unknown: Chromium failed during the call")
+    assert (call.status, answer["requests"][0]["url"]) == (1, f"{origin.url}/send")
 
 
 def test_an_unknown_tool_gets_the_list_of_those_there(call, monkeypatch):

@@ -11,9 +11,10 @@ import pytest
 from starlette.websockets import WebSocket
 from websockets.sync.client import connect
 
-from tests.support.commands import Folder, serve_pages
+from tests.support.commands import Folder
+from tests.support.dev import Dev
 from tests.support.page_table import document
-from tests.support.servers import Command, asgi_server
+from tests.support.servers import Command, asgi_server, wait_until
 from tests.support.wire import ScriptedOrigin
 
 INSPECTOR = "/_webmcp/inspector"
@@ -33,28 +34,21 @@ FORMS = """<form action="SITE/find"><input name="q"></form><a href="SITE/next">N
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dev")
     with ScriptedOrigin() as origin:
         config = f'[origin]\nbase_url = "{origin.url}"\n' + RULES.replace("SITE", origin.url)
-        (folder / "webmcp.toml").write_text(config)
-        with Command(folder, "dev") as command:
-            command.origin, command.config = origin, config
-            command.host = f"site-{origin.port}.localhost:{command.port}"
-            command.local = f"http://{command.host}"
-            yield command
+        with Dev(tmp_path_factory.mktemp("dev"), origin, config) as dev:
+            yield dev
 
 
 @pytest.fixture
 def dev(running):
-    origin = running.origin
-    origin.reset()
-    running.pages = {"/": document(FORMS.replace("SITE", origin.url)), "/next": document("Next")}
-    serve_pages(origin, running.pages)
-    with httpx.Client(base_url=running.url, headers={"host": running.host}) as running.client:
+    pages = {"/": document(FORMS.replace("SITE", running.origin.url)), "/next": document("Next")}
+    with running.serving(pages):
         yield running
 
 
 def test_it_prints_both_addresses(dev):
+    assert dev.host == f"site-{dev.origin.port}.localhost:{dev.port}"
     assert f"Open {dev.local}/\nInspector: {dev.local}{INSPECTOR}\n" in dev.log
 
 
@@ -78,6 +72,34 @@ def test_another_name_never_reaches_the_site(dev):
     assert moved.headers["location"].startswith(f"{dev.local}/")
     assert dev.client.get("/", headers={"host": "rebound.test"}).status_code == 403
     assert not dev.origin.requests
+
+
+@pytest.mark.parametrize(
+    ("method", "host"), [("POST", "localhost"), ("POST", "a.localhost"), ("GET", "a.localhost")]
+)
+def test_a_tab_of_what_ran_here_before_is_not_led_to_the_site(dev, method, host):
+    answer = dev.client.request(method, "/login?token=1", headers={"host": f"{host}:{dev.port}"})
+    assert (answer.status_code, dev.local in answer.text) == (403, True)
+
+
+def test_no_service_worker_can_answer_in_our_place(dev, agent):
+    dev.pages["/worker.js"] = {"body": "onfetch = () => {}", "content_type": "text/javascript"}
+    agent.page.goto(dev.local)
+    registering = "navigator.serviceWorker.register('/worker.js').then(() => 'ok', (e) => e.name)"
+    assert agent.page.evaluate(registering) == "TypeError"
+
+
+def test_the_site_may_compress_what_it_sends(dev):
+    dev.client.get("/", headers={"accept-encoding": "gzip, compress"})
+    assert dev.origin.requests[0].get("accept-encoding") == "gzip"
+
+
+def test_it_says_if_the_site_is_behind_the_proxy_already(dev):
+    dev.reconfigure(dev.config.replace('"attributes"', '"auto"'))
+    dev.pages["/next"] = dev.client.get("/").text.replace("/loader.", "/loader.0")  # Other rules.
+    assert "behind webmcp-proxy" not in dev.log
+    dev.client.get("/next")
+    wait_until(lambda: "behind webmcp-proxy" in dev.log)
 
 
 def test_headers_and_compressed_data_are_mapped(dev):

@@ -1,16 +1,13 @@
 """A small example site, and beside each of its forms a panel that calls it as an agent would."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
-import uvicorn
-
 from webmcp_proxy.config import Config, parse_config
 from webmcp_proxy.demo.site import app
-from webmcp_proxy.server.running import listen
+from webmcp_proxy.server.in_thread import serving_in_thread
 
 _SITE = """
 [site]
@@ -32,14 +29,5 @@ def _settings(proxy_port: int) -> str:
 @contextmanager
 def example_site(proxy_port: int = 0) -> Iterator[Config]:
     """Run the site on a free loopback port, and give the config for a proxy in front of it."""
-    with listen("127.0.0.1", 0) as listener:
-        settings = uvicorn.Config(app, log_config=None, access_log=False, proxy_headers=False)
-        server = uvicorn.Server(settings)
-        origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        try:
-            yield parse_config(_settings(proxy_port), origin=origin)
-        finally:
-            server.should_exit = True
-            thread.join(2)
+    with serving_in_thread(app) as port:
+        yield parse_config(_settings(proxy_port), origin=f"http://127.0.0.1:{port}")

@@ -200,6 +200,7 @@ def test_a_rule_that_misses_its_form_is_mended_and_not_doubled(publisher, keys):
         ({"message": "Thanks, Ada! It is no. A-1042."}, {"text": "Thanks, *! It is no. *."}),
         ({"message": "Danke.\nWir schreiben an a@b.test"}, {"text": "Danke.*Wir schreiben an"}),
         ({"url": f"{SITE}/orders/12/done?x=1"}, {"paths": ["/orders/*/done"]}),
+        ({"url": f"{SITE}/envoy%C3%A9"}, {"paths": ["/envoyé"]}),
         ({"message": "The site shows no message.", "untrusted": False}, None),
         ({"message": "12", "url": f"{SITE}/a"}, None),
         ({"message": "Thank you.", "outcome": "error"}, None),

@@ -1,14 +1,15 @@
 """The inspector as a publisher uses it: under `dev` of an https site, in a browser without WebMCP."""
 
+import gzip
 import json
 import ssl
 from urllib.parse import parse_qs
 
-import httpx
 import pytest
 import trustme
 
 from tests.support.commands import serve_pages
+from tests.support.dev import Dev
 from tests.support.page_table import document
 from tests.support.servers import Command
 from tests.support.wire import ScriptedOrigin
@@ -73,18 +74,13 @@ def running(tmp_path_factory):
         settings += (
             f'ca_file = "ca.pem"\n[server]\ndrain_delay = 0\n{SEARCH_RULE.replace("SITE", SITE)}'
         )
-        (folder / "webmcp.toml").write_text(settings + CONTACT_RULE)
-        with Command(folder, "dev") as command:
-            command.origin, command.settings = origin, settings
-            command.host = f"shop-test.localhost:{command.port}"
-            command.local = f"http://{command.host}"
-            yield command
+        with Dev(folder, origin, settings + CONTACT_RULE) as dev:
+            dev.settings = settings
+            yield dev
 
 
 @pytest.fixture
 def dev(running):
-    origin = running.origin
-    origin.reset()
     links = "".join(f'<a href="/{name}">{name}</a> ' for name in ("contact", "built", "account"))
     pages = {
         "/": document(links + SEARCH.replace("SITE", SITE)),
@@ -103,20 +99,16 @@ def dev(running):
             },
         },
     }
-    serve_pages(origin, pages)
-    as_a_stranger = origin.script
+    with running.serving(pages):
+        as_a_stranger = running.origin.script
 
-    def script(request, wire):
-        if (request.target, request.get("cookie")) == ("/account", "__Secure-id=1"):
-            return wire.reply(document(ADDRESS).encode())
-        return as_a_stranger(request, wire)
+        def script(request, wire):
+            if (request.target, request.get("cookie")) == ("/account", "__Secure-id=1"):
+                return wire.reply(document(ADDRESS).encode())
+            return as_a_stranger(request, wire)
 
-    origin.script = script
-    running.sent = lambda: [each for each in origin.requests if each.method == "POST"]
-    with httpx.Client(base_url=running.url, headers={"host": running.host}) as running.client:
+        running.origin.script = script
         yield running
-    if running.config_file.read_text() != running.settings + CONTACT_RULE:
-        running.reconfigure(running.settings + CONTACT_RULE)
 
 
 @pytest.fixture
@@ -207,12 +199,33 @@ def test_without_consent_the_person_finishes_in_the_page(dev, tab):
 
 
 def test_enter_tries_a_call_and_sends_nothing(dev, tab):
-    card = inspect(tab, dev, "/")
+    card = inspect(tab, dev, "/?add-to-cart=1")
     card.locator("[data-parameter=q]").fill("fern")
     tab.keyboard.press("Enter")
     shown = card.locator(".output pre").inner_text(timeout=60_000)
     assert shown == f"GET {SITE}/find?q=fern&csrf=…"
-    assert not [each for each in dev.origin.requests if each.target.startswith("/find")]
+    targets = [each.target for each in dev.origin.requests]
+    assert [each for each in targets if "find" in each or "cart" in each] == ["/?add-to-cart=1"]
+
+
+def test_a_link_that_acts_is_not_loaded_again_to_send_or_on_saving(dev, tab):
+    card = inspect(tab, dev, "/contact?add-to-cart=1")
+    card.get_by_text("Send for real").click()
+    card.get_by_text("Send again").click()
+    card.get_by_text("so it is not loaded again").wait_for()
+    dev.reconfigure(dev.config + 'title = "Saved"')
+    tab.wait_for_function("() => document.querySelector('#address').value == '/contact'")
+    assert [each.target for each in dev.origin.requests].count("/contact?add-to-cart=1") == 1
+    assert len(dev.sent()) == 1
+
+
+def test_a_field_may_have_the_name_of_a_method(dev, tab):
+    dev.pages["/contact"] = document(
+        CONTACT.replace("<button", "<input name=matches><input name=contains><button") + SEARCH
+    )
+    card = inspect(tab, dev, "/contact")
+    card.get_by_text("Send for real").click()
+    card.locator(".tryout-answer[data-outcome=sent]").wait_for()
 
 
 def test_page_text_stays_text_and_secrets_stay_out(dev, tab):
@@ -249,7 +262,7 @@ def test_it_tells_of_a_redirect_and_sees_a_login_for_one_path(dev, tab):
     tab.wait_for_selector("#cards h2:has-text('Your address')")
     assert tab.is_hidden("#redirected")
     as_the_person = [each for each in dev.origin.requests if each.get("cookie")]
-    assert [each.target for each in as_the_person] == ["/account"] * 2  # The frame, and we.
+    assert [each.target for each in as_the_person] == ["/account"]
 
 
 def ask(dev, question, target="/", origin=None, **order):
@@ -274,11 +287,36 @@ def test_another_page_cannot_make_it_call(dev):
     assert (answer.status_code, dev.sent()) == (403, [])
 
 
-def test_it_reads_only_the_site(dev):
-    with ScriptedOrigin() as other:
-        serve_pages(dev.origin, {"/away": {"status": 302, "headers": {"Location": other.url}}})
-        assert "redirects to" in ask(dev, "cards", "/away").json()["error"]
-        assert not other.requests
+@pytest.mark.parametrize(("relation", "target"), [("cross-site", "/"), ("same-origin", "/erase")])
+def test_another_page_cannot_choose_what_the_frame_loads(dev, relation, target):
+    answer = dev.client.get(f"{INSPECTOR}?page=/erase", headers={"sec-fetch-site": relation})
+    assert f'data-target="{target}"' in answer.text
+
+
+def test_the_cards_are_about_the_page_that_the_browser_got(dev):
+    packed = gzip.compress(document(CONTACT).encode())
+    dev.pages["/contact"] = {"body": packed, "headers": {"Content-Encoding": "gzip"}}
+    dev.client.get("/contact?once")
+    dev.pages["/contact"] = "<p>A part"
+    dev.client.get("/contact?once", headers={"sec-fetch-dest": "empty", "accept": "text/html"})
+    assert "Changed tags" in ask(dev, "cards", "/contact?once").json()["html"]
+    assert [each.target for each in dev.origin.requests].count("/contact?once") == 2
+
+
+@pytest.mark.parametrize(
+    ("page", "reason"),
+    [
+        ({"status": 302, "headers": {"Location": "https://other.test/"}}, "another site"),
+        ({"body": "%PDF-", "content_type": "application/pdf"}, "is application/pdf"),
+        ({"body": "<p>", "headers": {"Content-Encoding": "gzip"}}, "gzip"),
+        ({"body": "<p>", "headers": {"Content-Length": "many"}}, "did not answer properly"),
+    ],
+)
+def test_what_cannot_be_inspected_is_told(dev, page, reason):
+    dev.pages["/odd"] = page
+    with dev.client.stream("GET", "/odd") as answer:
+        list(answer.iter_raw())
+    assert reason in ask(dev, "cards", "/odd").json()["error"]
 
 
 def test_it_says_when_dev_has_stopped(tab, origin, tmp_path):

@@ -20,6 +20,7 @@ class CallReport:
     clicked: bool = False  # The tool waited for the person, and we stood in.
     ticked: list[str] = field(default_factory=list)  # The labels of the boxes that we ticked.
     tokens: list[str] = field(default_factory=list)  # The longer hidden values of its forms.
+    signature: str = ""  # The tool's name and parameters.
 
     @property
     def answer(self) -> dict[str, Any]:
@@ -64,7 +65,10 @@ class CallReport:
         said = json.dumps(self.output, ensure_ascii=False) if is_plain else answer.get("message")
         yield f"{self.outcome}: {self.error or said or ''}".removesuffix(": ")
         if isinstance(reasons := answer.get("fields"), dict):
-            yield from (f"  {name}: {reason}" for name, reason in reasons.items())
+            lines = (f"{name}: {reason}" for name, reason in reasons.items())
+            yield from (f"  {line}" for line in lines if line not in str(said))
+        if self.outcome == "error" and not self.requests:
+            yield f"The tool is {self.signature}."
         if isinstance(items := answer.get("items"), list):
             for item in items:
                 parts = item.values() if isinstance(item, dict) else [item]
@@ -78,7 +82,7 @@ class CallReport:
     def as_json(self, *, discreet: bool = False) -> dict[str, Any]:
         """If `discreet`, the requests are shown without the page's tokens."""
         shown = {key: value for key, value in vars(self).items() if value is not None}
-        del shown["tokens"]
+        del shown["tokens"], shown["signature"]
         if not self.ticked:
             del shown["ticked"]
         if discreet and self.tokens:

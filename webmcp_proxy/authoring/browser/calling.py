@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from webmcp_proxy.authoring.browser.call_report import CallReport
-from webmcp_proxy.authoring.browser.chromium import Tab, chromium, tab_at
+from webmcp_proxy.authoring.browser.chromium import Tab, chromium, first_line, tab_at
 from webmcp_proxy.authoring.browser.hosting import Hosted, Hosting
 from webmcp_proxy.authoring.fetching import Fetcher
+from webmcp_proxy.authoring.forms.schema import signature
 from webmcp_proxy.authoring.pages import Page, Unavailable
-from webmcp_proxy.config import Config
+from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.config.forms import DEFAULT_TIMEOUT, RESULT_TOOL
 from webmcp_proxy.urls import site_of
 
@@ -62,12 +63,13 @@ def parse_input(text: str | bytes) -> dict[str, Any]:
 
 @contextmanager
 def caller_at(page: Page | str, config: Config, person: Person) -> Iterator["Caller"]:
-    """`page` is a saved page, or a URL."""
+    """`page` is a URL, or a page that is not asked for again."""
     name = page if isinstance(page, str) else page.name
     with Hosting(config) as hosting, chromium() as browser:
-        hosted = (
-            hosting.at(page) if isinstance(page, str) else hosting.of(page, online=person.sends)
-        )
+        if isinstance(page, str):
+            hosted = hosting.at(page)
+        else:
+            hosted = hosting.saved(page, online=person.sends or page.is_fetched)
         with tab_at(browser, hosted, name, person.cookie) as tab:
             if site_of(landed := tab.page.url) == site_of(hosted.url) or not isinstance(page, str):
                 yield Caller(tab, hosted, name, config, person)
@@ -90,21 +92,32 @@ class Caller:
         tab.page.on("dialog", lambda dialog: self._confirm(dialog))
 
     def call(self, name: str, arguments: dict[str, Any]) -> CallReport:
+        from playwright.sync_api import Error
+
         tab, sends = self._tab, self._person.sends
         tool = self._tool(name)
         rules = [rule for rule in self._config.forms if rule.name == name]
-        is_draft = any(rule.mode == "draft" for rule in rules)
-        seconds = max((rule.timeout or 0 for rule in rules), default=0) or DEFAULT_TIMEOUT
         if not sends:
             tab.gate.shut()
             tab.page.context.route("**/*", lambda route: self._intercept(route))
         elif any(rule.autosubmit for rule in rules) and tool["isWrite"]:
             tab.page.wait_for_timeout(PAUSE_SECONDS * 1000)
-        report = self._report = CallReport(tokens=tab.page.evaluate(_TOKENS))
-        answers = tab.invoke(name, arguments)
+        tokens, schema = tab.page.evaluate(_TOKENS), tool.get("inputSchema") or {}
+        report = self._report = CallReport(tokens=tokens, signature=signature(name, schema))
+        try:
+            self._see_through(tab.invoke(name, arguments), rules)
+        except Error as error:  # By now the form may be on its way, and the report must say so.
+            report.status = "Unanswered"
+            report.error = f"Chromium failed during the call: {first_line(error)}"
+        return report
+
+    def _see_through(self, answers: list[dict[str, Any]], rules: list[FormRule]) -> None:
+        tab, report, sends = self._tab, self._report, self._person.sends
+        is_draft = any(rule.mode == "draft" for rule in rules)
+        seconds = max((rule.timeout or 0 for rule in rules), default=0) or DEFAULT_TIMEOUT
         self._wait_for(answers, seconds + _ANSWER_SECONDS if sends else _REQUEST_SECONDS)
         if report.status == "Waiting":
-            return report
+            return
         tab.page.wait_for_timeout(400)  # For a second request, or a second and final answer.
         if report.requests and not (sends or is_draft or _REFUSAL.search(json.dumps(answers))):
             report.status = "Blocked"  # Any answer would be about our blocking, not about the site.
@@ -114,7 +127,6 @@ class Caller:
             self._note_answer(answers[0 if answers[0]["status"] == "Completed" else -1])
         if report.answer.get("outcome") == "loading":
             self._follow(seconds + _ANSWER_SECONDS)
-        return report
 
     def _tool(self, name: str) -> dict[str, Any]:
         tab = self._tab

@@ -17,7 +17,7 @@ from webmcp_proxy.authoring.pages import Unavailable
 from webmcp_proxy.urls import site_of
 
 if TYPE_CHECKING:
-    from playwright.sync_api import Browser, Page
+    from playwright.sync_api import Browser, HttpCredentials, Page
 
 LOAD_SECONDS = 30
 
@@ -57,7 +57,7 @@ def chromium() -> Iterator["Browser"]:
             browser = playwright.chromium.launch(executable_path=program, args=_FLAGS)
         except Error as error:
             raise NoBrowser(
-                f"Chromium did not start ({_first_line(error)}); install it, run "
+                f"Chromium did not start ({first_line(error)}); install it, run "
                 "`playwright install chromium`, or name it in WEBMCP_CHROMIUM"
             ) from None
         with browser:
@@ -131,6 +131,7 @@ def tab_at(browser: "Browser", hosted: Hosted, name: str, cookie: str = "") -> I
             proxy={"server": gate.url, "bypass": "<-loopback>"},
             service_workers="block",
             accept_downloads=False,
+            http_credentials=_credentials(hosted),
         )
         stack.enter_context(context)
         try:
@@ -150,7 +151,7 @@ def tab_at(browser: "Browser", hosted: Hosted, name: str, cookie: str = "") -> I
                 raise Unavailable(name, "has no WebMCP in the browser, which needs https")
             yield tab
         except Error as error:
-            raise Unavailable(name, f"in Chromium: {_first_line(error)}") from None
+            raise Unavailable(name, f"in Chromium: {first_line(error)}") from None
 
 
 def _switch_on(tab: Tab) -> None:
@@ -162,10 +163,16 @@ def _switch_on(tab: Tab) -> None:
         raise NoBrowser("this Chromium is too old for WebMCP; version 156 has it") from None
 
 
+def _credentials(hosted: Hosted) -> "HttpCredentials | None":
+    if hosted.login is None:
+        return None
+    return {"username": hosted.login[0], "password": hosted.login[1], "origin": site_of(hosted.url)}
+
+
 def _cookie(name: str, value: str, url: str) -> dict[str, Any]:
     is_secure = name.startswith(("__Secure-", "__Host-"))
     return {"name": name, "value": value, "url": url, "path": "/", "secure": is_secure}
 
 
-def _first_line(error: Exception) -> str:
+def first_line(error: Exception) -> str:
     return str(error).partition("\n")[0]

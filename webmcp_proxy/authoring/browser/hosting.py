@@ -1,11 +1,10 @@
 """Serving a target to the browser through the real proxy, at an address where WebMCP works."""
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import NamedTuple
+from urllib.parse import unquote
 
-import uvicorn
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -15,7 +14,7 @@ from webmcp_proxy.authoring.dev.local_site import LocalSite
 from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.config import Config, Origin
 from webmcp_proxy.config.globs import path_of
-from webmcp_proxy.server.running import listen
+from webmcp_proxy.server.in_thread import serving_in_thread
 from webmcp_proxy.urls import hostname_of, parse_url, site_of
 
 _FILE_HOST = "page.localhost"
@@ -25,6 +24,7 @@ class Hosted(NamedTuple):
     url: str
     to_site: Callable[[bytes], bytes] = bytes  # Spells our passing address as the site's.
     only: tuple[str, int] | None = None  # For a saved page, all that the browser may reach.
+    login: tuple[str, str] | None = None  # The user and password that the URL held.
 
 
 class Hosting(ExitStack):
@@ -35,9 +35,8 @@ class Hosting(ExitStack):
         self._saved: Page | None = None
         self._saved_ports: dict[tuple[bool, bool], int] = {}
 
-    def of(self, page: Page, *, online: bool = False) -> Hosted:
-        """A saved page is cut off from the network, unless `online`."""
-        return self.at(page.name) if page.is_fetched else self._from_file(page, online)
+    def of(self, page: Page) -> Hosted:
+        return self.at(page.name) if page.is_fetched else self.saved(page, online=False)
 
     def at(self, url: str) -> Hosted:
         if (parsed := parse_url(url)) is None:
@@ -52,17 +51,19 @@ class Hosting(ExitStack):
         if site not in self._sites:
             if not is_origin:
                 config = config.model_copy(update={"origin": Origin(base_url=site)})
-            port = self.enter_context(_serving(LocalSite(create_app(config))))
+            port = self.enter_context(serving_in_thread(LocalSite(create_app(config))))
             self._sites[site] = AddressMap(config.require_origin(), port)
         addresses = self._sites[site]
         target = parsed.pathname + parsed.search + parsed.hash
-        return Hosted(f"http://{addresses.local_host}{target}", addresses.to_site)
+        login = (unquote(parsed.username), unquote(parsed.password)) if parsed.username else None
+        return Hosted(f"http://{addresses.local_host}{target}", addresses.to_site, login=login)
 
-    def _from_file(self, page: Page, online: bool) -> Hosted:
+    def saved(self, page: Page, *, online: bool) -> Hosted:
+        """The page as we have it. Unless `online`, it is cut off from the network."""
         self._saved, origin = page, self._config.origin
         kind = (page.context.target is None, online and origin is not None)
         if kind not in self._saved_ports:
-            self._saved_ports[kind] = self.enter_context(_serving(self._saved_app(*kind)))
+            self._saved_ports[kind] = self.enter_context(serving_in_thread(self._saved_app(*kind)))
         host, port = local_name(origin) if origin else _FILE_HOST, self._saved_ports[kind]
         local = f"http://{host}:{port}".encode()
         return Hosted(
@@ -76,53 +77,27 @@ class Hosting(ExitStack):
         if meets_every_rule:
             rules = [rule.model_copy(update={"paths": (), "query": {}}) for rule in config.forms]
             config = config.model_copy(update={"forms": tuple(rules)})
-        stamped = WebMCPMiddleware(self._answer_with_saved, config)
-        rest = LocalSite(create_app(config)) if reaches_origin else None
+        proxy = create_app(config) if reaches_origin else WebMCPMiddleware(_nothing_else, config)
+        proxy.wrap_site(self._answer_with_saved)
+        return LocalSite(proxy) if reaches_origin else proxy
 
-        async def app(scope: Scope, receive: Receive, send: Send) -> None:
-            if rest and not self._asks_for_saved(scope):
-                await rest(scope, receive, send)
-            elif scope["type"] == "http":
-                await stamped(scope, receive, send)
-
-        return app
-
-    def _asks_for_saved(self, scope: Scope) -> bool:
-        if self._saved is None or scope.get("method") != "GET":
-            return False
-        target = self._saved.context.target or "/"
-        has_query = bool(scope["query_string"])
-        return bool(scope["path"] == path_of(target) and has_query == ("?" in target))
-
-    async def _answer_with_saved(self, scope: Scope, receive: Receive, send: Send) -> None:
-        response = Response(status_code=404)
-        if self._saved and self._asks_for_saved(scope):
-            charset = self._saved.context.charset
+    async def _answer_with_saved(
+        self, site: ASGIApp, scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        if self._saved and _asks_for(self._saved, scope):
+            charset, (policy, _) = self._saved.context.charset, self._saved.context.policies
             kind = f"text/html; charset={charset}" if charset else "text/html"
-            response = Response(self._saved.body, headers={"content-type": kind})
-        await response(scope, receive, send)
+            headers = {"content-type": kind, "content-security-policy": policy}
+            site = Response(self._saved.body, headers=headers)
+        await site(scope, receive, send)
 
 
-@contextmanager
-def _serving(app: ASGIApp) -> Iterator[int]:
-    """Run an app in a thread, and give its port on loopback."""
-    settings = uvicorn.Config(
-        app,
-        interface="asgi3",
-        ws="websockets-sansio",
-        log_config=None,
-        proxy_headers=False,
-        server_header=False,
-        date_header=False,
-        timeout_graceful_shutdown=1,
-    )
-    server = uvicorn.Server(settings)
-    with listen("127.0.0.1", 0) as listener:
-        port = listener.getsockname()[1]
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        try:
-            yield port
-        finally:
-            server.should_exit = True
-            thread.join(5)
+def _asks_for(page: Page, scope: Scope) -> bool:
+    target = page.context.target or "/"
+    asked = scope.get("method"), scope["path"], bool(scope["query_string"])
+    return asked == ("GET", path_of(target), "?" in target)
+
+
+async def _nothing_else(scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] == "http":
+        await Response(status_code=404)(scope, receive, send)

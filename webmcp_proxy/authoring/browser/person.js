@@ -11,11 +11,13 @@ export const waitingForm = (page) =>
     ? page.querySelector("form:tool-form-active:not([toolautosubmit])")
     : null);
 
+const { contains } = Node.prototype; // A form's fields can shadow it.
+
 /** @type {(form: Element) => HTMLInputElement[]} */
 const controlsOf = (form) =>
   /** @type {HTMLInputElement[]} */ ([
     ...form.ownerDocument.querySelectorAll("input, select, textarea, button"),
-  ]).filter((control) => control.form == form || form.contains(control));
+  ]).filter((control) => control.form == form || contains.call(form, control));
 
 /** @type {(form: Element) => HTMLInputElement[]} */
 const submitButtons = (form) =>
@@ -87,7 +89,7 @@ export const obstacles = (form) => {
     .map((control) => `${control.name || control.id}: ${control.validationMessage}`);
   if (invalid.length) return invalid;
   if (button?.disabled) return ["Its button is disabled."];
-  const isSentByEnter = form.matches("form") && !submitButtons(form).length;
+  const isSentByEnter = form.localName == "form" && !submitButtons(form).length;
   return button || isSentByEnter ? [] : ["It is not clear which button sends it; set submit."];
 };
 

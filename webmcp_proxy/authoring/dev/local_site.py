@@ -14,6 +14,7 @@ from webmcp_proxy.authoring.dev.addresses import AddressMap
 from webmcp_proxy.authoring.dev.responses import MappedResponse
 from webmcp_proxy.proxy.headers import HeaderIndex, Headers, index, without
 from webmcp_proxy.proxy.replaying import replaying
+from webmcp_proxy.proxy.rewrite.codings import narrow_offer
 from webmcp_proxy.urls import hostname_of, is_loopback
 
 log = logging.getLogger("webmcp_proxy")
@@ -53,14 +54,17 @@ class LocalSite:
         return _address_map(self._proxy.config.require_origin(), scope["server"][1])
 
     def turn_away(self, scope: Scope) -> Response | None:
-        """The answer to a request under any other name, which may carry other apps' cookies."""
-        addresses = self.addresses(scope)
-        if not is_local_request(scope):
-            return PlainTextResponse(f"This site is at http://{addresses.local_host}/\n", 403)
-        if host_of(scope) != addresses.name:
-            target = "/" + with_query(scope).removeprefix("/")
-            return RedirectResponse(f"http://{addresses.local_host}{target}", 307)
-        return None
+        """The answer to a request that must not reach the site."""
+        addresses, host = self.addresses(scope), host_of(scope)
+        local, is_local = f"http://{addresses.local_host}", is_local_request(scope)
+        if is_local and host == addresses.name:
+            # A service worker would answer in our place, with old pages and for the inspector too.
+            is_worker = (b"service-worker", b"script") in scope["headers"]
+            return PlainTextResponse("dev allows no service worker.\n", 404) if is_worker else None
+        # An open tab of what ran on this port before must not send its form to this site.
+        if is_local and scope.get("method") in ("GET", "HEAD") and not host.endswith(".localhost"):
+            return RedirectResponse(f"{local}/{with_query(scope).removeprefix('/')}", 307)
+        return PlainTextResponse(f"This site is at {local}/\n", 403)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or self._is_probe(scope):
@@ -74,14 +78,9 @@ class LocalSite:
 
     async def _relay(self, scope: Scope, receive: Receive, send: Send) -> None:
         addresses = self.addresses(scope)
-        limit = self._proxy.config.injection.max_page_bytes
-        response = MappedResponse(
-            send,
-            addresses,
-            scope["method"] if scope["type"] == "http" else "GET",
-            with_query(scope),
-            limit,
-        )
+        method = scope.get("method", "GET")
+        response = MappedResponse(send, addresses, method, with_query(scope), self._proxy.config)
+        offer = index(scope["headers"]).get(b"accept-encoding", b"identity")
         headers = [(name, addresses.to_site(value)) for name, value in scope["headers"]]
         headers = [(b"host", addresses.site_host.encode()), *without(headers, _WRITTEN_ANEW)]
         try:
@@ -100,7 +99,7 @@ class LocalSite:
             return await answer(scope, receive, send)
         # In place, since the server's log reads from this scope what became of the request.
         scope.update(
-            headers=[*headers, (b"accept-encoding", b"identity")],
+            headers=[*headers, (b"accept-encoding", narrow_offer(offer))],
             scheme=scope["scheme"] + "s" * (addresses.site_scheme == "https"),
             raw_path=addresses.to_site(scope["raw_path"]),
             query_string=query,

@@ -6,6 +6,8 @@ import re
 from starlette.types import Message, Send
 
 from webmcp_proxy.authoring.dev.addresses import AddressMap
+from webmcp_proxy.config import Config
+from webmcp_proxy.proxy.failures import warn_once
 from webmcp_proxy.proxy.headers import HeaderIndex, Headers, index, media_type, without
 from webmcp_proxy.proxy.rewrite import codings
 from webmcp_proxy.proxy.rewrite.eligibility import coding_of
@@ -18,14 +20,18 @@ _COOKIE_DOMAIN = re.compile(rb";\s*domain\s*=[^;]*", re.IGNORECASE)
 _CODE_HASH = re.compile(rb"'sha(256|384|512)-")
 _DROPPED = (b"strict-transport-security",)
 _OF_THE_OLD_BYTES = (b"content-length", b"content-digest", b"repr-digest", b"accept-ranges")
+_STAMPED_TWICE = (
+    "the site is behind webmcp-proxy already, whose rules hide these; "
+    "give the address of the server behind it in origin.connect_to"
+)
 
 
 class MappedResponse:
     def __init__(
-        self, send: Send, addresses: AddressMap, method: str, target: str, limit: int
+        self, send: Send, addresses: AddressMap, method: str, target: str, config: Config
     ) -> None:
-        """A body of more than `limit` bytes passes as it is."""
-        self._send, self._addresses, self._method, self._limit = send, addresses, method, limit
+        self._send, self._addresses, self._method, self._config = send, addresses, method, config
+        self._limit = config.injection.max_page_bytes  # A larger body passes as it is.
         self._url = f"http://{addresses.local_host}{target}".encode("latin-1")
         self._start: Message | None = None  # Held back until the body is whole.
         self._body = bytearray()
@@ -75,6 +81,8 @@ class MappedResponse:
             return None
         if not text or not media_type(headers[b"content-type"]).endswith((b"html", b"xml")):
             return text and self._addresses.to_local(text)
+        if text.count(f"{self._config.paths.namespace}/loader.".encode()) > 1:
+            warn_once(self._config.require_origin(), _STAMPED_TWICE)
         policy = headers.get(b"content-security-policy", b"") + text[:8192]  # Or in a <meta>.
         return self._addresses.markup_to_local(text, spare_code=bool(_CODE_HASH.search(policy)))
 

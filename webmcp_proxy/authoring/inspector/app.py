@@ -20,10 +20,10 @@ from webmcp_proxy.authoring.browser.call_report import fields_in
 from webmcp_proxy.authoring.browser.calling import Person, caller_at, parse_input
 from webmcp_proxy.authoring.crawling import may_act
 from webmcp_proxy.authoring.dev.local_site import LocalSite, is_local_request, with_query
-from webmcp_proxy.authoring.fetching import Fetcher
 from webmcp_proxy.authoring.inspector.cards import PageView
 from webmcp_proxy.authoring.inspector.confirming import confirmation
 from webmcp_proxy.authoring.inspector.framing import fit_for_the_frame
+from webmcp_proxy.authoring.inspector.loaded_pages import LoadedPages
 from webmcp_proxy.authoring.inspector.manual import explained_findings
 from webmcp_proxy.authoring.inspector.site_map import SiteMap, listed_pages, listed_tools
 from webmcp_proxy.authoring.inspector.statuses import Statuses
@@ -33,7 +33,6 @@ from webmcp_proxy.config import Config, ConfigError
 from webmcp_proxy.page import PageContext
 from webmcp_proxy.server.options import ServerOptions
 from webmcp_proxy.server.self_reference import refuse_own_address
-from webmcp_proxy.urls import site_of
 
 # The inspector asks about a page at that page's own address, so that the browser adds exactly
 # the cookies that the page gets. This header says what it wants, and keeps it from the site.
@@ -71,14 +70,14 @@ class Inspector:
     def __init__(
         self, app: ASGIApp, proxy: Proxy, options: ServerOptions, site: LocalSite | None = None
     ) -> None:
-        """With a `site`, pages are read with the cookies that the person has there."""
+        """With a `site`, tools are tried with the cookies that the person has there."""
         self._app, self._proxy, self._options, self._site = app, proxy, options, site
         self._templates = Jinja2Templates(_HERE / "templates")
         self._one_browser = threading.Lock()
         self._run = secrets.token_hex(4)
         self._statuses = Statuses()
         self._maps: dict[str, SiteMap] = {}
-        self._last_served: tuple[object, Page] | None = None
+        self._loaded = LoadedPages(proxy)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -111,7 +110,10 @@ class Inspector:
         site_map = self._map(config)
         match route:
             case "" | "/":
-                target, other = target_in(request.query_params.get("page", "/"), config.site_names)
+                # The frame would load it as if the site itself had asked, with every cookie.
+                is_led_here = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+                typed = "/" if is_led_here else request.query_params.get("page", "/")
+                target, other = target_in(typed, config.site_names)
                 target = "/" if target.startswith(inspector_path(config)) else target
                 return self._render("inspector.html", target=target, other_host=other)
             case "/status":
@@ -158,12 +160,15 @@ class Inspector:
     def _cards(self, request: Request, target: str, order: dict[str, Any]) -> object:
         config = self._proxy.config
         site, snapshot = config.require_origin().base_url, str(order.get("snapshot") or "")
+        served = self._loaded.at(site + target)
+        if served:
+            served.require_html()
+        elif snapshot:
+            served = Page(site + target, b"", PageContext(target=target, origin=site))
+        else:
+            raise Unavailable(site + target, "leads to a file or to another site")
         # What came of a form, or of a link that acts, must not be asked for a second time.
         is_repeatable = not (order.get("submitted") or may_act(target))
-        if is_repeatable:
-            served = self._served(request, site + target, order.get("load"))
-        else:
-            served = Page(site + target, b"", PageContext(target=target, origin=site))
         built = as_built(served, snapshot.encode(errors="replace"), config) if snapshot else served
         site_map = self._map(config)
         view = PageView(served if served.body else built, built, config, site_map.pages(config))
@@ -171,24 +176,13 @@ class Inspector:
             site_map.note(built)
         return {"html": self._text("cards.html", view=view), "isRepeatable": is_repeatable}
 
-    def _served(self, request: Request, url: str, load: object) -> Page:
-        """Fetched once for each time that the browser loads it."""
-        cookie, last = self._cookie(request), self._last_served
-        if load and last and last[0] == (url, load, cookie):
-            return last[1]
-        with Fetcher(self._proxy.config, cookie.encode("latin-1")) as fetcher:
-            page = fetcher.get(url, follow=lambda to: site_of(to) == site_of(url), only_html=True)
-        page.require_html()
-        self._last_served = (url, load, cookie), page
-        return page
-
     def _call(self, request: Request, target: str, order: dict[str, Any]) -> object:
         config, given = self._proxy.config, order.get("input")
-        person = Person(
-            order.get("send") is True, order.get("consent") is True, self._cookie(request)
-        )
+        cookie = request.headers.get("cookie", "") if self._site else ""
+        person = Person(order.get("send") is True, order.get("consent") is True, cookie)
         url = config.require_origin().base_url + target
-        with self._one_browser, caller_at(url, config, person) as caller:
+        page = self._loaded.at(url) if order.get("isLoaded") else None
+        with self._one_browser, caller_at(page or url, config, person) as caller:
             report = caller.call(str(order.get("tool")), given if isinstance(given, dict) else {})
         shown = report.as_json(discreet=True)
         for each in shown["requests"]:
@@ -212,9 +206,6 @@ class Inspector:
 
     def _map(self, config: Config) -> SiteMap:
         return self._maps.setdefault(config.require_origin().base_url, SiteMap())
-
-    def _cookie(self, request: Request) -> str:
-        return request.headers.get("cookie", "") if self._site else ""
 
     def _to_site(self, request: Request, text: bytes) -> bytes:
         return self._site.addresses(request.scope).to_site(text) if self._site else text

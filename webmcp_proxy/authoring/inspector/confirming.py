@@ -6,6 +6,7 @@ from typing import Any
 
 from webmcp_proxy.authoring.checking.mending import Mend, Mender
 from webmcp_proxy.config import Config
+from webmcp_proxy.config.globs import path_of
 from webmcp_proxy.urls import pathname_of
 
 _LONGEST_TEXT = 120
@@ -23,7 +24,7 @@ def confirmation(config: Config, target: str, answer: Any, given: dict[str, Any]
     if text := _lasting_words(str(sites_words or ""), given):
         condition: dict[str, Any] = {"text": text}
     elif landed != pathname_of(target):
-        condition = {"paths": [re.sub(r"\d+", "*", landed)]}
+        condition = {"paths": [re.sub(r"\d+", "*", path_of(landed))]}
     else:
         return None
     if rule is None:

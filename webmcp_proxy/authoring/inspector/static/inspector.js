@@ -12,14 +12,12 @@ const one = (selector, within = document) => within.querySelector(selector);
 /** @type {(selector: string, within?: ParentNode) => any[]} */
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
-const live = new LivePage(one("iframe"));
+const live = new LivePage(one("iframe"), document.body.dataset.target ?? "/");
 const outlines = new Outlines(one("#outlines"), live);
 /** @type {Map<string, Trial>} By page and tool. */
 const trials = new Map();
 /** The page that the cards are about. */
-let inspected = document.body.dataset.target ?? "/";
-/** The last such page that may be loaded again. */
-let repeatable = inspected;
+let inspected = live.asked;
 let questions = 0;
 
 /**
@@ -39,15 +37,15 @@ const refill = (box, html, fill) => {
 
 const showCards = async () => {
   if (live.isCalled) return;
-  const { page, target, load, wasSubmitted } = live;
+  const { page, target, wasSubmitted } = live;
   const question = ++questions;
   const forms = page ? all("form", page) : [];
-  const order = { load, submitted: wasSubmitted, snapshot: page && snapshot(page) };
+  const order = { submitted: wasSubmitted, snapshot: page && snapshot(page) };
   const { html, error, isRepeatable } = await ask("cards", target, order);
   if (question != questions || live.isCalled) return;
   const cardsBefore = target == inspected ? all("#cards article").length : 0;
   inspected = target;
-  if (isRepeatable) repeatable = target;
+  if (isRepeatable !== false && !wasSubmitted) live.repeatable = target;
   showAddress();
   const failure = element("p", { className: "notice error" }, `This cannot be inspected. ${error}`);
   refill(one("#cards"), html ?? failure.outerHTML, placeTrials);
@@ -60,7 +58,7 @@ const placeTrials = () => {
     const { tool, mode } = card.dataset;
     const trial = trials.get(`${inspected} ${tool}`) ?? new Trial(live, inspected, tool);
     trials.set(`${inspected} ${tool}`, trial);
-    trial.mode = mode;
+    Object.assign(trial, { mode, isRepeatable: live.repeatable == inspected });
     one(".try", card).append(trial.form);
     one(".try", card).open ||= trial.hasAnswer;
     trial.update(JSON.parse(one(".schema", card).textContent));
@@ -128,7 +126,7 @@ const followTheServer = async () => {
     one("#refused").hidden = !problems;
     if (one("#refused pre").textContent != problems) one("#refused pre").textContent = problems;
     if (Trial.isBusy) continue;
-    if (status.version != known.version) live.open(repeatable);
+    if (status.version != known.version) live.open(known.version ? live.repeatable : live.asked);
     if (status.version != known.version || status.site != known.site) showSite();
     if (known.isCrawling && !status.isCrawling) showCards(); // A new rule must suit every page.
     known = status;
@@ -165,6 +163,6 @@ document.addEventListener("click", (event) => {
   if (target.matches(".try > summary")) outlines.reveal(target.closest("article"));
 });
 addEventListener("hashchange", openTheLikeliest);
-one("#called button").addEventListener("click", () => Trial.isBusy || live.open(repeatable));
+one("#called button").addEventListener("click", () => Trial.isBusy || live.open(live.repeatable));
 one("#whole-site").open = matchMedia("(width >= 78rem)").matches;
 followTheServer();

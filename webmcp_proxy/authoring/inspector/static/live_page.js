@@ -12,23 +12,30 @@ export class LivePage extends EventTarget {
   /** @type {Document | null | undefined} Null if the frame shows what we may not read. */
   page;
   /** The path and query that the person asked for, by a link or by name. */
-  asked = "";
+  asked;
+  /** The last page that may be loaded again, as loading it changes nothing. */
+  repeatable;
   /** Whether the document is the direct answer to a form, which a second request would repeat. */
   wasSubmitted = false;
   /** Whether a call has had the page, so that what it shows now is the call's doing. */
   isCalled = false;
-  load = "";
   arrivedAt = 0;
 
   #frame;
+  #loads = 0;
   #isSubmitting = false;
   #isBlank = true;
   #seen = "";
   #announced = "";
 
-  /** @param {HTMLIFrameElement} frame */
-  constructor(frame) {
+  /**
+   * @param {HTMLIFrameElement} frame
+   * @param {string} asked
+   */
+  constructor(frame, asked) {
     super();
+    this.asked = asked;
+    [this.repeatable] = asked.split("?");
     this.#frame = frame;
     frame.addEventListener("load", () => this.#look());
     setInterval(() => this.#look(), LOOK_EVERY);
@@ -61,7 +68,7 @@ export class LivePage extends EventTarget {
     const forms = [...(page?.querySelectorAll("form") ?? [])];
     const shapes = forms.map((form) => form.querySelectorAll("input, select, textarea").length);
     const tools = page?.querySelectorAll("[data-webmcp-tool]:not(form)").length;
-    const seen = `${this.load} ${this.target} ${shapes} ${tools}`;
+    const seen = `${this.#loads} ${this.target} ${shapes} ${tools}`;
     // Only once it has stopped changing, as scripts build a form piece by piece.
     if (seen == this.#seen && seen != this.#announced) {
       this.#announced = seen;
@@ -73,7 +80,7 @@ export class LivePage extends EventTarget {
   /** @param {Document | null} page */
   #arrive(page) {
     this.page = page;
-    this.load = crypto.randomUUID();
+    this.#loads++;
     this.arrivedAt = performance.now();
     this.wasSubmitted = this.#isSubmitting && !this.navigation?.redirectCount;
     if (this.#isSubmitting) this.asked = "";

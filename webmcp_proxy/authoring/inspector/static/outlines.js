@@ -81,7 +81,8 @@ export class Outlines {
     const box = form?.checkVisibility({ visibilityProperty: true }) && form.getBoundingClientRect();
     outline.hidden = !box || !box.width;
     card.querySelector(".unseen")?.toggleAttribute("hidden", !form || !outline.hidden);
-    const isHeeded = card.matches(":hover, :focus-within") || !!form?.matches(":hover");
+    const isUnderThePointer = !!form && card.matches.call(form, ":hover"); // A field may be so named.
+    const isHeeded = card.matches(":hover, :focus-within") || isUnderThePointer;
     for (const each of [card, outline]) each.classList.toggle("heeded", isHeeded);
     if (!box) return;
     outline.classList.toggle("at-the-top", box.top < 28);

@@ -8,6 +8,9 @@ import { element, fieldsFor, showAnswer, toolNamed } from "./tryout.js";
 /** @typedef {import("./tryout.js").Json} Json */
 
 const MODES_OF_OUR_SCRIPT = ["auto", "script", "draft"];
+const NOT_LOADED_AGAIN =
+  "Nothing was sent. This page came of a form or of a link that acts, so it is not loaded again. " +
+  "Open the form's own page, and try there.";
 
 /**
  * Input for a search that should find something: the word that its titles and links use most.
@@ -31,6 +34,7 @@ export class Trial {
   static isBusy = false;
 
   mode = "";
+  isRepeatable = true;
   hasAnswer = false;
 
   #live;
@@ -83,9 +87,8 @@ export class Trial {
   async update(predicted) {
     const { page } = this.#live;
     const real = page && (await toolNamed(page, this.tool));
-    const form = page?.querySelector(
-      `:is([data-webmcp-tool="${this.tool}"], [toolname="${this.tool}"])`,
-    );
+    const name = CSS.escape(this.tool);
+    const form = page?.querySelector(`[data-webmcp-tool="${name}"], [toolname="${name}"]`);
     if (form) this.#consentLabel.hidden &&= !untickedBoxes(form).length;
     if (this.mode == "draft") this.#send.textContent = "Fill in the page";
     const schema = real?.inputSchema ?? (this.#schema && this.#isLive ? undefined : predicted);
@@ -115,11 +118,13 @@ export class Trial {
     this.#say(sends ? "Calling the tool…" : "Calling the tool in a browser that is cut off…");
     try {
       const isLive = sends && this.#isLive;
-      if (isLive) await this.#bringBackTheForm();
+      const isLoaded = (isLive || !sends) && (await this.#isAtTheForm());
+      if (!isLoaded && !this.isRepeatable) return this.#show({ error: NOT_LOADED_AGAIN });
+      if (isLive && !isLoaded) await this.#bringBackTheForm();
       const order = { tool: this.tool, input: this.#fields.read(), consent: this.#consent.checked };
       const call = await (isLive
         ? this.#callLive(order)
-        : ask("call", this.target, { ...order, send: sends }));
+        : ask("call", this.target, { ...order, send: sends, isLoaded }));
       this.#show(call);
       this.hasAnswer = true;
       // A search that found no list has nothing to confirm.
@@ -134,13 +139,16 @@ export class Trial {
     }
   }
 
-  /** After an earlier call, unless that one left a step to take or a mistake to correct. */
+  /** Not after an earlier call, unless that one left a step to take or a mistake to correct. */
+  async #isAtTheForm() {
+    const { isCalled, page } = this.#live;
+    return !isCalled || (this.#mayGoOn && !!page && !!(await toolNamed(page, this.tool)));
+  }
+
   async #bringBackTheForm() {
     const live = this.#live;
-    const isOffered = async (seconds = 0) => live.page && toolNamed(live.page, this.tool, seconds);
-    if (!live.isCalled || (this.#mayGoOn && (await isOffered()))) return;
     await live.open(this.target);
-    await isOffered(SECONDS_TO_REGISTER);
+    if (live.page) await toolNamed(live.page, this.tool, SECONDS_TO_REGISTER);
     await this.update();
   }
 
@@ -179,9 +187,13 @@ export class Trial {
     } else if (error) parts.push(line(error, "notice error"));
     else if (status == "Unanswered") parts.push(line("The agent gets no answer.", "notice error"));
     else parts.push(showAnswer(output));
-    const writes = requests.filter((/** @type {Json} */ each) => each.method != "GET");
-    for (const { method, url, status } of writes[0] ? writes.slice(-3) : requests.slice(0, 1))
-      if (status) parts.push(line(`The site's status was ${status}, for ${method} ${url}`));
+    if (Array.isArray(output) && !output.length)
+      parts.push(line('The agent learns nothing; set mode = "auto".'));
+    const telling = requests.filter(
+      (/** @type {Json} */ { method, status }) => status >= (method == "GET" ? 400 : 200),
+    );
+    for (const { method, url, status } of telling.slice(-3))
+      parts.push(line(`The site's status was ${status}, for ${method} ${url}`));
     if (ticked.length) parts.push(line(`Ticked as the visitor: ${ticked.join("; ")}`));
     this.#output.replaceChildren(...parts);
   }
