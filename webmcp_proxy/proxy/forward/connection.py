@@ -13,6 +13,9 @@ from webmcp_proxy.proxy.forward.request_body import Body
 from webmcp_proxy.proxy.headers import Headers
 
 _READ_AHEAD = 200 << 10  # It is what a slow client costs, and most pages fit in it.
+# Origins write a page in a dozen pieces, and each read costs about the same, whatever its size.
+# So after one piece, a busy proxy lets the others gather.
+_GATHER_SECONDS = 0.001
 
 
 class OriginConnection(asyncio.Protocol):
@@ -21,6 +24,7 @@ class OriginConnection(asyncio.Protocol):
     answer: Answer
     on_stray_bytes: Callable[[bytes], None]
     has_spoken = False  # Whether any byte of this request's answer has come.
+    gathers_reads = False
     idle_since = 0.0
     owner: Hashable | None = None  # The client that logged in on it.
     _is_due = False  # Whether more of an answer is to come.
@@ -106,19 +110,25 @@ class OriginConnection(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         if not self._is_due:
-            return self._take_unasked(data)
+            self._take_unasked(data)
+            return
         self.has_spoken, answer = True, self.answer
         self._unread += len(data)
         try:
             answer.feed(data)
         except Failure as failure:
             self.close()
-            return self._end(failure.with_traceback(None), is_orderly=False)
+            self._end(failure.with_traceback(None), is_orderly=False)
+            return
         self._is_due = not answer.is_whole
         if answer.past_end and answer.status != 101:
             self._take_unasked(answer.past_end)
         elif self._unread > _READ_AHEAD:
             self._transport.pause_reading()
+        elif self._is_due and self.gathers_reads:
+            self._transport.pause_reading()
+            self._loop.call_later(_GATHER_SECONDS, self._take_gathered)
+            return
         self._wake()
 
     def eof_received(self) -> None:
@@ -163,10 +173,18 @@ class OriginConnection(asyncio.Protocol):
         if self._arrival and not self._arrival.done():
             self._arrival.set_result(None)
 
+    def _take_gathered(self) -> None:
+        self._resume()
+        self._loop.call_soon(self._wake)  # By then the loop has read once more.
+
     def _read_on(self) -> None:
-        if self._unread > _READ_AHEAD and self.is_connected():
-            self._transport.resume_reading()
+        if self._unread > _READ_AHEAD:
+            self._resume()
         self._unread = 0
+
+    def _resume(self) -> None:
+        if self.is_connected():
+            self._transport.resume_reading()
 
     async def _send_stream(self, body: AsyncIterator[bytes], is_chunked: bool) -> bool:
         """Whether all of it left. If not, the request's own task learns why."""

@@ -92,6 +92,7 @@ class OriginPool:
                 connection.on_stray_bytes = self._note_stray_bytes
                 self.shares.connections.add(1)
             connection.owner = owner
+            connection.gathers_reads = self.shares.requests.budget.used > 1
             try:
                 connection.send_request(exchange.method, exchange.target, headers, body)
                 await connection.read_head()
