@@ -1,11 +1,13 @@
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support.rules import config_of, rule
 from webmcp_proxy import stamp
 from webmcp_proxy.browser import script_for
-from webmcp_proxy.page import PageContext, splice
+from webmcp_proxy.page import PageContext, csp, splice
 from webmcp_proxy.stamper import page_rewriter
 
 CONFIG = config_of(rule(mode="draft", paths=["/app/*"]), rule("plain", "#other"))
@@ -100,3 +102,20 @@ def test_policies_in_the_page_and_report_only_ones():
 @pytest.mark.parametrize("origin", ["http://[1.2]", "https://[::1]:8443", "http://site.test:"])
 def test_any_host_header_can_be_judged(origin):
     assert "<script" not in rewritten(PAGE.format(""), "script-src cdn.test", origin=origin)
+
+
+SOURCES = ["'nonce-a'", "'NONCE-b'", "'nonce-0'", "'nonce-1'", "x'nonce-a'", "'self'", "'none'"]
+DIRECTIVES = st.builds(
+    lambda name, sources, end: f"{name} {' '.join(sources)}{end}",
+    st.sampled_from(["script-src", "default-src", "style-src"]),
+    st.lists(st.sampled_from([*SOURCES, "'strict-dynamic'"]), max_size=3),
+    st.sampled_from([";", ","]),
+)
+
+
+@given(*[st.lists(DIRECTIVES, max_size=3).map("".join)] * 3)
+def test_a_remembered_verdict_has_the_nonce_of_this_response(enforced, report_only, in_page):
+    script = script_for(CONFIG).source
+    policies = csp.parse_policies(enforced) + csp.parse_policies(in_page)
+    expected = csp.judge(policies, csp.parse_policies(report_only), script, None)
+    assert csp.judge_page((enforced, report_only), (in_page,), script, None) == expected

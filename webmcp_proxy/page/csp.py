@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 Policy = dict[str, list[str]]
@@ -23,6 +25,30 @@ class Verdict(NamedTuple):
     is_allowed: bool
     nonce: str | None = None
     may_connect: bool = True
+
+
+def judge_page(
+    headers: tuple[str, str], in_page: tuple[str, ...], script: Script, origin: str | None
+) -> Verdict:
+    """For the enforced and the report-only header, and the policies in <meta> tags."""
+    # Only the nonces change from one response to the next. Numbered, they share one verdict.
+    nonces: dict[str, int] = {}
+
+    def numbered(found: re.Match[str]) -> str:
+        return f"'nonce-{nonces.setdefault(found[1], len(nonces))}'"
+
+    texts = tuple([text and _NONCE.sub(numbered, text) for text in (*headers, *in_page)])
+    is_allowed, number, may_connect = _judge_texts(texts, script, origin)
+    return Verdict(is_allowed, number and [*nonces][int(number)], may_connect)
+
+
+@lru_cache(maxsize=64)
+def _judge_texts(texts: tuple[str, ...], script: Script, origin: str | None) -> Verdict:
+    enforced, report_only, *in_page = map(parse_policies, texts)
+    for policy in chain(*in_page):
+        policy.pop("sandbox", None)  # A browser ignores it in a <meta>.
+        enforced.append(policy)
+    return judge(enforced, report_only, script, origin)
 
 
 def parse_policies(header: str) -> list[Policy]:

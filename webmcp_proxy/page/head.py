@@ -1,6 +1,5 @@
 """The tags that a whole page gets at the end of its head: links, and our script."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from webmcp_proxy.findings import Finding
@@ -24,7 +23,7 @@ def head_insertions(
     findings = []
     wanted = [tags.links]
     if tags.script:
-        verdict = _judge(context.policies, head.policies, tags.script, context.origin)
+        verdict = csp.judge_page(context.policies, head.policies, tags.script, context.origin)
         if verdict.is_allowed:
             # A <base> on another host would send a bare path there.
             site = (context.origin or "").partition(":")[2] if head.has_absolute_base else ""
@@ -39,10 +38,11 @@ def head_insertions(
 
 def script_tag(script: csp.Script, nonce: str | None = None, prefix: str = "") -> bytes:
     """A classic script, as Firefox refuses an import map that comes after a module."""
-    optional = {"integrity": script.integrity, "nonce": nonce}
-    attributes = [attribute(name, value) for name, value in optional.items() if value]
-    source = attribute("src", prefix + script.path)
-    return b"<script defer%s%s></script>" % (source, b"".join(attributes))
+    return b"<script defer%s%s%s></script>" % (
+        attribute("src", prefix + script.path),
+        attribute("integrity", script.integrity) if script.integrity else b"",
+        attribute("nonce", nonce) if nonce else b"",
+    )
 
 
 BLOCKED = Finding(
@@ -60,14 +60,3 @@ _CANNOT_CONNECT = Finding(
     "the page's Content-Security-Policy would block our script's requests to the site, so "
     "[[tools]] fail; allow 'self' in connect-src",
 )
-
-
-@lru_cache(maxsize=16)
-def _judge(
-    headers: tuple[str, str], in_page: tuple[str, ...], script: csp.Script, origin: str | None
-) -> csp.Verdict:
-    enforced, report_only = map(csp.parse_policies, headers)
-    for policy in (policy for text in in_page for policy in csp.parse_policies(text)):
-        policy.pop("sandbox", None)  # A browser ignores it in a <meta>.
-        enforced.append(policy)
-    return csp.judge(enforced, report_only, script, origin)
