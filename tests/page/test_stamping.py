@@ -224,6 +224,17 @@ class TestParams:
         assert descriptions(page, "> input, select") == {"a": "p0", "c": "p0"}
         assert descriptions(page, "select,>p>input") == {"b": "p0", "c": "p0"}
 
+    @pytest.mark.parametrize("name", ["a", "A", "a[]", 'a"b', "é", "a b"])
+    def test_a_name_matches_as_its_selector_does(self, name):
+        page = "<form><input name=a><select name=A></select><input name='a[]'><input name='a\"b'>"
+        page += "<input name=&eacute;><input name='a b'><input type=submit name=a><input></form>"
+        by_name, by_selector = (
+            stamp(page.encode(), config_of(rule(params=[{**key, "description": "p"}])))
+            for key in ({"name": name}, {"selector": f"[name='{name}']"})
+        )
+        assert by_name == by_selector
+        assert by_name.count(b"toolparamdescription") == 1
+
     def test_the_first_param_wins(self):
         page = '<form id=f><input id=a name="u[&quot;x]"><input id=b></form>'
         by_name = {"name": 'u["x]', "description": "named"}

@@ -126,9 +126,10 @@ class Stamping:
             )
             self._report("hidden-input", "warning", rule, message)
         if form in self.forms_with_choices:
+            place = {id(param): index for index, param in enumerate(rule.params)}
             for group in self.groups.of_form[form]:
-                if params := [described[m] for m in group.members if m in described]:
-                    self._describe_group(group, _first_of(params, rule), rule)
+                if places := [place[id(described[m])] for m in group.members if m in described]:
+                    self._describe_group(group, rule.params[min(places)], rule)
 
     def _describe_group(self, group: Group, param: Param, rule: FormRule) -> None:
         unread = f'Chromium will not read the description of the group "{group.name}"'
@@ -152,26 +153,29 @@ class Stamping:
         self.findings.append(Finding(code, severity, rule.name, message))
 
 
-def _first_of(params: list[Param], rule: FormRule) -> Param:
-    return next(param for param in rule.params if any(param is found for found in params))
-
-
 def matching_controls(
     document: Document, form: Element, params: Iterable[Param]
 ) -> Iterable[tuple[Param, list[Element]]]:
     """Each param, with the form's own controls that it matches."""
-    controls = {
+    controls = [
         control
         for control in form.controls
         if control.tag in CONTROLS and control.input_type not in BUTTON_TYPES
-    }
+    ]
     # Searching only the form keeps the cost of many rules in step with the page.
     form_id = form.node.mem_id
     all_inside = all(control.surroundings.form == form_id for control in controls)
+    owned = set(controls)
+    by_name: dict[str | None, list[Element]] = {}
+    for control in controls:
+        by_name.setdefault(control.attributes.get("name"), []).append(control)
     for param in params:
+        if not param.selector:
+            yield param, by_name.get(param.name, [])
+            continue
         css = param.css
         if param.is_relative:
             css = anchored(css, f'[{MARKER}="{form.start}"]')
         css = document.linear(css)
         found = document.marked(form.node.css(css)) if all_inside else document.select(css)
-        yield param, sorted(controls & found, key=by_position)
+        yield param, sorted(owned & found, key=by_position)

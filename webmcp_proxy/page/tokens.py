@@ -57,8 +57,8 @@ class _TestedValue(NamedTuple):
     parts: list[bytes]  # Every second one is a token's number.
     tests: list[tuple[str, bytes]]
 
-    def answers(self, tokens: list[bytes]) -> list[tuple[bool, bool]]:
-        value = b"".join([tokens[int(p)] if at % 2 else p for at, p in enumerate(self.parts)])
+    def answers(self, tokens: list[re.Match[bytes]]) -> list[tuple[bool, bool]]:
+        value = b"".join([tokens[int(p)][0] if at % 2 else p for at, p in enumerate(self.parts)])
         return [
             (_OPERATORS[sign](value, word), _OPERATORS[sign](value.lower(), word.lower()))
             for sign, word in self.tests
@@ -135,7 +135,7 @@ def proven_template(
     return Template(pieces, starts, reading, tested, size)
 
 
-def _split(page: bytes, pieces: list[bytes]) -> tuple[list[int], list[bytes]]:
+def _split(page: bytes, pieces: list[bytes]) -> tuple[list[int], list[re.Match[bytes]]]:
     """Where each piece starts, and the tokens between. Both are empty if the page does not fit."""
     starts, tokens, start = [0], [], 0
     for piece in pieces[:-1]:
@@ -144,7 +144,7 @@ def _split(page: bytes, pieces: list[bytes]) -> tuple[list[int], list[bytes]]:
             return [], []
         start = token.end()
         starts.append(start)
-        tokens.append(token[0])
+        tokens.append(token)
     is_whole = len(page) - start == len(pieces[-1]) and page.endswith(pieces[-1])
     return (starts, tokens) if is_whole else ([], [])
 

@@ -15,6 +15,7 @@ from webmcp_proxy.page.parse.marking import CONTROLS, FORM_END, Tag
 # A character reference can spell any word.
 _REFERENCE = rb"&(?!amp;)"
 _NAMES_A_FORM = re.compile(rb"form\s*=")
+_HAS_ID = re.compile(rb"id\s*=")
 _LONGEST_DECOY = 2048
 
 
@@ -39,6 +40,10 @@ class Stops:
         self._form_ends = [end for name, _, end in tags if name == FORM_END]
         # A form that is named by hand may hold a rule's name, wherever it is.
         is_plain = not self.reach.ahead and all(t and b"toolname" not in t for t in forms.values())
+        # A later control can join a form by naming its id.
+        self._may_gain_controls = any(rule.params for rule in self.rules) and any(
+            not text or _HAS_ID.search(text) for text in map(forms.get, wanted)
+        )
         self._forms = [enough, wanted[-1]] if self.rules and is_plain else []
 
     def __iter__(self) -> Iterator[int]:
@@ -67,7 +72,7 @@ class Stops:
         names = ("frameset", "html", "body") if self.reach.context else ("frameset",)
         if [name for name, start, _ in self._tags if start >= end and name in names]:
             return True
-        controls = self._spellings(CONTROLS, end) if any(r.params for r in self.rules) else {}
+        controls = self._spellings(CONTROLS, end) if self._may_gain_controls else {}
         return not all(controls.values()) or bool(_NAMES_A_FORM.search(b"".join(controls.values())))
 
     def _spellings(self, names: Collection[str], start: int) -> dict[int, bytes]:
@@ -76,7 +81,7 @@ class Stops:
         return {
             at: rest[0].lower() if (rest := TAG_REST.match(page, offset, following[1])) else b""
             for (name, at, offset), following in pairwise(tags)
-            if at >= start and name in names
+            if name in names and at >= start
         }
 
 
