@@ -144,6 +144,7 @@ def test_fields_without_a_form_get_a_rule(scan, markup, selector, autosubmit):
             "".join(f"<p><input name=row{n}><button>Save</button>" for n in range(30)), id="rows"
         ),
         "<div><input type=checkbox>Dark<button>OK</button></div>",
+        "<div><button aria-label=Close></button><textarea name=embed></textarea></div>",
         "<div><input readonly value=https://a.test><button>Copy</button></div>",
     ],
 )

@@ -114,7 +114,8 @@ def test_one_search_in_several_languages_is_one_rule(scan):
         ("<label><input type=checkbox name=x> Подписаться на рассылку</label>", None),
         # A param would make the script offer what it keeps for the person.
         ("<label>Password <input name=field_2></label>", None),
-        ("Email: <input name=email_lostPassword>", {"description": "Email"}),
+        ("<label>Your address <input name='lost_password[email]'></label>", {}),
+        ("<label>User name <input name=forgot_password></label>", {}),
         ("<label>Name <input name=field_2 autocomplete=cc-family-name></label>", None),
     ],
 )

@@ -46,8 +46,11 @@ def params_for(
             continue
         is_group = len(fields) > 1 or first.type == "radio"
         question = _question(form, first)
-        if _is_secret(first, question):
-            continue
+        is_kept_back = first.type not in CHOICE_TYPES and is_withheld(
+            first.control, f"{question} {first.wording}"
+        )
+        if is_kept_back and not _names_the_user(first):
+            continue  # A param would hand it to the agent.
         wording = one_line(question if is_group else first.wording, PARAM_BUDGET)
         # "First" and "Last" stand under "Name".
         is_a_part = not is_group and len(f"{wording} {question}".split()) == 2
@@ -61,7 +64,7 @@ def params_for(
         is_found = is_query_name(name) or _is_labelled(form, first)
         if wording and not is_group and (not is_found or len(first.wording) > PARAM_BUDGET):
             param["description"] = wording
-        if len(param) > 1 or (is_lone_box and not is_read):
+        if len(param) > 1 or is_kept_back or (is_lone_box and not is_read):
             params.append(param)
     return params
 
@@ -85,11 +88,11 @@ def excluded(form: Form, hazards: Hazards, others: list[Element]) -> Iterator[st
             yield attribute_equals("name", name) + value
 
 
-def _is_secret(field: Field, question: str) -> bool:
-    """A param would hand it to the agent. The address for a new password is no secret."""
-    if field.type in CHOICE_TYPES or words.EMAIL.search(plain(field.control.get("name"))):
-        return False
-    return is_withheld(field.control, f"{question} {field.wording}")
+def _names_the_user(field: Field) -> bool:
+    """As `lost_password[email]` does, which our script takes for a secret."""
+    label = plain(field.wording)
+    is_labelled_so = words.USER.search(label) and not words.PASSWORD.search(label)
+    return bool(is_labelled_so or words.EMAIL.search(plain(field.control.get("name"))))
 
 
 def _says_nothing(name: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from webmcp_proxy.authoring.forms.formless import as_form, formless_groups
-from webmcp_proxy.authoring.forms.hazards import Hazards
+from webmcp_proxy.authoring.forms.hazards import Hazards, strays
 from webmcp_proxy.authoring.forms.kinds import Evidence, Kind
 from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors, caption
 from webmcp_proxy.authoring.forms.schema import name_of
@@ -172,7 +172,9 @@ class _Reader:
             return objection
         if self._purpose == "search" and not self._form.buttons:
             return None
-        is_sent = self._buttons.can_send and (self._said().button or not self._is_formless)
+        sender = self._buttons.sender
+        is_plain = not self._is_formless or (sender and caption(sender) and not strays(sender))
+        is_sent = self._buttons.can_send and is_plain
         return None if is_sent else "it has no button that plainly sends it"
 
     def _keys(self) -> Iterator[tuple[str, Any]]:
