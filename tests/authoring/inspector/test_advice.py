@@ -51,6 +51,8 @@ class Publisher:
         if named := re.fullmatch(r'In webmcp.toml, replace the rule "(.*)" with this:', mend[0]):
             [new] = pasted["forms"]
             pasted["forms"] = [new if r.get("name") == named[1] else r for r in settings["forms"]]
+        elif table := re.match(r"In the table \[(.*)\]", mend[0]):
+            pasted[table[1]] = settings.get(table[1], {}) | pasted[table[1]]
         self.file.write_text(tomli_w.dumps(settings | pasted))
 
     def look(self, body, built=None, **others):
@@ -94,6 +96,7 @@ def advice_in(view):
         ("no-params", SCRIPT, form()),
         ("no-params", DRAFT, form()),
         ("required-not-listed", SCRIPT | A | {"autosubmit": True}, form("<input name=b required>")),
+        ("required-file", NATIVE, form("<input type=file name=f required>")),
         ("autosubmit-on-write", {"autosubmit": True}, form(tag="method=post")),
         ("no-submit-button", NATIVE, form(button="")),
         ("misleading-button", NATIVE, form("<button>Delete all</button>")),
@@ -157,7 +160,70 @@ def test_a_form_that_the_server_never_sees(publisher, script):
 def test_a_site_that_wants_no_script_is_not_told_to_set_auto_alone(publisher):
     publisher.save(RULE, injection={"script": False})
     [(finding, mend)] = advice_in(publisher.look(form("<input type=password name=b>")))
-    assert ("script = true" in finding.message, mend) == (True, None)
+    assert "script = true" in finding.message
+    assert mend.toml == "[injection]\nscript = true\n"
+
+
+DOCUMENTS = {"site": {"name": "Site", "description": "A site.", "domain": "site.test"}}
+TEXT = {"type": "string"}
+
+
+def tool(executor=None, inputs=None, **keys):
+    executor = executor or {"type": "http_json", "url_template": "/api"}
+    keys |= {"input_schema": {"properties": inputs}} if inputs else {}
+    return {"tools": [{"name": "read", "description": "Reads.", "executor": executor} | keys]}
+
+
+def api(url="/api", **keys):
+    return {"type": "http_json", "url_template": url} | keys
+
+
+@pytest.mark.parametrize(
+    ("code", "tables"),
+    [
+        ("glob-has-question-mark", {"injection": {"exclude_paths": ["/b?page=2"]}}),
+        ("allowed-origin-has-path", {"origin": {"base_url": SITE, "allowed_origins": ["https://a.test/v1"]}}),
+        ("mcp-without-tools", {"mcp": {"enabled": True}}),
+        ("document-not-served", DOCUMENTS | {"features": {"manifest": False}}),
+        ("ard-unusable", DOCUMENTS | {"features": {"ai_catalog": True}, "ai_catalog": {"path": "/ard", "aliases": []}}),
+        ("sitemap-without-query", tool({"type": "sitemap_filter", "sitemap_url": "/map.xml"})),
+        ("input-unused", tool(inputs={"q": TEXT})),
+        ("input-not-optional", tool(api("/api?q={{q}}"), {"q": TEXT})),
+        ("cache-without-effect", tool(api(method="POST"), cache={"max_age": 5})),
+        ("projection-mismatch", tool(api(project={"type": "array"}))),
+        ("description-too-long", tool(description="word " * 101)),
+        ("param-description-too-long", tool(api(method="POST"), {"q": TEXT | {"description": "d " * 80}})),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)  # fmt: skip
+def test_advice_on_tools_and_settings_leaves_no_finding(publisher, code, tables):
+    publisher.save(RULE, **{"origin": {"base_url": SITE}} | tables)
+    [(finding, mend)] = advice_in(publisher.look(form()))
+    publisher.paste(mend)
+    assert (finding.code, advice_in(publisher.look(form()))) == (code, [])
+
+
+def test_a_query_in_a_path_moves_to_its_own_key(publisher):
+    publisher.save(RULE | {"paths": ["/index.php?page=contact"]})
+    [mend] = [each.mend for each in advice_in(publisher.look(form()))]
+    moved = {"paths": ["/index.php"], "query": {"page": "contact"}}
+    assert tomli.loads(mend.toml) == {"forms": [RULE | moved]}
+
+
+def test_a_form_that_is_named_and_not_described_gets_a_rule(publisher):
+    publisher.save()
+    body = "<h2>Call back</h2>" + form(tag="toolname=call")
+    publisher.paste(advice_in(publisher.look(body))[0].mend)
+    view = publisher.look(body)
+    assert (view.cards[0].tool.name, advice_in(view)) == ("call", [])
+    assert "Call back" in view.cards[0].tool.description
+
+
+def test_rules_lost_to_inheritance_are_included(publisher):
+    publisher.file.with_name("base.toml").write_text(tomli_w.dumps({"forms": [RULE]}))
+    publisher.save(RULE | {"name": "other", "selector": "#other"}, inherits="base.toml")
+    publisher.paste(advice_in(publisher.look(form()))[0].mend)
+    assert publisher.look(form()).cards[0].tool.name == "tool"
 
 
 def test_a_rule_for_every_page_is_no_warning_where_its_form_is_not(publisher):

@@ -1,28 +1,36 @@
 """The TOML that clears a finding. Each change is tried on the page before it is offered."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
-from textwrap import shorten
-from typing import Any, NamedTuple
+from typing import NamedTuple
+from urllib.parse import parse_qsl
 
 import tomli_w
 from pydantic import ValidationError
 
-from webmcp_proxy.authoring.budgets import DESCRIPTION_BUDGET, NAME_BUDGET, PARAM_BUDGET
+from webmcp_proxy.authoring.budgets import PARAM_BUDGET
 from webmcp_proxy.authoring.checking.script_schema import script_schema
+from webmcp_proxy.authoring.checking.setting_changes import (
+    Keys,
+    briefly,
+    shortened,
+    table_changes,
+    tool_changes,
+    without,
+    without_query,
+)
 from webmcp_proxy.authoring.checking.tools import FormReport
 from webmcp_proxy.authoring.forms.schema import Parameter
+from webmcp_proxy.authoring.scanning.wording import Said, tool_description
 from webmcp_proxy.authoring.scanning.writing import toml_of
-from webmcp_proxy.config import Config, ConfigError, FormRule
-from webmcp_proxy.config.globs import PathSet
+from webmcp_proxy.config import Config, ConfigError, FormRule, parse_config
 from webmcp_proxy.config.selectors import attribute_equals
 from webmcp_proxy.config.sources import Source
+from webmcp_proxy.config.tools import Tool
 from webmcp_proxy.findings import Finding
-
-Keys = dict[str, Any]  # A rule as it stands in webmcp.toml.
 
 _KEY_AT_FAULT = {
     "autosubmit-on-write": "autosubmit",
@@ -34,13 +42,16 @@ _ABOUT_A_PARAM = ("param-no-match", "param-matches-many", "param-dropped", "hidd
 _MENDED_BY_AUTO = (
     *("param-dropped", "unnamed-control", "group-without-fieldset", "shared-fieldset"),
     *("submits-by-script", "submits-on-change", "misleading-button", "no-submit-button"),
-    *("built-by-script", "no-params"),
+    *("built-by-script", "no-params", "required-file", "key-without-effect"),
 )
 
 
 class Mend(NamedTuple):
     instruction: str
     toml: str
+
+
+Trial = tuple[Mend, Config]  # With the config that it would give.
 
 
 class Mender:
@@ -54,20 +65,16 @@ class Mender:
         self, finding: Finding, rule: FormRule | None, form: FormReport | None, path: str | None
     ) -> Mend | None:
         """None where only a change to the site, or a person's judgement, will do."""
-        for table, keys in _table_changes(finding, self._config, path):
-            changed = getattr(self._config, table).model_copy(update=keys)
-            if self._clears(finding, self._config.model_copy(update={table: changed})):
-                instruction = f"In the table [{table}], change this key:"
-                return Mend(instruction, tomli_w.dumps({table: keys}))
-        if rule is None:
-            return None
-        for keys in _rule_changes(finding, self.as_written(rule)[1], form):
-            with suppress(ValidationError):
-                mended = FormRule.model_validate(keys).in_effect(self._config.injection.script)
-                rules = tuple(mended if each is rule else each for each in self._config.forms)
-                if self._clears(finding, self._config.model_copy(update={"forms": rules})):
-                    return self.replacing(rule, keys)
-        return None
+        rule = rule or _rule_meant_by(finding, self._config)
+        tried = chain(
+            self._tables_changed(table_changes(finding, self._config, path)),
+            self._rule_changed(finding, rule, form) if rule else (),
+            self._tables_changed(_with_the_script(finding, self._config)),
+            self._tool_changed(finding),
+            self._rule_added(finding, form) if form else (),
+            self._parent_included(finding),
+        )
+        return next((mend for mend, config in tried if self._clears(finding, config)), None)
 
     def replacing(self, rule: FormRule, keys: Keys) -> Mend:
         file = self.as_written(rule)[0]
@@ -75,14 +82,78 @@ class Mender:
 
     def as_written(self, rule: FormRule) -> tuple[str, Keys]:
         """Its file, and its keys there: those of a preset stay out."""
+        for file, keys in self._written("forms"):
+            with suppress(ValidationError):
+                if FormRule.model_validate(keys).in_effect(self._config.injection.script) == rule:
+                    return file, keys
+        return self._file_name, rule.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+
+    def _tables_changed(self, changes: Iterable[tuple[str, Keys]]) -> Iterator[Trial]:
+        for table, keys in changes:
+            update = {table: getattr(self._config, table).model_copy(update=keys)}
+            if keys.get("script"):
+                written = (self.as_written(rule)[1] for rule in self._config.forms)
+                update["forms"] = tuple(FormRule.model_validate(r).in_effect(True) for r in written)
+            mend = Mend(f"In the table [{table}], change this key:", tomli_w.dumps({table: keys}))
+            yield mend, self._config.model_copy(update=update)
+
+    def _rule_changed(
+        self, finding: Finding, rule: FormRule, form: FormReport | None
+    ) -> Iterator[Trial]:
+        for keys in _rule_changes(finding, self.as_written(rule)[1], form):
+            with suppress(ValidationError):
+                mended = FormRule.model_validate(keys).in_effect(self._config.injection.script)
+                rules = tuple(mended if each is rule else each for each in self._config.forms)
+                yield self.replacing(rule, keys), self._config.model_copy(update={"forms": rules})
+
+    def _tool_changed(self, finding: Finding) -> Iterator[Trial]:
+        name, tools = finding.rule, self._config.tools
+        written = (
+            (file, keys) for file, keys in self._written("tools") if keys.get("name") == name
+        )
+        for file, tool in islice(written, 1):
+            for keys in tool_changes(finding, tool):
+                with suppress(ValidationError):
+                    mended = tuple(
+                        Tool.model_validate(keys) if t.name == name else t for t in tools
+                    )
+                    instruction = f'In {file}, replace the tool "{name}" with this:'
+                    toml = tomli_w.dumps({"tools": [keys]})
+                    yield Mend(instruction, toml), self._config.model_copy(update={"tools": mended})
+
+    def _rule_added(self, finding: Finding, form: FormReport) -> Iterator[Trial]:
+        if finding.code == "missing-description" and form.name:
+            said = Said(form.form.heading, "", "", "", "", "")
+            autosubmit = "toolautosubmit" in form.form.element.attributes
+            keys = {
+                "name": form.name,
+                "description": tool_description("other", said, autosubmit),
+                "selector": "form" + attribute_equals("toolname", form.name),
+            }
+            rules = (*self._config.forms, FormRule.model_validate(keys))
+            mend = Mend(f"Add this rule to {self._file_name}:", toml_of(keys))
+            yield mend, self._config.model_copy(update={"forms": rules})
+
+    def _parent_included(self, finding: Finding) -> Iterator[Trial]:
+        config = self._config
+        if (finding.code, finding.severity) == ("inherited-forms-replaced", "warning"):
+            keys = {"include": [*config.include, config.inherits]}
+            with suppress(ConfigError):
+                text = tomli_w.dumps(Source.read(config.sources[0]).settings | keys)
+                origin = config.origin and config.origin.base_url
+                mend = Mend(f"At the top of {self._file_name}, set this key:", tomli_w.dumps(keys))
+                yield mend, parse_config(text, file=config.sources[0], origin=origin or None)
+
+    def _written(self, table: str) -> Iterator[tuple[str, Keys]]:
+        """Each of the [[forms]] or [[tools]], with the name of its file."""
         for file in self._config.sources:
-            with suppress(ConfigError, ValidationError):  # The file has changed since.
-                for entry in Source.read(file).entries("forms"):
-                    read = FormRule.model_validate(entry.value)
-                    if read.in_effect(self._config.injection.script) == rule:
-                        return file.name, entry.value
-        keys = rule.model_dump(mode="json", by_alias=True, exclude_defaults=True)
-        return Path(self._config.file_name).name, keys
+            with suppress(ConfigError):  # The file has changed since.
+                entries = Source.read(file).entries(table)
+                yield from ((file.name, e.value) for e in entries if isinstance(e.value, dict))
+
+    @property
+    def _file_name(self) -> str:
+        return Path(self._config.file_name).name
 
     @cached_property
     def _findings_now(self) -> list[Finding]:
@@ -101,16 +172,15 @@ class Mender:
         return is_gone and errors(after) <= errors(before)
 
 
-def _table_changes(
-    finding: Finding, config: Config, path: str | None
-) -> Iterator[tuple[str, Keys]]:
-    if finding.code == "switched-off":
-        yield "features", {"inject_html": True}
-    if finding.code in ("not-rewritten", "rule-path-excluded", "results-path-excluded"):
-        named = [path or ""] if finding.rule is None else re.findall(r"/[^\s,]*", finding.message)
-        globs = config.injection.exclude_paths
-        kept = [glob for glob in globs if not any(each in PathSet([glob]) for each in named)]
-        yield "injection", {"exclude_paths": kept}
+def _rule_meant_by(finding: Finding, config: Config) -> FormRule | None:
+    """A finding about a glob names no rule."""
+    rules = config.forms if finding.code == "glob-has-question-mark" else ()
+    return next((r for r in rules if any(f'"{g}"' in finding.message for g in r.paths)), None)
+
+
+def _with_the_script(finding: Finding, config: Config) -> Iterator[tuple[str, Keys]]:
+    if not config.injection.script and finding.code.startswith(("exposed-", *_MENDED_BY_AUTO)):
+        yield "injection", {"script": True}
 
 
 def _rule_changes(finding: Finding, rule: Keys, form: FormReport | None) -> Iterator[Keys]:
@@ -118,7 +188,7 @@ def _rule_changes(finding: Finding, rule: Keys, form: FormReport | None) -> Iter
     code = finding.code
     named = [each for each in (form.parameters if form else ()) if _names(finding, each.name)]
     if code in _KEY_AT_FAULT:
-        yield _without(rule, _KEY_AT_FAULT[code])
+        yield without(rule, _KEY_AT_FAULT[code])
     if code in _MENDED_BY_AUTO and rule.get("mode") != "draft":
         yield _in_auto(rule)
     if code == "built-by-script":
@@ -144,6 +214,9 @@ def _rule_changes(finding: Finding, rule: Keys, form: FormReport | None) -> Iter
         )
     if code.startswith(("result", "success-")):
         yield from _each_left_out(rule, "results", finding)
+    if code == "glob-has-question-mark" and len(paths := rule.get("paths", ())) == 1:
+        query = dict(parse_qsl(paths[0].partition("?")[2])) | rule.get("query", {})
+        yield rule | {"paths": [without_query(paths[0])], "query": query}
     if code == "duplicate-name":
         yield rule | {"name": f"{finding.rule}_form"}
     if code.endswith("-too-long"):
@@ -154,12 +227,8 @@ def _names(finding: Finding, parameter: str) -> bool:
     return f'"{parameter[:60]}"' in finding.message
 
 
-def _without(rule: Keys, *keys: str) -> Keys:
-    return {key: value for key, value in rule.items() if key not in keys}
-
-
 def _in_auto(rule: Keys) -> Keys:
-    return rule if rule.get("mode") == "draft" else _without(rule, "mode", "dynamic")
+    return rule if rule.get("mode") == "draft" else without(rule, "mode", "dynamic")
 
 
 def _each_left_out(rule: Keys, key: str, finding: Finding) -> Iterator[Keys]:
@@ -186,27 +255,15 @@ def _with_params(rule: Keys, form: FormReport, parameters: list[Parameter]) -> K
         control = each.controls[0]
         wording = form.form.schemas.labels.wording(control) if len(each.controls) == 1 else ""
         which = {"name": name} if (name := control.get("name")) else {"selector": _selector(each)}
-        added.append(which | {"description": _cut(wording or each.name, PARAM_BUDGET)})
+        added.append(briefly(which | {"description": wording or each.name}))
     return rule | {"params": [*rule.get("params", ()), *added]}
 
 
 def _shortened(rule: Keys, form: FormReport | None) -> Iterator[Keys]:
-    for key, budget in (("name", NAME_BUDGET), ("description", DESCRIPTION_BUDGET)):
-        if len(rule.get(key, "")) > budget:
-            yield rule | {key: _cut(rule[key], budget)}
-    params = [
-        param | {"description": _cut(text, PARAM_BUDGET)}
-        if (text := param.get("description"))
-        else param
-        for param in rule.get("params", ())
-    ]
-    yield rule | {"params": params}
+    yield from shortened(rule)
+    yield rule | {"params": [*map(briefly, rule.get("params", ()))]}
     if form:
         lengths = {p.name: len((p.schema or {}).get("description", "")) for p in form.parameters}
         yield _with_params(
             rule, form, [p for p in form.parameters if lengths[p.name] > PARAM_BUDGET]
         )
-
-
-def _cut(text: str, length: int) -> str:
-    return shorten(text, length, placeholder="") or text[:length]

@@ -4,7 +4,8 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from typing import NamedTuple
 
-from webmcp_proxy.authoring.checking.mending import Keys, Mend, Mender
+from webmcp_proxy.authoring.checking.mending import Mend, Mender
+from webmcp_proxy.authoring.checking.setting_changes import Keys
 from webmcp_proxy.authoring.scanning.proposals import Proposal, Survey
 from webmcp_proxy.authoring.scanning.sightings import PageReader, Sighting
 from webmcp_proxy.authoring.scanning.writing import rule_text
