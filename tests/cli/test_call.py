@@ -8,9 +8,11 @@ import pytest
 from tests.support.commands import serve_pages
 from tests.support.page_table import document
 from tests.support.servers import free_port
+from tests.support.wire import ScriptedOrigin
 from webmcp_proxy.authoring.browser import calling
 from webmcp_proxy.authoring.browser.call_report import CallReport, fields_in
 from webmcp_proxy.authoring.browser.chromium import Tab
+from webmcp_proxy.config import Origin
 
 RULES = """
 [[forms]]
@@ -132,6 +134,29 @@ def test_a_saved_page_is_sent_to_connect_to_and_not_to_the_live_site(folder, ori
     page = folder.write("page.html", document(FORMS.format(site="http://shop.test")))
     assert in_browser("call", page, "contact", '{"text": "hi"}', "--send").exit_code == 0
     assert [(each.target, each.body) for each in origin.requests] == [("/send", b"text=hi")]
+
+
+def test_a_redirect_does_not_lead_a_form_to_another_site(call):
+    with ScriptedOrigin() as live:
+        serve_pages(live, {"/": document(FORMS.format(site="")), "/send": document("Thanks")})
+        pages = {"/": {"status": 301, "headers": {"Location": f"{live.url}/"}}}
+        call("contact", {"text": "hi"}, "--send", pages=pages)
+        assert (call.status, f"redirects to {live.url}/" in call.stderr) == (1, True)
+        assert call("contact", {"text": "hi"}, pages=pages)["status"] == "Blocked"
+        assert {each.method for each in live.requests} == {"GET"}
+
+
+@pytest.mark.parametrize(
+    ("landed", "connect_to", "is_the_same"),
+    [
+        ("https://www.shop.test/a", None, True),
+        ("https://www.shop.test/a", "127.0.0.1:1", False),
+        ("http://login.shop.test/", None, False),
+    ],
+)
+def test_which_redirects_a_form_may_follow(landed, connect_to, is_the_same):
+    origin = Origin(base_url="http://shop.test", connect_to=connect_to)
+    assert calling._is_the_same_server("http://shop.test/a", landed, origin) is is_the_same
 
 
 def test_a_user_and_password_in_the_url_are_used(folder, origin, in_browser):

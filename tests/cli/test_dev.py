@@ -163,6 +163,17 @@ def test_websocket_messages_are_mapped_back_too(tmp_path):
             assert websocket.recv(15) == f"{site}/a"
 
 
+def test_a_port_that_another_program_has_on_ipv6_is_refused(tmp_path, origin):
+    try:
+        other = socket.create_server(("::1", 0), family=socket.AF_INET6)
+    except OSError:
+        pytest.skip("this machine has no IPv6")
+    with other:
+        port = str(other.getsockname()[1])
+        result = Folder(tmp_path).run("dev", "--origin", origin.url, "--port", port)
+    assert (result.exit_code, "--port" in result.stderr) == (2, True)
+
+
 def test_check_reads_the_local_name(dev, tmp_path):
     folder = Folder(tmp_path)
     folder.write("webmcp.toml", "")

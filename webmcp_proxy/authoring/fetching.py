@@ -29,12 +29,8 @@ Follow = Callable[[str], bool]
 class Fetcher:
     """Sends only GETs. Within its `with` block it may be used from several threads."""
 
-    def __init__(self, config: Config, cookie: bytes | None = None) -> None:
-        """`cookie` is sent with every request, so the caller must not follow to other sites."""
+    def __init__(self, config: Config) -> None:
         self._origin, self._limit = config.origin, config.injection.max_page_bytes
-        self._headers = {b"accept": b"text/html,*/*;q=0.8"} | (
-            {b"cookie": cookie} if cookie else {}
-        )
         self._connections, self._cookies = Connections(), httpx.Cookies()
         self._logins: dict[str, httpx.BasicAuth] = {}
         self._public_site: str | None = None  # An address under which the origin knows itself.
@@ -94,7 +90,7 @@ class Fetcher:
     async def _send(self, request: httpx.Request, deadline: float) -> httpx.Response:
         url, origin = request.url, self._origin
         site = site_of(str(url))
-        request.headers.update(self._headers)
+        request.headers["accept"] = "text/html,*/*;q=0.8"
         self._cookies.set_cookie_header(request)
         if url.userinfo:  # The user and password in one URL hold for all of its site.
             self._logins[site] = httpx.BasicAuth(url.username, url.password)

@@ -1,10 +1,14 @@
+import socket
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from webmcp_proxy.cli.common import (
+    BAD_USAGE,
     DEFAULT_CONFIG,
     config_option,
+    fail,
     listen_until_stopped,
     origin_option,
     port_option,
@@ -27,6 +31,9 @@ def dev(config_file: Path | None, origin: str | None, port: int) -> None:
     from webmcp_proxy.server.options import ServerOptions
 
     config = read_config(config_file, origin)
+    # Browsers try IPv6 first, so that program would get the site's cookies and forms.
+    with suppress(OSError), socket.create_connection(("::1", port), timeout=0.2):
+        fail(f"another program listens on [::1]:{port}; choose another --port", BAD_USAGE)
     file = (config_file or DEFAULT_CONFIG).absolute()
     options = ServerOptions(port=port, access_log=False, config_file=file, origin=origin)
 

@@ -303,6 +303,13 @@ def test_the_cards_are_about_the_page_that_the_browser_got(dev):
     assert [each.target for each in dev.origin.requests].count("/contact?once") == 2
 
 
+def test_a_refused_form_is_no_fault_of_its_page(dev):
+    dev.pages["/contact"] = {"status": 422, "body": document(CONTACT)}
+    for method in ("GET", "POST"):
+        dev.client.request(method, "/contact")
+        assert ("bad-status" in ask(dev, "cards", "/contact").json()["html"]) == (method == "GET")
+
+
 @pytest.mark.parametrize(
     ("page", "reason"),
     [

@@ -13,9 +13,9 @@ from webmcp_proxy.authoring.browser.hosting import Hosted, Hosting
 from webmcp_proxy.authoring.fetching import Fetcher
 from webmcp_proxy.authoring.forms.schema import signature
 from webmcp_proxy.authoring.pages import Page, Unavailable
-from webmcp_proxy.config import Config, FormRule
+from webmcp_proxy.config import Config, FormRule, Origin
 from webmcp_proxy.config.forms import DEFAULT_TIMEOUT, RESULT_TOOL
-from webmcp_proxy.urls import site_of
+from webmcp_proxy.urls import name_of, site_of
 
 if TYPE_CHECKING:
     from playwright.sync_api import Dialog, Request, Response, Route
@@ -74,10 +74,19 @@ def caller_at(page: Page | str, config: Config, person: Person) -> Iterator["Cal
             if site_of(landed := tab.page.url) == site_of(hosted.url) or not isinstance(page, str):
                 yield Caller(tab, hosted, name, config, person)
                 return
+        # A copy of a site may well redirect to the live one.
+        if person.sends and not _is_the_same_server(page, landed, config.origin):
+            raise Unavailable(page, f"redirects to {landed}; to send there, name that address")
         # It redirected to another of the site's names, where it came without our rules.
         hosted = hosting.at(landed)
         with tab_at(browser, hosted, landed) as tab:
             yield Caller(tab, hosted, landed, config, person)
+
+
+def _is_the_same_server(asked: str, landed: str, origin: Origin | None) -> bool:
+    if origin and origin.connect_to and origin.base_url == site_of(asked):
+        return False
+    return len({name_of(site_of(url)).removeprefix("www.") for url in (asked, landed)}) == 1
 
 
 class Caller:

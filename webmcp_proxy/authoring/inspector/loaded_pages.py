@@ -85,6 +85,7 @@ class LoadedPages:
             return Unavailable(url, f"is larger than injection.max_page_bytes ({self._limit})")
         else:
             body = decoded
-        context = context_of(exchange, start["status"], headers)
+        status = start["status"] if exchange.method == "GET" else 200  # A form may be refused.
+        context = context_of(exchange, status, headers)
         site = url.removesuffix(exchange.target)
         return Page(url, body, context._replace(origin=site), headers, skipped)
