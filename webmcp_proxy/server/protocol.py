@@ -95,9 +95,8 @@ class GuardedProtocol(HttpToolsProtocol):
         HttpToolsProtocol.on_headers_complete(self)
         self._in_head, self._bytes_without_body = False, 0
         if not is_upgrade:
-            self.headers = (
-                _DISCARD  # Trailers would join the headers, past a front server's checks.
-            )
+            # Trailers would join the headers, past a front server's checks.
+            self.headers = _DISCARD
         if self.url.endswith(b"?") and self.scope.get("query_string") == b"":
             self.scope["raw_path"] += b"?"  # ASGI has no other place for an empty query.
 

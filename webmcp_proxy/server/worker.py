@@ -120,9 +120,8 @@ class _Worker(uvicorn.Server):
         if self.should_exit:
             raise SystemExit  # Of that thread.
         if any(config.mcp.enabled for config in fleet.configs.values()):
-            import_module(
-                "webmcp_proxy.executors.mcp_route"
-            )  # It would stop the loop for a second.
+            # In the loop, this import would stop it for a second.
+            import_module("webmcp_proxy.executors.mcp_route")
         failures = asyncio.run_coroutine_threadsafe(self._sites.apply(fleet), self._loop).result()
         self.config.timeout_keep_alive = fleet.process.server.keepalive_timeout  # type: ignore[assignment]
         return failures
