@@ -433,3 +433,10 @@ def test_the_password_in_a_target_is_written_nowhere(folder, origin):
     serve_pages(origin, {"/": document(SEARCH)})
     result = folder.run("scan", origin.url.replace("//", "//u:sesame@"), "-o", "a.toml", "--json")
     assert "sesame" not in result.output + folder.read("a.toml").decode()
+
+
+def test_a_config_whose_origin_is_on_the_command_line_gains_rules(folder, origin):
+    serve_pages(origin, {"/": document(SEARCH)})
+    folder.write("a.toml", "[origin]\nread_timeout = 5\n")
+    assert folder.run("scan", "/", "--origin", origin.url, "-o", "a.toml").exit_code == 0
+    assert b"[[forms]]" in folder.read("a.toml")

@@ -82,7 +82,7 @@ def check(
         print_json(report.as_json())
     else:
         _print(report, config)
-    if report.severities["error"] or (strict and report.severities["warning"]):
+    if report.fails(strict):
         raise SystemExit(FAILED)
 
 

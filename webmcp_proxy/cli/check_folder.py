@@ -43,8 +43,7 @@ def check_folder(
     if problems:
         say("\n".join([*map(str, problems), f"Not valid: {', '.join(fleet.refused)}."]))
         raise SystemExit(BAD_USAGE)
-    failing = ("error", "warning") if strict else ("error",)
-    if any(report.severities[severity] for report in reports.values() for severity in failing):
+    if any(report.fails(strict) for report in reports.values()):
         raise SystemExit(FAILED)
 
 

@@ -161,3 +161,13 @@ def test_what_only_its_words_give_away_is_excluded(scan, field, excluded):
 def test_a_search_is_described_by_what_it_covers(scan, heading, prompt, description):
     markup = f"<h2>{heading}</h2><form><input name=q placeholder='{prompt}'></form>"
     assert scan(markup).rule["description"] == description
+
+
+def test_forms_that_say_nothing_are_numbered_in_order(scan):
+    page = "".join(
+        f"<form method=post><input name=a{n}><button>OK</button></form>" for n in range(6)
+    )
+    assert [rule["name"] for rule in scan({None: page}).rules] == [
+        "form",
+        *(f"form_{n}" for n in range(2, 7)),
+    ]

@@ -189,6 +189,9 @@ class Report:
         everything = self.findings + [finding for page in self.pages for finding in page.findings]
         return Counter(finding.severity for finding in everything)
 
+    def fails(self, strict: bool) -> bool:
+        return bool(self.severities["error"] or (strict and self.severities["warning"]))
+
     def as_json(self) -> dict[str, Any]:
         pages = [page.as_json() for page in self.pages]
         return {"findings": list(map(asdict, self.findings)), "pages": pages}

@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborNode
 
 from webmcp_proxy.authoring.forms.hazards import is_withheld, naming_of
 from webmcp_proxy.authoring.forms.labels import Labels
+from webmcp_proxy.authoring.forms.reading import ancestry
 from webmcp_proxy.authoring.forms.schema import type_of
 from webmcp_proxy.config import FormRule, Param
 from webmcp_proxy.page.groups import CHOICE_TYPES
@@ -39,7 +40,7 @@ class ScriptField:
         if self.param and self.param.required is not None:
             return self.param.required
         first = self.controls[0].node
-        groups = (n for n in _ancestry(first) if n.attrs.get("role") == "radiogroup")
+        groups = (n for n in ancestry(first) if n.attrs.get("role") == "radiogroup")
         nodes = [control.node for control in self.controls] + list(islice(groups, 1))
         return any("required" in n.attrs or n.attrs.get("aria-required") == "true" for n in nodes)
 
@@ -55,7 +56,7 @@ class ScriptForm:
     ) -> None:
         """`root` is a form, a container or a lone control. Styles likely hide the `traps`."""
         self._document, self._labels, self._root, self._traps = document, labels, root, traps
-        self._all = controls
+        self._all, self._around = controls, {each.mem_id for each in ancestry(root)}
         self._controls = [each for each in controls if type_of(each) not in ("button", "other")]
 
     def offered(self, rule: FormRule) -> list[ScriptField]:
@@ -123,8 +124,7 @@ class ScriptForm:
 
     def _within(self, node: LexborNode) -> Iterator[LexborNode]:
         """The node and its ancestors below the root, since a closed panel may yet open."""
-        around = {each.mem_id for each in _ancestry(self._root)}
-        return takewhile(lambda each: each.mem_id not in around, _ancestry(node))
+        return takewhile(lambda each: each.mem_id not in self._around, ancestry(node))
 
     def _aria_name(self, node: LexborNode) -> str:
         named = map(self._document.by_id.get, (node.attrs.get("aria-labelledby") or "").split())
@@ -132,7 +132,7 @@ class ScriptForm:
         return said or node.attrs.get("aria-label") or ""
 
     def _group_label(self, control: LexborNode) -> str:
-        for node in _ancestry(control):
+        for node in ancestry(control):
             if node.tag == "fieldset" or node.attrs.get("role") in ("group", "radiogroup"):
                 legend = self._labels.legend_in(node)
                 return _plain(short_text(legend) if legend else self._aria_name(node))
@@ -162,15 +162,8 @@ def _is_personal(field: ScriptField, reads: bool) -> bool:
     return not reads and (len(field.controls) == 1 or is_consent)
 
 
-def _ancestry(start: LexborNode) -> Iterator[LexborNode]:
-    node: LexborNode | None = start
-    while node and node.is_element_node and node.tag != "body":
-        yield node
-        node = node.parent
-
-
 def _text_before(control: LexborNode) -> str:
-    for node in islice(_ancestry(control), 2):
+    for node in islice(ancestry(control), 2):
         before = node.prev
         while before and not before.is_element_node:
             before = before.prev

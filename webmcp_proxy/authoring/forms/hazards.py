@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice, takewhile
 from typing import Literal
 
 from selectolax.lexbor import LexborNode
 
 from webmcp_proxy.authoring.forms import vocabulary as words
-from webmcp_proxy.authoring.forms.reading import Field, Form, caption
+from webmcp_proxy.authoring.forms.reading import Field, Form, ancestry, caption
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.text import short_text
@@ -188,12 +189,7 @@ class Hazards:
         return Counter(node.mem_id for field in fields for node in self._ancestry(field.control))
 
     def _ancestry(self, control: Element) -> Iterator[LexborNode]:
-        node: LexborNode | None = control.node
-        for _ in range(8):
-            if node is None or node.tag in ("form", "body"):
-                return
-            yield node
-            node = node.parent
+        return takewhile(lambda node: node.tag != "form", islice(ancestry(control.node), 8))
 
 
 def is_password(field: Field) -> bool:

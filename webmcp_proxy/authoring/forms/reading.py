@@ -1,8 +1,9 @@
 """A form as a person sees it: its fields, its buttons and its heading."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -116,12 +117,16 @@ class Form:
         return heading_of(self.fields[0].control.node if self._is_a_part else self.element.node)
 
 
+def ancestry(start: LexborNode) -> Iterator[LexborNode]:
+    """The element and its ancestors, the nearest first, and none above the body's children."""
+    node: LexborNode | None = start
+    while node and node.tag not in ("body", "html"):
+        yield node
+        node = node.parent
+
+
 def ancestors(node: LexborNode, most: int = 100) -> list[LexborNode]:
-    """The nearest first, and none above the body's children."""
-    found: list[LexborNode] = []
-    while len(found) < most and (parent := node.parent) and parent.tag not in ("body", "html"):
-        found.append(node := parent)
-    return found
+    return list(islice(ancestry(node), 1, most + 1))
 
 
 def caption(button: Element) -> str:

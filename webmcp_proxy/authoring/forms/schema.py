@@ -103,41 +103,34 @@ class Schemas:
             for name, controls in by_name.items()
         ]
 
-    def fieldset_of(self, member: Element) -> Element | None:
-        """The fieldset from which the description of a radio or checkbox group is read."""
-        return self._fieldsets.get(member)
-
-    @cached_property
-    def groups(self) -> Groups:
-        return Groups(self.document)
-
     @cached_property
     def _tree_order(self) -> dict[int, int]:
         return {node.mem_id: n for n, node in enumerate(self.document.tree.css(f"[{MARKER}]"))}
 
     @cached_property
     def _fieldsets(self) -> dict[Element, Element]:
-        groups = (group for each in self.groups.of_form.values() for group in each)
+        """For each radio or box of a group, the fieldset from which its description is read."""
+        groups = (group for each in Groups(self.document).of_form.values() for group in each)
         return {member: g.fieldset for g in groups if g.fieldset for member in g.members}
 
     def _described(self, controls: list[Element]) -> Schema | None:
         first = controls[0]
         if len(controls) > 1:
-            fieldset = self.fieldset_of(first)
+            fieldset = self._fieldsets.get(first)
             description = fieldset and self.attribute(fieldset, "toolparamdescription")
         else:
             description = self.attribute(first, "toolparamdescription")
             if type_of(first) == "hidden" and not description:
                 return None
             description = description or self.labels.text(first) or first.get("aria-description")
-        schema = self.values_of(controls)
+        schema = self._values(controls)
         if type_of(first) == "date":
             description = f"{description} ({DATE_HINT})" if description else DATE_HINT
         if schema is not None and description:
             schema["description"] = description
         return schema
 
-    def values_of(self, controls: list[Element]) -> Schema | None:
+    def _values(self, controls: list[Element]) -> Schema | None:
         """The schema of the controls of one name, without its description."""
         first, kind = controls[0], type_of(controls[0])
         if kind in CHOICE_TYPES and all(type_of(control) == kind for control in controls):

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.hazards import Hazards, strays
 from webmcp_proxy.authoring.forms.kinds import names_a_purpose
-from webmcp_proxy.authoring.forms.reading import Form, ancestors, caption
+from webmcp_proxy.authoring.forms.reading import Form, ancestors, ancestry, caption
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.authoring.scanning.selector_parts import is_lasting_class, is_stable
 from webmcp_proxy.config.selectors import attribute_equals
@@ -178,8 +178,7 @@ def _says_only_next(button: Element) -> bool:
 def _hiders(control: Element, shown: Element) -> set[int]:
     """The mem_id of each element that hides the one control, and not the other."""
     shared = {node.mem_id for node in ancestors(shown.node)}
-    line = (control.node, *ancestors(control.node))
-    return {node.mem_id for node in line if node.mem_id not in shared and is_out_of_view(node)}
+    return {node.mem_id for node in ancestry(control.node) if is_out_of_view(node)} - shared
 
 
 class Openers:
@@ -189,7 +188,7 @@ class Openers:
         self._tree = tree
 
     def of(self, form: LexborNode) -> str | None:
-        for node in (form, *ancestors(form)):
+        for node in ancestry(form):
             if node.tag == "details" and "open" not in node.attrs:
                 own = selector_on_page(node, self._tree)
                 return own and f"{own} > summary"

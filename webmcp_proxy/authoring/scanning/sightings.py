@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from webmcp_proxy.authoring.forms.formless import as_form, formless_groups
 from webmcp_proxy.authoring.forms.hazards import Hazards, strays
 from webmcp_proxy.authoring.forms.kinds import Evidence, Kind
-from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors, caption
+from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors, ancestry, caption
 from webmcp_proxy.authoring.forms.schema import name_of
 from webmcp_proxy.authoring.pages import NOT_FOUND_PATH
 from webmcp_proxy.authoring.scanning.buttons import (
@@ -82,7 +82,7 @@ class PageReader:
         others = (
             node
             for node in formless_groups(document)
-            if taken.isdisjoint(each.mem_id for each in (node, *ancestors(node)))
+            if taken.isdisjoint(each.mem_id for each in ancestry(node))
         )
         for node in (*empty, *others):
             yield Form(as_form(node, document), self.page.schemas)
@@ -205,13 +205,14 @@ class _Reader:
     def _said(self) -> Said:
         form, button = self._form, self._buttons.sender
         texts = [field for field in self._fields if field.type == "text"]
+        is_search = self._purpose == "search"
         # A search stands under "404" or "Results for ferns" too.
-        is_borrowed = self._purpose == "search" and form.is_headed_by_the_page
+        is_borrowed = is_search and form.is_headed_by_the_page
         names = (form.element.get("id"), form.element.get("name"))
         return Said(
             heading="" if is_borrowed else form.heading,
             button=caption(button) if button else "",
-            prompt=(texts[0].wording or "Search") if len(texts) == 1 else "",
+            prompt=(texts[0].wording or "Search" * is_search) if len(texts) == 1 else "",
             fields=listed([f.wording for f in self._fields if f.type not in ("radio", "checkbox")]),
             identifier=next(filter(is_stable, names), ""),
             place=(self._action or self._around.path).rstrip("/").rpartition("/")[2],

@@ -1,6 +1,7 @@
 """Names and descriptions for proposed tools, from what the form itself says."""
 
 import re
+from bisect import bisect
 from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
@@ -57,7 +58,12 @@ def listed(wordings: Sequence[str]) -> str:
 def tool_name(purpose: Purpose, said: Said, in_use: Collection[str], has_rivals: bool) -> str:
     """`has_rivals` says that other forms have the same purpose."""
     names = _names(purpose, said, has_rivals)
-    return next(name for name in names if name and name not in in_use)
+    if name := next((name for name in names if name and name not in in_use), None):
+        return name
+    numbered = f"{_WORDING[purpose][0]}_{{}}".format
+    # Numbers are given in order, and there may be thousands.
+    start = bisect(range(len(in_use)), False, lo=2, key=lambda n: numbered(n) not in in_use)
+    return next(name for name in map(numbered, count(start)) if name not in in_use)
 
 
 def _names(purpose: Purpose, said: Said, has_rivals: bool) -> Iterator[str]:
@@ -72,7 +78,6 @@ def _names(purpose: Purpose, said: Said, has_rivals: bool) -> Iterator[str]:
     for text in (said.heading, said.prompt, said.button, said.place, said.identifier):
         if qualifier := slug(text).replace(base, ""):
             yield slug(f"{base} {qualifier}")
-    yield from (f"{base}_{number}" for number in count(2))
 
 
 def slug(text: str) -> str:

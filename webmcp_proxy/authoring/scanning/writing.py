@@ -13,7 +13,7 @@ from webmcp_proxy.authoring.config_schema import SCHEMA_FILE
 from webmcp_proxy.authoring.scanning.proposals import Proposal, Survey
 from webmcp_proxy.authoring.scanning.sightings import Sighting
 from webmcp_proxy.authoring.scanning.wording import one_line
-from webmcp_proxy.config import Config, ConfigError, load_config
+from webmcp_proxy.config import Config, ConfigError, Origin, load_config
 from webmcp_proxy.config.errors import Problem
 from webmcp_proxy.findings import printable
 
@@ -117,7 +117,7 @@ def add_rules(file: Path, config: Config, proposals: list[Proposal], origin: str
     parts = filter(None, [origin, *map(rule_text, proposals)])
     addition = (gap + "\n".join(parts)).replace("\n", newline).encode(codec)
     wanted = [rule.name for rule in config.forms] + [each.name for each in proposals]
-    if _rule_names(before + addition, file.parent) != wanted:
+    if _rule_names(before + addition, file.parent, config.origin) != wanted:
         reason = (
             "is left as it is, since its rules are inherited or written as forms = [...], and "
             "more cannot follow them; run scan with -c in place of -o, and paste what it prints"
@@ -127,12 +127,14 @@ def add_rules(file: Path, config: Config, proposals: list[Proposal], origin: str
         stream.write(addition)
 
 
-def _rule_names(content: bytes, folder: Path) -> list[str] | None:
+def _rule_names(content: bytes, folder: Path, origin: Origin | None) -> list[str] | None:
     # Beside the real file, because a config names other files relative to itself.
     with tempfile.NamedTemporaryFile(dir=folder, prefix=".scan-", delete=False) as trial:
         trial.write(content)
     try:
-        return [rule.name for rule in load_config(trial.name).forms]
+        # The command line may have given an origin that the file needs.
+        config = load_config(trial.name, origin=origin.base_url if origin else None)
+        return [rule.name for rule in config.forms]
     except ConfigError:
         return None
     finally:
