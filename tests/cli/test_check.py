@@ -284,6 +284,13 @@ def test_a_second_match_is_a_warning_unless_it_is_a_copy(folder, severity, other
     assert f"{severity} duplicate-match" in findings(check(folder, RULE, body))
 
 
+def test_a_rule_whose_name_another_form_has_by_hand_is_a_warning(folder):
+    body = form(tag="id=a") + form(tag=NAMED.replace("x", "tool"))
+    assert "warning duplicate-match" in findings(
+        check(folder, AUTO.replace('"form"', '"#a"'), body)
+    )
+
+
 def test_either_search_of_known_software_will_do(folder):
     body = "<form role=search><input name=s></form><form class=searchform action=/><input name=s>"
     report = check(folder, '[[forms]]\npreset = "wordpress-search"', body)

@@ -70,15 +70,13 @@ class StampedPage:
         return self.stamping.taken.get(form)
 
     @cached_property
-    def came_through_a_proxy(self) -> bool:
+    def _came_through_a_proxy(self) -> bool:
         return self.loader_path in (self.source.as_served or self.source.body)
 
     def was_stamped(self, form: Element) -> bool:
         """A proxy writes its attributes first."""
-        return self.came_through_a_proxy and [*form.attributes][:2] == [
-            "toolname",
-            "tooldescription",
-        ]
+        first = [*form.attributes][:2]
+        return first == ["toolname", "tooldescription"] and self._came_through_a_proxy
 
     def tool_name(self, form: Element) -> str | None:
         """The name that a form has by hand, or else from a rule."""

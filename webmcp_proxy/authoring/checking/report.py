@@ -104,8 +104,8 @@ class Inspection:
         ]
         if any(form.was_stamped and form.has_another_stamp for form in self.forms):
             message = (
-                "a proxy with other rules has stamped this page, which hides what these would do; "
-                "check its /path, which is read at the origin"
+                "a proxy with other rules seems to have stamped this page, which hides what these "
+                "would do; check its /path, which is read at the origin"
             )
             findings.append(Finding("already-stamped", "info", None, message))
         findings += page.beyond_the_forms.findings
@@ -135,8 +135,7 @@ def _is_a_fault(finding: Finding, page: StampedPage) -> bool:
 
 def _weighed(finding: Finding, page: StampedPage) -> Finding:
     """Many a page has its search twice, and either will do."""
-    if finding.code == "duplicate-match":
-        rule = next(rule for rule in page.stamping.taken.values() if rule.name == finding.rule)
+    if finding.code == "duplicate-match" and (rule := page.stamping.served.get(finding.rule or "")):
         preset, forms = _selecting_preset(rule), page.document.forms_matching(rule.selector)
         if (preset and preset.kind == "search") or len(set(map(_what_it_sends, forms))) == 1:
             return replace(finding, severity="info")

@@ -98,7 +98,8 @@ class Buttons:
         self._form, self._hazards = form, hazards
         forward = [button for button in form.buttons if not strays(button)]
         self._nexts = [button for button in forward if words.NEXT.search(plain(caption(button)))]
-        self._finals = [b for b in forward if b in form.submit_buttons and b not in self._nexts]
+        sending = set(form.submit_buttons).difference(self._nexts)
+        self._finals = [button for button in forward if button in sending]
         self._steps = [button for button in self._nexts if _says_only_next(button)]
 
     @cached_property
