@@ -209,23 +209,28 @@ def test_enter_tries_a_call_and_sends_nothing(dev, tab):
 
 
 def test_a_link_that_acts_is_not_loaded_again_to_send_or_on_saving(dev, tab):
+    shadowing = "<input name=matches><input name=contains><button"  # They hide a form's methods.
+    dev.pages["/contact"] = document(CONTACT.replace("<button", shadowing) + SEARCH)
     card = inspect(tab, dev, "/contact?add-to-cart=1")
     card.get_by_text("Send for real").click()
     card.get_by_text("Send again").click()
     card.get_by_text("so it is not loaded again").wait_for()
+    assert tab.url.endswith("?page=%2Fcontact")
     dev.reconfigure(dev.config + 'title = "Saved"')
     tab.wait_for_function("() => document.querySelector('#address').value == '/contact'")
     assert [each.target for each in dev.origin.requests].count("/contact?add-to-cart=1") == 1
     assert len(dev.sent()) == 1
 
 
-def test_a_field_may_have_the_name_of_a_method(dev, tab):
-    dev.pages["/contact"] = document(
-        CONTACT.replace("<button", "<input name=matches><input name=contains><button") + SEARCH
-    )
-    card = inspect(tab, dev, "/contact")
-    card.get_by_text("Send for real").click()
-    card.locator(".tryout-answer[data-outcome=sent]").wait_for()
+def test_the_answer_to_a_form_is_left_behind_when_a_script_moves_on(dev, tab):
+    inspect(tab, dev, "/")
+    page = tab.frame_locator("iframe")
+    page.get_by_role("textbox").fill("fern")
+    page.get_by_role("button").click()
+    tab.wait_for_function("() => document.title.startsWith('/find')")
+    assert tab.url.endswith("?page=%2F")
+    page.locator("main").evaluate("() => history.pushState(null, '', '/contact')")
+    tab.wait_for_url("**=%2Fcontact")
 
 
 def test_page_text_stays_text_and_secrets_stay_out(dev, tab):

@@ -92,7 +92,8 @@ const showAddress = () => {
   const address = one("#address");
   if (address != document.activeElement) address.value = inspected;
   document.title = `${inspected} · Inspector`;
-  history.replaceState(null, "", `${base}?page=${encodeURIComponent(inspected)}${location.hash}`);
+  const page = encodeURIComponent(live.repeatable); // The person may reload the inspector.
+  history.replaceState(null, "", `${base}?page=${page}${location.hash}`);
   for (const link of all("nav [data-target]"))
     link.ariaCurrent = link.dataset.target == inspected ? "page" : null;
 };

@@ -15,8 +15,6 @@ export class LivePage extends EventTarget {
   asked;
   /** The last page that may be loaded again, as loading it changes nothing. */
   repeatable;
-  /** Whether the document is the direct answer to a form, which a second request would repeat. */
-  wasSubmitted = false;
   /** Whether a call has had the page, so that what it shows now is the call's doing. */
   isCalled = false;
   arrivedAt = 0;
@@ -24,6 +22,7 @@ export class LivePage extends EventTarget {
   #frame;
   #loads = 0;
   #isSubmitting = false;
+  #submittedTo = "";
   #isBlank = true;
   #seen = "";
   #announced = "";
@@ -44,6 +43,11 @@ export class LivePage extends EventTarget {
   get target() {
     const address = this.page?.location;
     return address ? address.pathname + address.search : this.asked;
+  }
+
+  /** Whether the page is the direct answer to a form, which a second request would repeat. */
+  get wasSubmitted() {
+    return this.target == this.#submittedTo;
   }
 
   /** @type {PerformanceNavigationTiming | undefined} */
@@ -82,7 +86,7 @@ export class LivePage extends EventTarget {
     this.page = page;
     this.#loads++;
     this.arrivedAt = performance.now();
-    this.wasSubmitted = this.#isSubmitting && !this.navigation?.redirectCount;
+    this.#submittedTo = this.#isSubmitting && !this.navigation?.redirectCount ? this.target : "";
     if (this.#isSubmitting) this.asked = "";
     this.#isSubmitting = this.#isBlank = false;
     if (page) {
