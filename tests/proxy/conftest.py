@@ -1,6 +1,8 @@
+import ssl
 from contextlib import ExitStack
 
 import pytest
+import trustme
 
 from tests.support.servers import asgi_server
 from tests.support.sites import Site, config_for, running_site
@@ -47,10 +49,22 @@ def site_with(origin):
     """Starts `create_app` with further keys in the config's tables."""
     with ExitStack() as stack:
 
-        def start(url=None, behind=origin, **tables):
+        def start(url=None, behind=origin, loop="auto", **tables):
             app = create_app(parse_config(config_for(url or behind.url, **tables)))
-            site = Site(behind, port_of(stack.enter_context(asgi_server(app))))
+            site = Site(behind, port_of(stack.enter_context(asgi_server(app, loop=loop))))
             site.app = app
             return site
 
         yield start
+
+
+@pytest.fixture
+def secure(tmp_path):
+    """An origin with a certificate for www.news.test, and the keys that reach it."""
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("www.news.test").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    with ScriptedOrigin(context) as origin:
+        origin.dial = f'connect_to = "127.0.0.1:{origin.port}"\n'
+        origin.trust = f"ca_file = '{tmp_path / 'ca.pem'}'\n"
+        yield origin

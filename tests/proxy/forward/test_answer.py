@@ -80,6 +80,24 @@ def test_the_answer_to_a_head_ends_with_its_headers(framing):
         assert not answer.pieces
 
 
+def test_an_interim_answer_leaves_nothing_in_the_body():
+    answer = read(b"HTTP/1.1 104 X\r\nContent-Length: 2\r\n\r\nxx" + OK + b"\r\nok")
+    assert (answer.headers, answer.pieces) == ([], [b"ok"])
+
+
+def test_a_connection_that_switched_protocols_carries_no_other_request():
+    head = b"HTTP/1.1 101 X\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n"
+    for is_head in (False, True):
+        answer = read(head + b"frame", is_head=is_head)
+        assert (answer.keeps_alive, answer.past_end) == (False, b"frame")
+
+
+def test_too_many_headers_are_refused():
+    assert len(read(OK + b"A: b\r\n" * 1024 + b"\r\n").headers) == 1024
+    with pytest.raises(Failure):
+        read(OK + b"A: b\r\n" * 1025 + b"\r\n")
+
+
 def test_a_space_before_the_colon_is_dropped():
     assert read(OK + b"Content-Length : 0\r\n\r\n").headers == [(b"content-length", b"0")]
 

@@ -1,13 +1,11 @@
 """Beside other requests, the pieces of an answer are gathered. None may be lost or held."""
 
 import random
-import socket
-import struct
 
 import pytest
 
 from tests.support.servers import wait_until
-from tests.support.sites import STAMPED
+from tests.support.sites import STAMPED, reset
 
 
 @pytest.fixture
@@ -48,9 +46,8 @@ def test_only_an_orderly_close_ends_a_body_that_states_no_length(busy, is_reset)
         origin.send(b"HTTP/1.1 200 OK\r\nContent-Type: image/png\r\n\r\nab")
         head = client.read_head()
         origin.send(b"cd")
-        origin.socket.setsockopt(
-            socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", is_reset, 0)
-        )
+        if is_reset:
+            reset(origin)
         origin.close()
         answer = client.read_body(head)
         assert answer.is_complete != is_reset

@@ -1,16 +1,13 @@
 """Origins that are down, silent or cut off, and clients that leave."""
 
 import socket
-import ssl
 import threading
 from contextlib import ExitStack
 
 import pytest
-import trustme
 
 from tests.support.servers import free_port, wait_until
 from tests.support.sites import STAMPED, reset
-from tests.support.wire import ScriptedOrigin
 
 IMPATIENT = "read_timeout = 0.2"
 
@@ -258,17 +255,6 @@ def test_each_chunk_of_a_stream_arrives_before_the_next_is_sent(site):
 
 
 class TestTls:
-    @pytest.fixture
-    def secure(self, tmp_path):
-        """An origin with a certificate for www.news.test, and the keys that reach it."""
-        authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        authority.issue_cert("www.news.test").configure_cert(context)
-        authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-        with ScriptedOrigin(context) as origin:
-            origin.dial = f'connect_to = "127.0.0.1:{origin.port}"\n'
-            origin.trust = f"ca_file = '{tmp_path / 'ca.pem'}'\n"
-            yield origin
-
     def test_connect_to_keeps_the_name_for_host_and_certificate(self, site_with, secure):
         site = site_with("https://www.news.test", secure, origin=secure.dial + secure.trust)
         for cookie in ("a=1", "a=\xe9"):

@@ -8,6 +8,7 @@ from webmcp_proxy.proxy.failures import Failure
 from webmcp_proxy.proxy.headers import Headers, index, last_value
 
 MAX_HEAD_BYTES = 1 << 20  # Four times what Chromium accepts.
+_MAX_HEADERS = 1024
 _JUNK = b"?"  # Stands for stray bytes, which httptools does not show.
 
 
@@ -70,9 +71,10 @@ class Answer:
         status = self._parser.get_status_code()
         if 100 <= status < 200 and status != 101:
             return self.headers.clear()
-        if not status:
-            raise httptools.HttpParserInvalidStatusError
-        self.status, self.keeps_alive = status, self._parser.should_keep_alive()
+        if not status or len(self.headers) > _MAX_HEADERS:
+            raise httptools.HttpParserError
+        self.pieces.clear()  # Of an interim answer.
+        self.status, self.keeps_alive = status, status != 101 and self._parser.should_keep_alive()
         self.is_whole = self._is_head
 
     def on_message_complete(self) -> None:

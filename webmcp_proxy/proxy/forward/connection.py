@@ -35,14 +35,17 @@ class OriginConnection(asyncio.Protocol):
     _upload: asyncio.Task[bool] | None = None
 
     def __init__(
-        self, origin: Origin, transport: asyncio.Transport, close_transport: Callable[[], None]
+        self, origin: Origin, transport: asyncio.Transport, on_close: Callable[[], None]
     ) -> None:
         self.origin, self.opened_at = origin, time.monotonic()
         self._transport, self._loop = transport, asyncio.get_running_loop()
-        self._close_transport: Callable[[], None] | None = close_transport
+        self._on_close = on_close
         self._may_write = asyncio.Event()
         self._may_write.set()
         transport.set_protocol(self)
+        if hasattr(transport, "set_read_buffer_limits"):
+            # Over TLS, a pause must reach the socket, or uvloop drops what came with the close.
+            transport.set_read_buffer_limits(high=1, low=0)
 
     def send_request(self, method: str, target: str, headers: Headers, body: Body) -> None:
         """`headers` say how the body is framed."""
@@ -93,7 +96,6 @@ class OriginConnection(asyncio.Protocol):
         """After a 101."""
         if not self.is_connected():
             raise cut_off()
-        self._is_spoilt = True
         self._transport.set_protocol(protocol)
         self._read_on()
         protocol.connection_made(self._transport)
@@ -103,10 +105,11 @@ class OriginConnection(asyncio.Protocol):
         if self._upload:
             self._upload.cancel()
         self._upload = None  # It points back here.
-        if self._close_transport:
-            self._close_transport()  # Says goodbye in TLS.
+        if self.is_connected():
+            self._transport.close()  # Says goodbye in TLS.
+        with suppress(AttributeError):  # From asyncio before 3.14, if it is closed already.
             self._transport.abort()  # Wait neither for the reply, nor for the rest of an upload.
-        self._close_transport = None
+        self._on_close()
 
     def data_received(self, data: bytes) -> None:
         if not self._is_due:
@@ -125,7 +128,7 @@ class OriginConnection(asyncio.Protocol):
             self._take_unasked(answer.past_end)
         elif self._unread > _READ_AHEAD:
             self._transport.pause_reading()
-        elif self._is_due and self.gathers_reads:
+        elif self._is_due and self.gathers_reads and not self._upload:
             self._transport.pause_reading()
             self._loop.call_later(_GATHER_SECONDS, self._take_gathered)
             return
@@ -136,6 +139,8 @@ class OriginConnection(asyncio.Protocol):
         if sock := self._transport.get_extra_info("socket"):
             with suppress(OSError):
                 self._was_reset = bool(sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR))
+        if self._is_due:  # `connection_lost` would wait until an upload has left.
+            self._end(cut_off(), is_orderly=not self._was_reset)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._may_write.set()
