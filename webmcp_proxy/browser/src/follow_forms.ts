@@ -11,8 +11,8 @@ import {
   attribute,
   boxOf,
   closest,
+  isElement,
   matches,
-  nodeTypeOf,
   parentOf,
   setAttribute,
 } from "./platform/dom";
@@ -56,7 +56,6 @@ export function followForms(): void {
 }
 
 function concernsAForm({ target, addedNodes, removedNodes }: MutationRecord): boolean {
-  const isElement = (node: Node): node is Element => nodeTypeOf(node) == Node.ELEMENT_NODE;
   const element = isElement(target) ? target : parentOf(target);
   return (
     (!!element && !!closest(element, `[${TOOL_MARK}]`)) ||

@@ -38,17 +38,19 @@ export function decide(evidence: Evidence): Outcome {
   return evidence.isRead ? decideRead(evidence) : decideWrite(evidence);
 }
 
+export const fails = ({ status = -1 }: { status?: number } = {}): boolean =>
+  !status || status >= 400;
+
 function decideWrite(it: Evidence): Outcome {
-  const status = it.request?.status;
-  const isRefusedByStatus = status !== undefined && status >= 400;
-  const hasFailed = isRefusedByStatus && (status >= 500 || it.request?.isRedirected);
+  const { status = -1, isRedirected } = it.request ?? {};
+  const hasFailed = status >= (isRedirected ? 400 : 500);
   if (hasFailed && !it.result?.namesStatus) return "unknown";
   if (it.isTimedOut || status === 0 || it.isContradictory || it.asksForLogin) return "unknown";
   if (it.result) return it.result.outcome;
-  if (isRefusedByStatus || it.refusal) return "error";
+  if (status >= 400 || it.refusal) return "error";
   if (it.isNextStep) return "continue";
   if (!it.mayHaveLeft && objects(it)) return "error";
-  return status ? "sent" : "unknown";
+  return status > 0 ? "sent" : "unknown";
 }
 
 /** Words beside a form that still stands as we filled it are an objection, in any language. */
@@ -56,8 +58,7 @@ const objects = (it: Evidence) =>
   it.objection !== undefined || (it.hasNews && it.isFormUnmoved && !it.soundsGood && !it.isBusy);
 
 function decideRead(it: Evidence): Outcome {
-  const status = it.request?.status;
-  const hasFailed = it.isTimedOut || it.isSearchBroken || status === 0 || (status ?? 0) >= 400;
+  const hasFailed = it.isTimedOut || it.isSearchBroken || fails(it.request);
   if (it.result && (!hasFailed || it.result.namesStatus)) return it.result.outcome;
   if (hasFailed) return "error";
   if (it.hits) return "success";
@@ -67,8 +68,7 @@ function decideRead(it: Evidence): Outcome {
 
 /** How many milliseconds to give a quiet page, in case it has more to say. */
 export function patienceFor(it: Evidence): number {
-  const status = it.request?.status;
-  if (status === 0 || (status ?? 0) >= 400) return it.hasNews || it.refusal ? 0 : 300;
+  if (fails(it.request)) return it.hasNews || it.refusal ? 0 : 300;
   if (it.mayYetBeFilled) return 1000;
   if (it.hits) return it.request || it.hasNews ? 0 : 1000;
   if (it.isFormComing && !it.result) return 1000;

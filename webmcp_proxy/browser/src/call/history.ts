@@ -65,12 +65,12 @@ export function answerFromHistory({ tool, input }: Write): Answer | undefined {
 export function record(write: Write, answer?: Answer): void {
   const { tool, input, at } = write;
   const kept = entries().filter((entry) => entry.tool != tool || entry.at != at);
-  if (answer && answer.outcome != "error" && answer.outcome != "continue") {
+  if (answer?.outcome == "continue") save("steps:" + tool, input);
+  else if (answer && answer.outcome != "error") {
     kept.push({ ...write, urls: [...write.urls, here()], answer });
+    if (answer.outcome != "unknown") save("steps:" + tool);
   }
   save("writes", kept);
-  if (answer?.outcome == "continue") save("steps:" + tool, input);
-  else if (answer && !/error|unknown/.test(answer.outcome)) save("steps:" + tool);
 }
 
 /** The hashes of the lines that the tool's last answer gave as the site's words. */

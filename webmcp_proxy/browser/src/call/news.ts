@@ -93,11 +93,8 @@ export function readNews(
   const everything = lines.filter(isNew);
   const outsideMenus = everything.filter(({ element }) => !isInMenu(element, place));
   // On a long page the message may come last, as under a post's comments.
-  const ends = [
-    ...outsideMenus.slice(0, MOST_LINES),
-    ...outsideMenus.slice(MOST_LINES).slice(-MOST_LINES),
-  ];
-  const remarks = ends
+  const remarks = outsideMenus
+    .filter((_, at) => at < MOST_LINES || at >= outsideMenus.length - MOST_LINES)
     .map(remark)
     // The count of a search's hits may stand in the form that sorts them.
     .filter(({ element }) => before.searchWords ?? !isInAnotherForm(element, place));

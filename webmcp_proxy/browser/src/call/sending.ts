@@ -53,18 +53,15 @@ export async function sendFilled(form: Form, sending: Sending): Promise<unknown>
     const forward = forwardOf(form);
     if (review(form, forward) == "person") return leaveToPerson(form, sending);
     const pause = reads ? 0 : msUntilPlausible(form);
-    if (pause > 0) {
-      await sleep(pause);
-      continue;
-    }
-    const { button } = forward;
-    const submission = watch();
-    return follow(submission, sending, () => {
-      // Watching tells why, if the page shows it.
-      if (button && isDisabled(button)) submission.objection = MESSAGES.disabled;
-      else submission.activity.cause(() => send(form, button));
-    });
+    if (pause <= 0) return follow(watch(), sending, (it) => press(it, form, forward.button));
+    await sleep(pause);
   }
+}
+
+function press(submission: Submission, form: Form, button?: HTMLElement): void {
+  // Watching tells why, if the page shows it.
+  if (button && isDisabled(button)) submission.objection = MESSAGES.disabled;
+  else submission.activity.cause(() => send(form, button));
 }
 
 async function leaveToPerson(form: Form, sending: Sending): Promise<unknown> {
@@ -80,7 +77,7 @@ async function leaveToPerson(form: Form, sending: Sending): Promise<unknown> {
 async function follow(
   submission: Submission,
   sending: Sending,
-  press?: () => void,
+  begin?: (submission: Submission) => void,
 ): Promise<unknown> {
   const { call, write, reads } = sending;
   const lost = lostAnswer(write.tool, reads);
@@ -88,7 +85,7 @@ async function follow(
     // A write is watched to its end, so that a retry is told the truth. The page may go before that.
     if (reads) call.signal.onabort = submission.end;
     else record(write, lost);
-    press?.();
+    begin?.(submission);
     const ending = (await Promise.race([submission.ending, awaitAnswer(submission)])) ?? lost;
     submission.end();
     if ("value" in ending) return await passOn(ending.value, sending);

@@ -7,7 +7,7 @@ import { CONTROLS, type Control, type Form } from "../form/form";
 import { isPlainlyASearch } from "../form/search";
 import { isEmpty, valueOf } from "../form/values";
 import { inSight } from "../page/results";
-import { cut, joined, linesOf } from "../page/text";
+import { cut, joined, textOf } from "../page/text";
 import { isInSight, isShown } from "../page/visibility";
 import { all, closest, isConnected, matches, unique } from "../platform/dom";
 import type { Reading } from "./answer";
@@ -64,15 +64,16 @@ export interface Sight {
   isFormComing: boolean;
 }
 
-const shownControls = () => all<Control>(CONTROLS).filter(isShown);
-const showsPassword = () => shownControls().some(({ type }) => type == "password");
+const showsPassword = () => all("input[type=password]").some(isShown);
 
 export function pageBefore(form: Form, filled: string[], searchWords?: string[]): Before {
   return {
     url: location.href,
     text: shownText(form.root),
     formIdentity: form.identity,
-    controls: shownControls().map((control) => control.name || control.id),
+    controls: all<Control>(CONTROLS)
+      .filter(isShown)
+      .map((control) => control.name || control.id),
     filled,
     marked: markedFields(fieldsOf(form)).map(({ name }) => name),
     hadPassword: showsPassword(),
@@ -111,8 +112,7 @@ export function look(rule: Rule, before: Before, traffic: Traffic, inPlace?: InP
   const remarks = refusal?.remarks[0] ? refusal.remarks : inOrderOfNote([...fresh, ...repeated]);
 
   const isRepeated = (element: Element) =>
-    !!repeated[0] &&
-    linesOf(element).some(({ text }) => repeated.some((each) => text.includes(each.text)));
+    repeated.some(({ text }) => textOf(element).includes(text));
   const result = matchingResult(rule, {
     page: document,
     method: request?.method || (before.searchWords ? "GET" : "POST"),

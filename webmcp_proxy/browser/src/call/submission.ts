@@ -180,15 +180,13 @@ function watchNavigation(
 export function watchResults({ results }: Rule, scope: Scope): InPlace["isFresh"] {
   const matching = () => results.flatMap(({ selector }) => (selector ? inSight(selector) : []));
   const stale = new Map(matching().map((element) => [element, textOf(element)]));
-  if (stale.size) {
-    scope.observe(() => {
-      const present = matching();
-      for (const [element, text] of stale) {
-        if (!present.includes(element) || textOf(element) != text) stale.delete(element);
-      }
-    });
-  }
-  const hadText = new Set([...stale].flatMap(([element, text]) => (text ? [element] : [])));
+  const hadText = new Map(stale);
+  scope.observe(() => {
+    const present = stale.size ? matching() : [];
+    for (const [element, text] of stale) {
+      if (!present.includes(element) || textOf(element) != text) stale.delete(element);
+    }
+  });
   // Clearing an old message is a change, but no result.
-  return (element) => !stale.has(element) && (!hadText.has(element) || !!textOf(element));
+  return (element) => !stale.has(element) && (!hadText.get(element) || !!textOf(element));
 }

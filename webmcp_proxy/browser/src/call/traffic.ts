@@ -2,6 +2,7 @@
 
 import { withoutFragment } from "../page/address";
 import type { Request } from "../page/requests";
+import { fails } from "./decide";
 
 /** What we know of the network. */
 export interface Traffic {
@@ -33,8 +34,6 @@ export function shareHeld(content: string, { values }: Payload): number {
   const held = values.filter((words) => words.every((word) => content.includes(word)));
   return held.length / values.length || 0;
 }
-
-const fails = ({ status }: Request) => status === 0 || status! >= 400;
 
 export function trafficOf(requests: Request[], payload: Payload): Traffic {
   const ranks = requests.map((request) => rankOf(request, payload));

@@ -1,7 +1,7 @@
 // The lines of the whole page. Reading a large page takes longer than one task may, so it is read
 // ahead in slices, and after that only what may have changed is read again.
 
-import { all, contains, countInside, parentOf, shadowOf } from "../platform/dom";
+import { all, countInside, isElement, parentOf, shadowOf } from "../platform/dom";
 import { pauseIfDue, Scope } from "../platform/scope";
 import { hashOf } from "../platform/storage";
 import { mayBeNotice } from "./notices";
@@ -17,7 +17,7 @@ export interface PageLine extends Line {
 
 interface Block {
   lines: PageLine[];
-  /** Hidden elements and shadow trees, where text can appear with no change that we observe. */
+  /** Hidden elements and shadow hosts, where text can come unobserved. If one shows, we read again. */
   unsure: Element[];
 }
 
@@ -27,15 +27,19 @@ function forget(node: Node | null): void {
   for (; node; node = parentOf(node)) known.delete(node);
 }
 
-new Scope().observe((records) => records.forEach(({ target }) => forget(target)));
-
-const isUnobserved = (element: Element) => shadowOf(element) || !contains(document, element);
+new Scope().observe((records) => {
+  for (const { target, addedNodes } of records) {
+    forget(target);
+    // It may have changed while it was out of the page.
+    for (const node of addedNodes)
+      if (isElement(node)) for (const each of [node, ...all("*", node)]) known.delete(each);
+  }
+});
 
 function read(element: Element): Block {
   let block = known.get(element);
-  // A shadow tree's host counts as shown, so it is read each time.
   if (block && !block.unsure.some(isShown)) return block;
-  const unsure = isUnobserved(element) ? [element] : [];
+  const unsure = shadowOf(element) ? [element] : [];
   const lines = linesOf(element, {
     standsAlone: mayBeNotice,
     isRead(child) {
@@ -43,16 +47,17 @@ function read(element: Element): Block {
       if (!shows || shadowOf(child)) unsure.push(child);
       return shows;
     },
-    linesOfBlock(child) {
+    recall(child) {
+      if (!known.has(child)) return undefined;
       const inner = read(child);
       for (const each of inner.unsure) unsure.push(each);
       return inner.lines;
     },
-  }).map((line) =>
-    line.element == element
-      ? { ...line, hash: hashOf(line.text), mayBeNotice: mayBeNotice(element) }
-      : (line as PageLine),
-  );
+  }) as PageLine[];
+  for (const line of lines) {
+    line.hash ??= hashOf(line.text);
+    line.mayBeNotice ??= mayBeNotice(line.element);
+  }
   known.set(element, (block = { lines, unsure }));
   return block;
 }

@@ -19,8 +19,8 @@ interface Options {
   /** Inline elements that make a line of their own. */
   standsAlone?: (element: Element) => boolean;
   isRead?: (element: Element) => boolean;
-  /** For a reader that knows a block's lines already. */
-  linesOfBlock?: (element: Element) => Line[];
+  /** A block's lines, if they need not be read. */
+  recall?: (element: Element) => Line[] | undefined;
 }
 
 export const tidy = (text: string): string =>
@@ -31,28 +31,26 @@ export function cut(text: string, most = MAX_TEXT): string {
   return letters.length > most ? letters.slice(0, most - 1).join("") + "…" : text;
 }
 
-export function linesOf(root: Element, options: Options = {}): Line[] {
-  const {
-    standsAlone,
-    isRead = isShown,
-    linesOfBlock = (each) => linesOf(each, options),
-  } = options;
+export function linesOf(
+  root: Element,
+  { standsAlone, isRead = isShown, recall }: Options = {},
+): Line[] {
   const lines: Line[] = [];
   let text = "";
 
-  function endLine() {
+  function endLine(block: Element) {
     const tidied = text && tidy(text);
-    if (tidied) lines.push({ text: tidied, element: root });
+    if (tidied) lines.push({ text: tidied, element: block });
     text = "";
   }
 
-  function read(parent: Element) {
+  function read(parent: Element, block: Element) {
     const shadow = shadowOf(parent);
-    if (shadow) readChildren(shadow);
-    readChildren(parent, tagOf(parent) == "details" && !matches(parent, "[open]"));
+    if (shadow) readChildren(shadow, block);
+    readChildren(parent, block, tagOf(parent) == "details" && !matches(parent, "[open]"));
   }
 
-  function readChildren(parent: Node, isFolded = false) {
+  function readChildren(parent: Node, block: Element, isFolded = false) {
     for (let node = firstChildOf(parent); node; node = nextNodeOf(node)) {
       const type = nodeTypeOf(node);
       if (type == Node.TEXT_NODE && !isFolded) text += (node as Text).data;
@@ -60,16 +58,19 @@ export function linesOf(root: Element, options: Options = {}): Line[] {
       const child = node as Element;
       const tag = tagOf(child);
       if (UNREAD.test(tag) || !isRead(child)) continue;
-      if (INLINE.test(tag) && !standsAlone?.(child)) read(child);
+      if (INLINE.test(tag) && !standsAlone?.(child)) read(child, block);
       else {
-        endLine();
-        for (const line of linesOfBlock(child)) lines.push(line);
+        endLine(block);
+        const known = recall?.(child);
+        if (known) for (const line of known) lines.push(line);
+        else read(child, child);
+        endLine(child);
       }
     }
   }
 
-  if (!UNREAD.test(tagOf(root))) read(root);
-  endLine();
+  if (!UNREAD.test(tagOf(root))) read(root, root);
+  endLine(root);
   return lines;
 }
 

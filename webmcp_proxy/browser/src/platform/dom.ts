@@ -21,6 +21,8 @@ export const nextOf = getterOf<HTMLElement | null>(element, "nextElementSibling"
 
 export const elementsOf = getterOf<Iterable<Element>>(HTMLFormElement.prototype, "elements");
 
+export const isElement = (node: Node): node is Element => nodeTypeOf(node) == Node.ELEMENT_NODE;
+
 export const attribute = (owner: Element, name: string): string =>
   element.getAttribute.call(owner, name) ?? "";
 
