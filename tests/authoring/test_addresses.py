@@ -27,6 +27,14 @@ def test_each_site_has_its_own_name(url, name):
     assert local_name(Origin(base_url=url)) == name
 
 
+def test_hosts_that_look_alike_share_no_name_and_so_no_cookies():
+    long = "a" * 60
+    hosts = ["my.shop.test", "my-shop.test", "my.shop-test", f"{long}.a.test", f"{long}.b.test"]
+    names = {local_name(Origin(base_url=f"https://{host}:65535")) for host in hosts}
+    assert len(names) == len(hosts)
+    assert max(len(name.partition(".")[0]) for name in names) <= 63
+
+
 @pytest.mark.parametrize(
     ("text", "mapped"),
     [

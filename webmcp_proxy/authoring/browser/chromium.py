@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,8 +54,12 @@ def chromium() -> Iterator["Browser"]:
         filter(None, map(shutil.which, _PROGRAMS)), None
     )
     with sync_playwright() as playwright:
+        launch = partial(playwright.chromium.launch, executable_path=program, args=_FLAGS)
         try:
-            browser = playwright.chromium.launch(executable_path=program, args=_FLAGS)
+            try:
+                browser = launch(chromium_sandbox=True)  # It runs the scripts of live sites.
+            except Error:
+                browser = launch()  # Root and most containers can have no sandbox.
         except Error as error:
             raise NoBrowser(
                 f"Chromium did not start ({first_line(error)}); install it, run "

@@ -1,6 +1,7 @@
 """The site's addresses and the local one, and turning each into the other."""
 
 import base64
+import hashlib
 import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
@@ -31,8 +32,10 @@ def local_name(origin: Origin) -> str:
     """A host of its own, since cookies are shared between all the ports of one."""
     authority = origin.fixed_host or origin.authority
     host, port = hostname_of(f"//{authority}"), re.search(r":(\d+)$", authority)
-    words = ["site"] if is_loopback(host) else re.findall(r"[a-z0-9]+", host.removeprefix("www."))
-    name = "-".join(words)[:56].strip("-")
+    host = "site" if is_loopback(host) else host.removeprefix("www.")
+    name = "-".join(re.findall(r"[a-z0-9]+", host))[:48].strip("-")
+    if name.replace("-", ".") != host:  # my-shop.com must not get the cookies of my.shop.com.
+        name += "-" + hashlib.sha256(host.encode()).hexdigest()[:8]
     return f"{name}-{port[1]}.localhost" if port else f"{name}.localhost"
 
 
