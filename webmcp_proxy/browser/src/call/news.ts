@@ -117,7 +117,7 @@ export function readNews(
       .map(remark),
   ];
   const standing = lines
-    .filter((line) => !isNew(line) && (saidBefore.includes(line.hash) || near.has(line.element)))
+    .filter((line) => !isNew(line) && (saidBefore.includes(line.hash) || isNear(line.element)))
     .slice(0, MOST_LINES)
     .map(remark)
     .filter(
