@@ -172,6 +172,21 @@ def test_a_change_handler_cannot_send_a_write_that_uses_get(site, agent):
     assert [each.target for each in site.requests_to("/post")] == ["/post?stock", "/post?size=b"]
 
 
+@pytest.mark.parametrize(
+    ("fields", "given", "asked"),
+    [
+        (SIZES + "<select name=colour disabled></select>", {"size": "b"}, "size=b"),
+        (EMAIL, {"email": ADDRESS}, "check_email=x"),
+        ("<input type=radio name=plan value=a><input type=radio name=plan value=b>", {"plan": "b"}, "cart"),
+    ],
+    ids=["a dependent list", "a like name", "only choices"],
+)  # fmt: skip
+def test_a_form_that_uses_get_holds_no_other_request_back(site, agent, fields, given, asked):
+    show(site, agent, form(fields, "action=/post") + on_change(f"fetch('/post?{asked}')"))
+    agent.ask("t", **given)
+    assert len(site.requests_to("/post")) == 2
+
+
 def test_a_change_handler_can_ask_its_server_about_one_field(site, agent):
     ask = on_change(f"const url = '/post', text = 'size=b'; {EVERY_WAY}")
     show(site, agent, form(SIZES + EMAIL) + ask)

@@ -1,7 +1,12 @@
 """Reading only what may have changed gives the same lines as reading the whole page."""
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+
+from tests.browser.pages import ADDRESS, POST, RULE, form, on_submit, script, show
+
+RULES = RULE + "autosubmit = true\n"
 
 
 def elements(inner):
@@ -49,3 +54,48 @@ RUN = """async ([markup, changes]) => {
 @given(st.lists(markup, min_size=1, max_size=4).map("".join), changes)
 def test_no_change_is_missed(internals, page, changes):
     assert internals.evaluate(RUN, [page, changes]) is None
+
+
+FILLER = "<div><p>Filler</p></div>" * 150  # Enough to be read in parts.
+STYLE = "<style>body:not(.on) .styled { display: none }</style>"
+ON, OFF = "document.body.className = 'on';", "document.body.className = '';"
+A_WHILE = "await new Promise((done) => setTimeout(done, 80));"
+TOAST = """customElements.define('x-toast', class extends HTMLElement { connectedCallback() {
+  this.attachShadow({ mode: 'open' }).innerHTML = '<p class=error role=alert>Refused.</p>' } });"""
+
+
+def far_from_the_form(banner):
+    return (
+        f"{STYLE}<div>{banner}</div><main><div><div>{form()}</div></div><div>{FILLER}</div></main>"
+    )
+
+
+@pytest.mark.parametrize(
+    ("banner", "begin"),
+    [
+        ("<div role=alert class='styled error'><p>Not saved yet.</div>", ""),
+        ("<div role=alert class=error><p><span class=styled>Not saved yet.</span></div>", ""),
+        (
+            "<div id=bar></div>",
+            "bar.innerHTML = `<div role=alert class='styled error'><p>Not saved yet.</div>`;",
+        ),
+    ],
+    ids=["a block", "a span", "a new block"],
+)
+def test_what_a_style_showed_only_on_the_way_is_no_answer(site, agent, banner, begin):
+    sending = f"{ON} {begin} {A_WHILE} {POST} {OFF}"
+    show(site, agent, far_from_the_form(banner) + on_submit(sending))
+    answer = agent.ask("t", email=ADDRESS)
+    assert (answer["outcome"], "Not saved" in answer["message"]) == ("sent", False)
+
+
+@pytest.mark.parametrize(
+    ("banner", "refuse"),
+    [("<div class='styled error'><p>Refused.</div>", ON), ("<x-toast></x-toast>", TOAST)],
+    ids=["shown again by a style", "in a late shadow root"],
+)
+def test_a_refusal_that_comes_with_no_change_to_its_markup(site, agent, banner, refuse):
+    cleared_by_typing = script(f"{ON} document.oninput = () => {{ {OFF} }}")
+    show(site, agent, far_from_the_form(banner) + cleared_by_typing + on_submit(POST + refuse))
+    answer = agent.ask("t", email=ADDRESS)
+    assert (answer["outcome"], answer["message"]) == ("error", "Refused.")

@@ -100,8 +100,10 @@ def test_a_search_in_doubt_does_not_lock_its_tool(search, site, agent):
         (["/search/search_index.json"], LIST, "success"),
         (["/searchindex.json", "/searchindex.js"], "Brak", "sent"),
         (["/search/suggestions.js"], "Brak", "sent"),
+        (["/research-index.js"], "Brak", "sent"),
+        (["/search-index.js"], "No results for fern.", "sent"),
     ],
-    ids=["missing", "found anyway", "second try", "another file"],
+    ids=["missing", "found anyway", "second try", "another file", "a like name", "not needed"],
 )
 def test_a_search_whose_index_did_not_load(search, site, agent, files, shown, outcome):
     site.pages["/searchindex.js"] = "{}"

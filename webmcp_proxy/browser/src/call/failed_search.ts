@@ -1,11 +1,14 @@
 // Signs that a search has failed, though its own request ended well or it made none.
 
+import { NOTHING_FOUND } from "../page/hits";
+
 // A static site searches in the browser, through a file that Sphinx, MkDocs and others name so.
-const INDEX_FILE = /search[-_]?index[^/]*\.js/i;
+const INDEX_FILE = /(?<!re)search[-_]?index[^/]*\.js/i;
 // React streams a server's exception as a row of an answer that has begun with status 200.
 const STREAMED_ERROR = /^\w+:E\{"digest":"\d/m;
 
-export function hasSearchFailed(reply = ""): boolean {
+export function hasSearchFailed(words: string, reply = ""): boolean {
+  if (NOTHING_FOUND.test(words)) return false; // The sign is then about something else.
   const loads = (performance.getEntriesByType("resource") as PerformanceResourceTiming[]).filter(
     ({ name }) => INDEX_FILE.test(name),
   );

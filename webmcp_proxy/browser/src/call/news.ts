@@ -3,7 +3,7 @@
 import { CONTROLS } from "../form/form";
 import { isInMain, isInMenu, isNotice, type Tone, toneOf } from "../page/notices";
 import { type PageLine, pageLines } from "../page/page_lines";
-import { isInSight } from "../page/visibility";
+import { isInSight, isShown } from "../page/visibility";
 import { all, ancestry, closest, contains, countInside, matches, parentOf } from "../platform/dom";
 import type { Before } from "./sight";
 
@@ -40,7 +40,9 @@ const isOnlyAnnounced = (element: Element) => {
 };
 
 export const shownText = (place: HTMLElement): number[] =>
-  shownLines(nearTo(place)).map(({ hash }) => hash);
+  shownLines(nearTo(place))
+    .filter(({ element }) => isShown(element))
+    .map(({ hash }) => hash);
 
 /** What holds a great deal is the page's content, even if it happens to stand beside the form. */
 const isSmall = (part: Element) => countInside(part) < MOST_NEAR;
@@ -90,7 +92,7 @@ export function readNews(
     tone: toneOf(line.element),
   });
 
-  const everything = lines.filter(isNew);
+  const everything = lines.filter((line) => isNew(line) && isShown(line.element));
   const outsideMenus = everything.filter(({ element }) => !isInMenu(element, place));
   // On a long page the message may come last, as under a post's comments.
   const remarks = outsideMenus

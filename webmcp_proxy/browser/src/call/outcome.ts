@@ -94,7 +94,8 @@ function findingsFrom(sight: Sight, traffic: Traffic, { rule, before, inPlace }:
 function answerFrom(findings: Findings, { rule, before }: Scene): Answer {
   const { result, hits, refusal, isRead, request } = findings;
   const isSearchBroken =
-    !(hits ?? result?.reading)?.on_this_page && hasSearchFailed(request?.reply);
+    (result ? result.reading.on_this_page === 0 : !hits) &&
+    hasSearchFailed(findings.words, request?.reply);
   const outcome = decide({ ...findings, isSearchBroken });
   const words = [findings.objection, findings.words].filter(Boolean).join(" ");
   const url =

@@ -1,11 +1,11 @@
 // Keeping the page's own handlers from sending a form while we fill it.
 
-import { decoded, parseUrl } from "../page/address";
+import { parseUrl } from "../page/address";
 import { type Outgoing, replaceSenders, withBody } from "../page/requests";
 import { attribute, attributeNames, closest } from "../platform/dom";
 import { cancel, Scope } from "../platform/scope";
 import { forwardOf, SUBMITS } from "./buttons";
-import { CONTROLS, type Form, isChoice } from "./form";
+import { CONTROLS, type Control, type Form, isChoice } from "./form";
 import { isRead } from "./search";
 
 // A list may be drawn as a button, and we do press that.
@@ -35,21 +35,22 @@ function holdBackRequests(scope: Scope, form: Form): void {
     ...attributeNames(form.root).map((name) => HTMX_WRITE.test(name) && attribute(form.root, name)),
     form.setting("action", button) || (posts && location.href),
   ].flatMap((each) => (each && parseUrl(each)?.href) || []);
-  const names = form
-    .all(CONTROLS)
-    .filter((each) => each.name && !isChoice(each) && !each.disabled && each.type != "hidden");
+  const controls = form.all(CONTROLS).filter((each) => each.name && each.type != "hidden");
+  const names = controls.filter((each) => !isChoice(each) && !each.disabled);
   const writesByGet = !posts && !isRead(form);
 
   function unlessTheForm<T>(request: Outgoing, send: () => T, drop: () => T) {
     const { method, url } = request;
     const isGet = method == "GET";
     const bare = (address: string) => address.replace(isGet ? /[?#].*/ : /#.*/, "");
-    const query = url.split("?")[1];
-    if ((isGet && !(writesByGet && query)) || !addresses.map(bare).includes(bare(url)))
-      return send();
+    if ((isGet && !writesByGet) || !addresses.map(bare).includes(bare(url))) return send();
     const decide = (text: string) =>
       names.every(({ name }) => text.includes(name)) ? drop() : send();
-    return isGet ? decide(decoded(query!)) : withBody(request, decide);
+    if (!isGet) return withBody(request, decide);
+    // A list that is still disabled may be what the request is for.
+    const isGiven = ({ name }: Control) => new URL(url).searchParams.has(name);
+    const isWhole = [...names, ...controls.filter((each) => each.options)].every(isGiven);
+    return isWhole && controls.some(isGiven) ? drop() : send();
   }
 
   replaceSenders(scope, {

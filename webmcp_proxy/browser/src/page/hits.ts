@@ -11,7 +11,7 @@ import { isShown } from "./visibility";
 const RESULTS = /(?<!no-)(result|\bhits?\b|treffer)/;
 const BESIDE_THE_POINT =
   /\b(menu|nav|navbar|pagina\w+|pager|paging|breadcrumbs?|facets?|filters?|toc|related|upsells|popular|recent|recommend\w*|suggest\w*|similar|footer|sidebar|social|share|tabs)\b/;
-const NOTHING_FOUND =
+export const NOTHING_FOUND =
   /\b(no|0|zero) (\w+ )?(results?|match\w*|hits|items|products|posts)\b|nothing (was )?(found|match)|nichts gefunden|not (match|find)|\b(keine? (\w+ )?(treffer|ergebnis)|aucun résultat|sin resultados|nessun risultato|geen resultaten)/i;
 const HEADING = "h1,h2,h3,h4,h5,h6,[class*=title i]";
 const ROW = "li,article,tr,dt,[role=option],[role=listitem]";

@@ -1,7 +1,7 @@
 // The lines of the whole page. Reading a large page takes longer than one task may, so it is read
 // ahead in slices, and after that only what may have changed is read again.
 
-import { all, countInside, isElement, parentOf, shadowOf } from "../platform/dom";
+import { all, countInside, isElement, parentOf, shadowOf, tagOf } from "../platform/dom";
 import { pauseIfDue, Scope } from "../platform/scope";
 import { hashOf } from "../platform/storage";
 import { mayBeNotice } from "./notices";
@@ -17,11 +17,12 @@ export interface PageLine extends Line {
 
 interface Block {
   lines: PageLine[];
-  /** Hidden elements and shadow hosts, where text can come unobserved. If one shows, we read again. */
-  unsure: Element[];
+  /** Text can come or go unobserved. If one of these says that it may have, we read again. */
+  doubts: (() => unknown)[];
 }
 
 let known = new WeakMap<Node, Block>();
+const wasHidden = new WeakSet<Element>();
 
 function forget(node: Node | null): void {
   for (; node; node = parentOf(node)) known.delete(node);
@@ -38,19 +39,26 @@ new Scope().observe((records) => {
 
 function read(element: Element): Block {
   let block = known.get(element);
-  if (block && !block.unsure.some(isShown)) return block;
-  const unsure = shadowOf(element) ? [element] : [];
+  if (block && !block.doubts.some((holds) => holds())) return block;
+  const doubts: Block["doubts"] = [];
+  // A custom element may get its shadow root at any time.
+  const doubtShadow = (host: Element) =>
+    (shadowOf(host) || tagOf(host).includes("-")) && doubts.push(() => shadowOf(host));
+  doubtShadow(element);
   const lines = linesOf(element, {
     standsAlone: mayBeNotice,
     isRead(child) {
       const shows = isShown(child);
-      if (!shows || shadowOf(child)) unsure.push(child);
+      if (!shows) wasHidden.add(child);
+      // What a style has shown, it may hide again.
+      if (wasHidden.has(child)) doubts.push(() => shows || isShown(child));
+      doubtShadow(child);
       return shows;
     },
     recall(child) {
       if (!known.has(child)) return undefined;
       const inner = read(child);
-      for (const each of inner.unsure) unsure.push(each);
+      for (const each of inner.doubts) doubts.push(each);
       return inner.lines;
     },
   }) as PageLine[];
@@ -58,7 +66,7 @@ function read(element: Element): Block {
     line.hash ??= hashOf(line.text);
     line.mayBeNotice ??= mayBeNotice(line.element);
   }
-  known.set(element, (block = { lines, unsure }));
+  known.set(element, (block = { lines, doubts }));
   return block;
 }
 
@@ -77,7 +85,7 @@ export async function readAhead(element: Element = document.body): Promise<void>
   await pauseIfDue();
 }
 
-/** `anew` are read again in any case. */
+/** `anew` are read again in any case. A style may since have hidden any of the other lines. */
 export function pageLines(anew: Iterable<Element>): PageLine[] {
   for (const each of anew) forget(each);
   return read(document.body).lines;
