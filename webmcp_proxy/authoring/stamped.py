@@ -9,6 +9,7 @@ from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.authoring.forms.schema import Schemas
 from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.authoring.shortlist import Shortlist, takes_only_forms
+from webmcp_proxy.browser.script import loaders_in
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.config.globs import path_of
 from webmcp_proxy.page import Rewrite
@@ -30,7 +31,6 @@ class StampedPage:
         self.source, self.config = source, config
         self.path = source.context.target and path_of(source.context.target)
         self.is_excluded = bool(self.path and self.path in config.injection.excluded)
-        self.loader_path = f"{config.paths.namespace}/loader.".encode()
         source.require_html()
         try:
             if len(source.body) > config.injection.max_page_bytes:
@@ -71,7 +71,7 @@ class StampedPage:
 
     @cached_property
     def _came_through_a_proxy(self) -> bool:
-        return self.loader_path in (self.source.as_served or self.source.body)
+        return loaders_in(self.source.as_served or self.source.body, self.config) > 0
 
     def was_stamped(self, form: Element) -> bool:
         """A proxy writes its attributes first."""

@@ -78,6 +78,11 @@ def script_for(config: Config) -> BrowserScript:
     )
 
 
+def loaders_in(page: bytes, config: Config) -> int:
+    """How often the page names a loader, of any version."""
+    return page.count(f"{config.paths.namespace}/loader.".encode())
+
+
 def spare_loader() -> bytes:
     """Served under every hash of the loader but the current one, as FORWARDER is for the script."""
     return _loader_of(CURRENT)

@@ -23,6 +23,7 @@ from webmcp_proxy.authoring.forms.schema import type_of
 from webmcp_proxy.authoring.pages import Unavailable
 from webmcp_proxy.authoring.scanning.building import looks_built_by_script
 from webmcp_proxy.authoring.stamped import StampedPage
+from webmcp_proxy.browser.script import loaders_in
 from webmcp_proxy.catalogue import executor_tools
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.config.globs import PathSet
@@ -59,7 +60,7 @@ class Inspection:
     def __init__(self, page: StampedPage) -> None:
         self.page = page
         texts = (page.source.body, *(text for _, text in page.beyond_the_forms.insertions))
-        has_script = any(page.loader_path in text for text in texts)
+        has_script = any(loaders_in(text, page.config) for text in texts)
         self.executors = [
             Tool(tool.name, tool.description, "executor", True, tool.input_schema)
             for tool in (executor_tools(page.config) if has_script else ())

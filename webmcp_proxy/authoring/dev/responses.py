@@ -6,6 +6,7 @@ import re
 from starlette.types import Message, Send
 
 from webmcp_proxy.authoring.dev.addresses import AddressMap
+from webmcp_proxy.browser.script import loaders_in
 from webmcp_proxy.config import Config
 from webmcp_proxy.proxy.failures import warn_once
 from webmcp_proxy.proxy.headers import HeaderIndex, Headers, index, media_type, without
@@ -81,7 +82,7 @@ class MappedResponse:
             return None
         if not text or not media_type(headers[b"content-type"]).endswith((b"html", b"xml")):
             return text and self._addresses.to_local(text)
-        if text.count(f"{self._config.paths.namespace}/loader.".encode()) > 1:
+        if loaders_in(text, self._config) > 1:
             warn_once(self._config.require_origin(), _STAMPED_TWICE)
         policy = headers.get(b"content-security-policy", b"") + text[:8192]  # Or in a <meta>.
         return self._addresses.markup_to_local(text, spare_code=bool(_CODE_HASH.search(policy)))
