@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -83,8 +83,13 @@ def megabytes(proxy: Command) -> float:
     return round(psutil.Process(proxy.process.pid).memory_info().rss / 1e6, 1)
 
 
-def open_files(proxy: Command) -> int:
-    return psutil.Process(proxy.process.pid).num_fds()
+def open_sockets(proxy: Command) -> int:
+    """Not all files, as a side process adds two pipes."""
+    links = []
+    for file in Path(f"/proc/{proxy.process.pid}/fd").iterdir():
+        with suppress(FileNotFoundError):  # It has just been closed.
+            links.append(file.readlink().name)
+    return sum(link.startswith("socket:") for link in links)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from typing import Any
 from websockets.sync.client import connect
 
 from benchmarks.load.origin import GIGABYTE, MEGABYTE
-from benchmarks.load.rig import NGINX, Rig, get, growth, megabytes, open_files
+from benchmarks.load.rig import NGINX, Rig, get, growth, megabytes, open_sockets
 from tests.support import fronts
 from tests.support.servers import free_port, wait_until
 from tests.support.sites import config_for
@@ -148,7 +148,7 @@ def event_streams(rig: Rig) -> Outcome:
     """1,000 open event streams do not block a page, and are freed when their clients leave."""
     proxy = rig.start_proxy()
     get(proxy.port, "/page")
-    files, memory = open_files(proxy), megabytes(proxy)
+    sockets, memory = open_sockets(proxy), megabytes(proxy)
     with ExitStack() as stack:
         for _ in range(1000):
             client = stack.enter_context(Wire.to(proxy.port))
@@ -156,9 +156,9 @@ def event_streams(rig: Rig) -> Outcome:
             assert client.read_head().status == 200 and client.read_chunk()
         with rig.load(proxy.url, "/page", connections=1) as tally:
             time.sleep(3)
-        held = {"sockets": open_files(proxy) - files, "mb": round(megabytes(proxy) - memory, 1)}
+        held = {"sockets": open_sockets(proxy) - sockets, "mb": round(megabytes(proxy) - memory, 1)}
     left = time.monotonic()
-    wait_until(lambda: open_files(proxy) <= files, 30)
+    wait_until(lambda: open_sockets(proxy) <= sockets, 30)
     return {**tally, **held, "freed_s": round(time.monotonic() - left, 1)}, _lost_nothing(tally)
 
 
@@ -184,8 +184,7 @@ def huge_pages(rig: Rig) -> Outcome:
 def soak(rig: Rig) -> Outcome:
     """Five minutes of mixed load end with flat memory and no leaked socket."""
     proxy = rig.start_proxy("--metrics-port", str(free_port()), "--access-log")
-    get(proxy.port, "/page")
-    files, memory = open_files(proxy), []
+    sockets, memory = open_sockets(proxy), []
     with rig.load(proxy.url, *MIX) as tally:
         for _ in range(10):
             until = time.monotonic() + 30
@@ -194,7 +193,7 @@ def soak(rig: Rig) -> Outcome:
             proxy.process.send_signal(signal.SIGHUP)
             memory.append(megabytes(proxy))
     time.sleep(10)  # Idle connections to the origin close.
-    leaked = open_files(proxy) - files
+    leaked = open_sockets(proxy) - sockets
     figures = {**tally, "mb_every_30_s": memory, "leaked_sockets": leaked}
     is_flat = max(memory[5:]) < 1.05 * max(memory[:5])
     return figures, _lost_nothing(tally) and is_flat and leaked <= 0 and "Traceb" not in proxy.log
