@@ -104,7 +104,13 @@ def test_a_space_before_the_colon_is_dropped():
 
 @pytest.mark.parametrize(
     ("start", "endless"),
-    [(OK + b"X-A: ", b"a"), (OK, b"A: b\r\n"), (b"", INTERIM), (CHUNKED + b"0\r\nX-A: ", b"a")],
+    [
+        (OK + b"X-A: ", b"a"),
+        (OK, b"A: b\r\n"),
+        (b"", INTERIM),
+        (b"HTTP/1.1 104 X\r\nContent-Length: 99999999\r\n\r\n", b"a"),
+        (CHUNKED + b"0\r\nX-A: ", b"a"),
+    ],
 )
 def test_endless_headers_are_refused(start, endless):
     answer = Answer(is_head=False)

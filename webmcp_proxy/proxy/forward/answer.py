@@ -43,7 +43,7 @@ class Answer:
             self._parse(data)
         if self.is_whole:
             return self._let_go()
-        is_body = len(self.pieces) > pieces
+        is_body = self.status and len(self.pieces) > pieces
         self._bytes_without_body = 0 if is_body else self._bytes_without_body + len(data)
         if self._bytes_without_body > MAX_HEAD_BYTES:
             raise Failure(502, "bad-response", "the origin's headers are too large")
