@@ -49,3 +49,15 @@ def test_of_rules_that_share_a_name_the_first_that_applies_wins(target, text):
     page = stamp(PAGE, config_of(forms=[german, FORM]), path=target)
     assert page.count(b"toolname") == 1
     assert b'tooldescription="' + text in page
+
+
+@pytest.mark.parametrize(
+    ("typed", "page"), [("", ""), (" /contact ", "/contact"), ("/?id=7#form", "/?id=7#form")]
+)
+def test_page_is_an_address_on_the_site_or_empty(typed, page):
+    assert config_of(forms=[FORM | {"page": typed}]).forms[0].page == page
+
+
+@pytest.mark.parametrize("page", ["contact", "https://a.test/", "//a.test", "/\\a.test", "/\t/a"])
+def test_page_cannot_lead_to_another_site(page):
+    assert "has no host" in the_problem_in(forms=[FORM | {"page": page}])

@@ -1,5 +1,6 @@
 """The [[forms]] rules."""
 
+import re
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -19,12 +20,15 @@ from webmcp_proxy.config.selectors import (
     reach_of,
     required_words,
 )
-from webmcp_proxy.config.values import Flag, Seconds, Table, Text, ToolName
+from webmcp_proxy.config.values import Flag, Seconds, Table, Text, ToolName, check_text
 
 Mode = Literal["auto", "attributes", "script", "draft"]
 
 DEFAULT_TIMEOUT = 15
 RESULT_TOOL = "form_result"  # Our script registers it on the page that a form leads to.
+SITE_FORMS_TOOL = "site_forms"  # Our script registers it to say where the other forms are.
+# A browser reads "//" and "/\" as the start of a host, and drops tabs and line breaks first.
+_OWN_ADDRESS = re.compile(r"/(?![/\\])[^\t\r\n]*")
 _MODES_OF_KEY = {
     **dict.fromkeys(("autosubmit", "results"), ("auto", "attributes", "script")),
     **dict.fromkeys(("submit", "timeout", "next", "read_only"), ("auto", "script")),
@@ -107,6 +111,11 @@ class FormRule(Table):
     query: dict[str, str] = Field(
         {}, description="Where the rule applies: a glob for each named parameter of the address."
     )
+    page: str | None = Field(
+        None,
+        description='Where site_forms sends an agent for this form. Default: the first of paths. "" '
+        "leaves the form out.",
+    )
     mode: Mode = Field("auto", description="How the form becomes a tool.")
     title: Text | None = Field(None, description="The tool's name for people.")
     autosubmit: Flag = Field(False, description="Let the agent submit without the person's click.")
@@ -136,6 +145,18 @@ class FormRule(Table):
     @classmethod
     def _is_known(cls, name: str | None) -> str | None:
         return name if name is None else load_preset(name).name
+
+    @field_validator("page")
+    @classmethod
+    def _is_on_this_site(cls, page: str | None) -> str | None:
+        if not page:
+            return page
+        page = check_text(page).strip()
+        if not _OWN_ADDRESS.fullmatch(page):
+            raise ValueError(
+                'is one address that starts with "/" and has no host, as in "/contact"'
+            )
+        return page
 
     @field_validator(*_MODES_OF_KEY)
     @classmethod
