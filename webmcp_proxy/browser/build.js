@@ -20,14 +20,7 @@ const bundle = (options) =>
 
 const files = [
   ...bundle({ entryPoints: ["src/loader.ts"], format: "iife" }),
-  // The chunk that the two entries share is all of main.ts, so its own entry is left out.
-  ...bundle({
-    entryPoints: { unused: "src/main.ts", calls: "src/call/index.ts" },
-    chunkNames: "main",
-    splitting: true,
-    format: "esm",
-    inject: ["src/platform/globals.ts"],
-  }).filter(({ path }) => !path.endsWith("unused.js")),
+  ...bundle({ entryPoints: ["src/main.ts"], format: "esm", inject: ["src/platform/globals.ts"] }),
 ];
 
 for (const { path, text } of files) {

@@ -7,14 +7,7 @@ from functools import lru_cache
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from webmcp_proxy.browser.script import (
-    CURRENT,
-    FORWARDER,
-    BrowserScript,
-    calls_code,
-    calls_stem,
-    spare_loader,
-)
+from webmcp_proxy.browser.script import CURRENT, FORWARDER, BrowserScript, spare_loader
 from webmcp_proxy.proxy.rewrite.codings import narrow_offer
 
 _JAVASCRIPT = "application/javascript; charset=utf-8"
@@ -26,8 +19,8 @@ class ScriptRoute:
 
     def __init__(self, script: BrowserScript, max_age: int = _A_YEAR) -> None:
         self._script, self._max_age = script, max_age
-        stems = f"loader|bootstrap|{re.escape(calls_stem())}"
-        self._paths = re.compile(rf"{re.escape(script.namespace)}/({stems})\.([\w-]+)\.js", re.A)
+        namespace = re.escape(script.namespace)
+        self._paths = re.compile(rf"{namespace}/(loader|bootstrap)\.[\w-]+\.js", re.ASCII)
 
     def owns(self, path: str) -> bool:
         return bool(self._paths.fullmatch(path))
@@ -50,14 +43,9 @@ class ScriptRoute:
     def _file(self, path: str) -> tuple[bytes, bool]:
         """Its bytes, and whether they are the same for ever."""
         script = self._script
-        found = self._paths.fullmatch(path)
-        assert found
-        stem, version = found.groups()
         # During a rollout, another replica may still have the real file under an unknown hash.
-        if stem == "loader":
+        if path.startswith(f"{script.namespace}/loader."):
             return (script.loader, True) if path == script.loader_path else (spare_loader(), False)
-        if stem != "bootstrap":
-            return calls_code(version), True
         if path == script.path or path.endswith(CURRENT):
             return script.body if script else b"", path == script.path
         return FORWARDER, False

@@ -1,7 +1,7 @@
 """The files that a config's pages load, each only when it is needed.
 
 Every visitor gets the loader. With WebMCP, that fetches the script, which holds the settings and
-registers the tools. The script fetches the code that runs a call when the first call comes.
+all the code, so that an open tab never needs a file from a replica of another release.
 """
 
 import base64
@@ -68,7 +68,7 @@ class BrowserScript:
 
 def script_for(config: Config) -> BrowserScript:
     """False for a config that needs none."""
-    settings = settings_for(config) | {"callsFile": calls_stem()}
+    settings = settings_for(config)
     is_needed = settings["rules"] or settings["tools"]
     return BrowserScript(
         json.dumps(settings, separators=(",", ":")) if is_needed else "",
@@ -86,17 +86,6 @@ def loaders_in(page: bytes, config: Config) -> int:
 def spare_loader() -> bytes:
     """Served under every hash of the loader but the current one, as FORWARDER is for the script."""
     return _loader_of(CURRENT)
-
-
-@cache
-def calls_stem() -> str:
-    """Holds a hash of both built files, since one works only with the other."""
-    return f"calls.{_version((_built('main') + _built('calls')).encode())}"
-
-
-def calls_code(script_version: str) -> bytes:
-    """It imports the script under the name that the page has loaded it by."""
-    return _built("calls").replace("./main.js", f"./bootstrap.{script_version}.js").encode()
 
 
 def _loader_of(*file_and_integrity: str) -> bytes:

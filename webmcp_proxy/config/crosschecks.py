@@ -69,9 +69,7 @@ def _unreachable_urls(config: Config) -> Iterator[Complaint]:
 
 def _shared_paths(config: Config) -> Iterator[Complaint]:
     namespace = config.paths.namespace
-    reserved = tuple(
-        f"{namespace}/{start}" for start in ("exec/", "bootstrap.", "loader.", "calls.")
-    )
+    reserved = tuple(f"{namespace}/{start}" for start in ("exec/", "bootstrap.", "loader."))
     owners = {f"{namespace}/{name}": "one of our routes" for name in ("health", "ready", "mcp")}
     claims: list[tuple[Key, str]] = []
     for name, path in config.served.items():

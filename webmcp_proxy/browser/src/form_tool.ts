@@ -1,16 +1,13 @@
 // A form's tool: registered as the form stands now, and running one call at a time.
 
-import type { Call } from "./call";
+import { type Call, refuse, run } from "./call";
 import { fieldsOf, offered } from "./form/fields";
 import type { Form } from "./form/form";
 import { inputSchema, schemaFromRule } from "./form/schema";
 import { isRead } from "./form/search";
-import { loadCalls } from "./load_calls";
-import { MESSAGES } from "./messages";
 import { register } from "./platform/host";
 import { type Scope, startTimer } from "./platform/scope";
 import { settings } from "./settings";
-import { report } from "./report";
 
 interface Running {
   call: Call;
@@ -47,15 +44,10 @@ export class FormTool {
   }
 
   private async execute(rule: Rule, given: Input, signal?: AbortSignal): Promise<unknown> {
-    const calls = await loadCalls().catch(() => undefined);
-    if (!calls) {
-      report(rule.name, "error");
-      return { tool: rule.name, outcome: "error", message: MESSAGES.notLoaded, isError: true };
-    }
     while (this.running) {
       const { call, cancellation, canBeCancelled, done } = this.running;
       if (call.awaitsPerson && !canBeCancelled) cancellation.abort();
-      if (!cancellation.signal.aborted) return calls.refuse(rule, "Another call is running.");
+      if (!cancellation.signal.aborted) return refuse(rule, "Another call is running.");
       await done;
     }
     // In `auto`, null stands for a parameter that is left out, as models often write it.
@@ -66,7 +58,7 @@ export class FormTool {
     if (signal?.aborted) cancellation.abort();
     signal?.addEventListener("abort", () => cancellation.abort());
     const call = { rule, input: Object.fromEntries(entries), signal: cancellation.signal };
-    const done = calls.run(call).finally(() => {
+    const done = run(call).finally(() => {
       this.running = undefined;
       startTimer(this.onIdle);
     });

@@ -1,4 +1,4 @@
-// The script's first file: it registers the tools, and keeps them in step with the page.
+// The script's entry: it registers the tools, and keeps them in step with the page.
 
 import { registerExecTools } from "./exec_tools";
 import { followForms } from "./follow_forms";

@@ -18,7 +18,6 @@ export const MESSAGES = {
   disabled: "Its button is disabled.",
   notShown: "The form is not shown.",
   notSentByPerson: "The person did not send it.",
-  notLoaded: `${NOTHING_SENT} The tool could not be loaded; reload the page.`,
   repeated:
     "Nothing was sent now, as the same was sent a moment ago. The person can still send it again by hand. The answer was:",
   locked:

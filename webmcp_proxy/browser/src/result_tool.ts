@@ -1,8 +1,8 @@
 // The tool `form_result`. Most clients lose a call when its page goes, so the call leaves a note,
 // and the next page offers the outcome as a tool of its own.
 
+import { answerOnArrival } from "./call";
 import type { Note } from "./call/next_page";
-import { loadCalls } from "./load_calls";
 import { RESULT_TOOL } from "./messages";
 import { ownFrame, register } from "./platform/host";
 import { now, type Scope, startTimer } from "./platform/scope";
@@ -52,9 +52,5 @@ export function offerResultOfLastPage(): void {
     (!cameFrom || cameFrom == note.leftFrom);
   if (!isOurNavigation || rule?.name != note.write.tool) return;
   const lost = { tool: rule.name, outcome: "unknown", message: settings.unknown };
-  offerResult(
-    loadCalls()
-      .then((calls) => calls.answerOnArrival(rule, note))
-      .catch(() => lost),
-  );
+  offerResult(answerOnArrival(rule, note).catch(() => lost));
 }

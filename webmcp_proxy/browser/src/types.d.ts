@@ -65,8 +65,6 @@ interface Settings {
   excluded: Pattern;
   tools: (ToolDescription & { path: string })[];
   namespace: string;
-  /** How the name of the second file begins. */
-  callsFile: string;
   countsCalls: boolean;
   mayRetry: string;
   unknown: string;
