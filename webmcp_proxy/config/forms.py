@@ -113,8 +113,8 @@ class FormRule(Table):
     )
     page: str | None = Field(
         None,
-        description='Where site_forms sends an agent for this form. Default: the first of paths. "" '
-        "leaves the form out.",
+        description="Where site_forms sends an agent for this form. Default: the first of paths. "
+        '"" leaves the form out.',
     )
     mode: Mode = Field("auto", description="How the form becomes a tool.")
     title: Text | None = Field(None, description="The tool's name for people.")

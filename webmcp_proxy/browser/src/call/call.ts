@@ -19,7 +19,7 @@ import { refusal } from "./answer";
 import { answerFromHistory, writeOf } from "./history";
 import { refuseAny, Refused, stopIfCancelled } from "./refused";
 import { askFor } from "./review";
-import { searchWordsIn } from "./search_hits";
+import { searchWordsIn } from "../search/search_hits";
 import { sendFilled } from "./sending";
 import { pageBefore } from "./sight";
 import { watchResults, watchSubmission } from "./submission";

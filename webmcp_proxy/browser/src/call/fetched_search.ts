@@ -5,7 +5,7 @@ import { textOf } from "../page/text";
 import { settings } from "../settings";
 import { type Answer, answerOf, failureOf } from "./answer";
 import { matchingResult } from "./matching";
-import { hitsOn } from "./search_hits";
+import { hitsOn } from "../search/search_hits";
 import type { Before } from "./sight";
 
 /** Nothing if the HTML has no list: a script may yet build one, or a stylesheet show a message. */
@@ -44,7 +44,15 @@ export async function answerFromHtml(
     newText: () => textOf(page.body),
     select: (selector) => shown(selector, [page]),
   });
-  const hits = result ? result.reading : await hitsOn(page, before, true);
+  const hits = result
+    ? result.reading
+    : await hitsOn(page, {
+        words: before.searchWords ?? [],
+        url: before.url,
+        controlNames: before.controls,
+        shownBefore: before.text,
+        wasAsked: true,
+      });
   return hits?.on_this_page
     ? answerOf(rule.name, result?.outcome ?? "success", { ...hits, url: page.URL })
     : undefined;

@@ -9,9 +9,9 @@ import { now, POLL_MS, type Scope, sleep } from "../platform/scope";
 import { settings } from "../settings";
 import { type Answer, answerOf, failureOf, listed } from "./answer";
 import { decide, type Evidence, patienceFor, workToAwait } from "./decide";
-import { hasSearchFailed } from "./failed_search";
+import { hasSearchFailed } from "../search/failed_search";
 import { recordSaid } from "./history";
-import { hitsOn } from "./search_hits";
+import { hitsOn } from "../search/search_hits";
 import { type Before, type InPlace, look, type Sight } from "./sight";
 import type { Traffic } from "./traffic";
 
@@ -58,7 +58,13 @@ export async function awaitAnswer(scene: Scene): Promise<Answer | undefined> {
     if (!sight || state != lookedFor || now() - lookedAt > RELOOK_MS) {
       sight = look(rule, before, traffic, scene.inPlace);
       if (before.searchWords && !sight.result)
-        sight.hits = await hitsOn(document, before, !!request);
+        sight.hits = await hitsOn(document, {
+          words: before.searchWords ?? [],
+          url: before.url,
+          controlNames: before.controls,
+          shownBefore: before.text,
+          wasAsked: !!request,
+        });
       [lookedAt, lookedFor] = [now(), state];
     }
     const findings = findingsFrom(sight, traffic, scene);

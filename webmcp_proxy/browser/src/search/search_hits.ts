@@ -1,13 +1,25 @@
 // The hits of a call that searches.
 
 import type { Control } from "../form/form";
-import { findHits, mentions, type Search } from "../page/hits";
+import { findHits, mentions, type Hits } from "../page/hits";
 import { cut, textOf } from "../page/text";
 import { isShown } from "../page/visibility";
 import { all } from "../platform/dom";
 import { hashOf } from "../platform/storage";
-import type { Reading } from "./answer";
-import type { Before } from "./sight";
+
+/** What is known of a search from before it was sent. It is plain data, so it can cross a navigation. */
+export interface Search {
+  /** What was searched for. */
+  words: string[];
+  /** The address of the page that had the form. */
+  url: string;
+  /** The names of the controls that that page showed. */
+  controlNames: string[];
+  /** The hash of each line that that page showed. */
+  shownBefore: number[];
+  /** True if a request went to the site. Without one, a list may be an earlier search's. */
+  wasAsked: boolean;
+}
 
 /** Short words are found everywhere, so they count only if there are no others. */
 export function searchWordsIn(input: Input): string[] {
@@ -24,12 +36,10 @@ export function searchWordsIn(input: Input): string[] {
 /** The list that a search has led to, on this page or a fetched one. */
 export async function hitsOn(
   page: Document,
-  before: Before,
-  wasAsked: boolean,
-): Promise<Reading | undefined> {
-  const words = before.searchWords ?? [];
-  const earlier = new Set(before.text);
-  const search: Search = { words, wasAsked, wasShown: (text) => earlier.has(hashOf(text)) };
+  { words, url, controlNames, shownBefore, wasAsked }: Search,
+): Promise<(Hits & { untrusted: true }) | undefined> {
+  const earlier = new Set(shownBefore);
+  const search = { words, wasAsked, wasShown: (text: string) => earlier.has(hashOf(text)) };
   // Some searches go straight to their only hit, whose own lists are no hits.
   const { pathname, searchParams } = new URL(page.URL);
   const heading = all("h1", page)
@@ -39,10 +49,10 @@ export async function hitsOn(
   const boxHoldsTheWords = all<Control>("input:not([type=hidden])", page).some((box) =>
     mentions(box.value, words),
   );
-  const addressHoldsThem = before.controls.some((name) => searchParams.has(name));
+  const addressHoldsThem = controlNames.some((name) => searchParams.has(name));
   const isTheHit =
     heading &&
-    page.URL != before.url &&
+    page.URL != url &&
     !boxHoldsTheWords &&
     !addressHoldsThem &&
     !/search|[“„«"]/i.test(pathname + page.title + heading);
