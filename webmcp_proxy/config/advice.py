@@ -1,4 +1,4 @@
-"""What is worth saying about a config that is valid."""
+"""Warnings and notes about a config that is valid."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from webmcp_proxy.config.tools import HttpJson, SitemapFilter, Tool
 from webmcp_proxy.findings import Finding
 from webmcp_proxy.urls import pathname_of
 
-_IDLE_KEYS = (
+_KEYS_WITHOUT_EFFECT = (
     "origin.forward_cookies",
     "features.fallback_widget",
     "cache.widget_max_age",
@@ -23,13 +23,13 @@ _FULL_DOMAIN = re.compile(r"([a-z0-9-]+\.)+[a-z][a-z0-9-]+(:\d+)?")
 
 
 def config_findings(config: Config) -> list[Finding]:
-    """Makes no request."""
-    findings = [*config.file_findings, *_idle_keys(config), *_tokens(config)]
-    findings += (finding for rule in config.forms for finding in _idle_without_script(rule))
-    for code, message in (*_settings(config), *_documents(config)):
+    """The findings that the config alone shows, without any request to the site."""
+    findings = [*config.file_findings, *_keys_without_effect(config), *_expiring_tokens(config)]
+    findings += (finding for rule in config.forms for finding in _keys_that_need_script(rule))
+    for code, message in (*_settings_warnings(config), *_document_warnings(config)):
         findings.append(Finding(code, "warning", None, message))
     for tool in config.tools:
-        for code, message in _tool(tool, bool(config.injection.exclude_paths)):
+        for code, message in _tool_warnings(tool, bool(config.injection.exclude_paths)):
             findings.append(Finding(code, "warning", tool.name, message))
     return findings
 
@@ -39,21 +39,21 @@ def _is_set(config: Config, key: str) -> bool:
     return name in getattr(getattr(config, table), "model_fields_set", ())
 
 
-def _idle_keys(config: Config) -> Iterator[Finding]:
-    if keys := [key for key in _IDLE_KEYS if _is_set(config, key)]:
+def _keys_without_effect(config: Config) -> Iterator[Finding]:
+    if keys := [key for key in _KEYS_WITHOUT_EFFECT if _is_set(config, key)]:
         message = f"accepted for cf-webmcp's sake, but without effect: {', '.join(keys)}"
         if config.features.fallback_widget and not config.mcp.enabled:
             message += "; in place of the widget, set enabled = true under [mcp]"
         yield Finding("key-without-effect", "info", None, message)
 
 
-def _idle_without_script(rule: FormRule) -> Iterator[Finding]:
+def _keys_that_need_script(rule: FormRule) -> Iterator[Finding]:
     if rule.mode == "attributes" and (keys := rule.keys_for_the_script):
         message = f"without our script, these have no effect: {', '.join(keys)}"
         yield Finding("key-without-effect", "info", rule.name, message)
 
 
-def _tokens(config: Config) -> Iterator[Finding]:
+def _expiring_tokens(config: Config) -> Iterator[Finding]:
     for index, trial in enumerate(config.origin_trial.trials.values()):
         token, day = f"origin_trial.tokens[{index}] ({trial.feature})", trial.expires_at.date()
         if trial.is_expired:
@@ -63,7 +63,7 @@ def _tokens(config: Config) -> Iterator[Finding]:
             yield Finding("trial-token-expiring", "warning", None, f"{token} expires on {day}")
 
 
-def _settings(config: Config) -> Iterator[tuple[str, str]]:
+def _settings_warnings(config: Config) -> Iterator[tuple[str, str]]:
     for url in config.origin.allowed_origins if config.origin else ():
         if pathname_of(url).strip("/"):
             message = f'"{url}" in origin.allowed_origins allows its whole site, whatever the path'
@@ -76,7 +76,7 @@ def _settings(config: Config) -> Iterator[tuple[str, str]]:
         yield "mcp-without-tools", "the MCP endpoint is on, but none of the [[tools]] is read-only"
 
 
-def _documents(config: Config) -> Iterator[tuple[str, str]]:
+def _document_warnings(config: Config) -> Iterator[tuple[str, str]]:
     served = config.served
     if config.site is None:
         if tables := [f"[{name}]" for name in NAMES if name in config.model_fields_set]:
@@ -96,7 +96,7 @@ def _documents(config: Config) -> Iterator[tuple[str, str]]:
             yield "ard-unusable", "an ARD identifier needs a full domain name in site.domain"
 
 
-def _tool(tool: Tool, has_exclusions: bool) -> Iterator[tuple[str, str]]:
+def _tool_warnings(tool: Tool, has_exclusions: bool) -> Iterator[tuple[str, str]]:
     schema, placeholders = tool.input_schema, tool.url.placeholders
     used = {placeholder.name for placeholder in placeholders}
     if isinstance(tool.executor, SitemapFilter):
@@ -106,15 +106,19 @@ def _tool(tool: Tool, has_exclusions: bool) -> Iterator[tuple[str, str]]:
     for name in schema.properties:
         if name not in used and tool.method == "GET":
             yield "input-unused", f'its executor never reads the input "{name}"'
-    for hole in placeholders:
+    for placeholder in placeholders:
         may_be_missing = (
-            hole.name not in schema.required and schema.properties[hole.name].default is None
+            placeholder.name not in schema.required
+            and schema.properties[placeholder.name].default is None
         )
-        if may_be_missing and hole.default is None and not hole.is_optional:
+        if may_be_missing and placeholder.default is None and not placeholder.is_optional:
             remedy = "make it required, give it a default, or add |optional"
-            yield "input-not-optional", f'a call without "{hole.name}" always fails; {remedy}'
-    is_open = tool.url.is_whole_path and tool.url.caller_steers_the_path
-    if is_open and not schema.properties[placeholders[0].name].enum and not has_exclusions:
+            yield (
+                "input-not-optional",
+                f'a call without "{placeholder.name}" always fails; {remedy}',
+            )
+    path_input = tool.url.path_input
+    if path_input and not schema.properties[path_input].enum and not has_exclusions:
         message = "a caller can read any path of the origin, whatever a front server forbids"
         yield "caller-chooses-path", f"{message}; list private ones in injection.exclude_paths"
     if tool.cache.model_fields_set and tool.freshness(tool.cache) is None:

@@ -1,4 +1,4 @@
-"""Errors that no single value shows."""
+"""Config errors that show only when several settings are compared."""
 
 from collections.abc import Callable, Collection, Iterator
 from importlib.util import find_spec
@@ -13,18 +13,20 @@ from webmcp_proxy.config.serving import origin_of
 
 
 def repeated_names(settings: dict[str, Any]) -> Iterator[Complaint]:
-    """Checked on the raw tables, so that it is reported along with every other problem."""
+    """Find duplicate tool names. It reads the raw tables, so other errors cannot hide them."""
     uses: dict[str, list[tuple[str, object]]] = {}
     for table in ("forms", "tools"):
         entries = settings.get(table)
-        for index, entry in enumerate(
-            map(with_preset, entries) if isinstance(entries, list) else []
-        ):
+        if not isinstance(entries, list):
+            continue
+        for index, entry in enumerate(map(with_preset, entries)):
             if isinstance(entry, dict) and isinstance(name := entry.get("name"), str):
                 # Rules for different pages may share a name, as one for each language does.
-                pages = table == "forms" and (entry.get("paths") or [], entry.get("query") or {})
+                pages = None
+                if table == "forms":
+                    pages = (entry.get("paths") or [], entry.get("query") or {})
                 for owner, its_pages in uses.setdefault(name, []):
-                    if not pages or pages == its_pages:
+                    if pages is None or pages == its_pages:
                         reason = f"duplicate name; {owner} has it too"
                         yield Complaint((table, index, "name"), name, reason)
                         break
@@ -32,7 +34,7 @@ def repeated_names(settings: dict[str, Any]) -> Iterator[Complaint]:
 
 
 def conflicts(config: Config, invalid: Collection[object] = ()) -> Iterator[Complaint]:
-    """`config` lacks the `invalid` tables, so the checks that read one of them are left out."""
+    """Run each cross-check, except those that read an `invalid` table, which `config` lacks."""
     for check, tables in _CHECKS.items():
         if not any(table in invalid for table in tables):
             yield from check(config)
@@ -75,8 +77,13 @@ def _shared_paths(config: Config) -> Iterator[Complaint]:
     for name, path in config.served.items():
         claims.append(((name, "path"), path))
         claims += [((name, "aliases"), alias) for alias in dict.fromkeys(config.aliases_of(name))]
-    # Defaults come first, so that the blame falls on a line that somebody wrote.
-    claims.sort(key=lambda claim: claim[0][1] in getattr(config, str(claim[0][0])).model_fields_set)
+
+    def is_written(claim: tuple[Key, str]) -> bool:
+        (table, setting), _path = claim
+        return setting in getattr(config, str(table)).model_fields_set
+
+    # Defaults claim their paths first, so that the error points at a line that somebody wrote.
+    claims.sort(key=is_written)
     for key, path in claims:
         if path in owners or path.startswith(reserved):
             yield Complaint(key, path, f"is taken by {owners.get(path, 'one of our routes')}")
@@ -99,6 +106,7 @@ def _missing_sdk(config: Config) -> Iterator[Complaint]:
         yield Complaint(("mcp", "enabled"), True, reason)
 
 
+# Each check, with the tables that must be valid for it to run.
 _CHECKS: dict[Callable[[Config], Iterator[Complaint]], tuple[str, ...]] = {
     _undeclared_inputs: (),
     _unreachable_urls: ("origin", "site"),

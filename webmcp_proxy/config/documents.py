@@ -7,10 +7,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 
-from webmcp_proxy.config.files import NearbyFile, read_text
+from webmcp_proxy.config.files import ConfigRelativePath, read_text
 from webmcp_proxy.config.values import Age, Route, Table, Text, optional_table
 
-# Each names a table and a switch in [features].
+# Each discovery document has a table of this name, and a switch of this name in [features].
 NAMES = (
     "manifest",
     "webmcp_landing",
@@ -38,7 +38,7 @@ _LANDING_FIELDS = (
 )
 _SKILL_FOLDER = "/.well-known/agent-skills/site/"
 _MAX_SKILL_NAME = 64
-# The letters that Unicode does not decompose into ASCII and a mark.
+# Unicode does not decompose these letters into an ASCII letter and an accent.
 _ASCII_SPELLINGS = str.maketrans("øđłıðħŧŋĸ", "odlidhtnk") | str.maketrans(
     {"ß": "ss", "æ": "ae", "œ": "oe", "þ": "th"}
 )
@@ -68,7 +68,7 @@ class Landing(Table):
     """A page that tells people about the tools."""
 
     path: DocumentPath = "/mcp"
-    template: Annotated[NearbyFile, AfterValidator(_check_landing_template)] | None = Field(
+    template: Annotated[ConfigRelativePath, AfterValidator(_check_landing_template)] | None = Field(
         None, description="An HTML file to serve in place of the built-in page."
     )
 
@@ -133,7 +133,8 @@ class AiCatalog(Table):
 
 
 def as_skill_name(text: str) -> str:
-    letters = (c for c in unicodedata.normalize("NFKD", text) if unicodedata.category(c)[0] != "M")
+    decomposed = unicodedata.normalize("NFKD", text)
+    letters = (c for c in decomposed if not unicodedata.category(c).startswith("M"))  # No accents.
     plain = "".join(letters).lower().translate(_ASCII_SPELLINGS)
     return re.sub("[^a-z0-9]+", "-", plain).strip("-")[:_MAX_SKILL_NAME].strip("-")
 
@@ -235,7 +236,7 @@ class Cache(Table):
 
 
 def cache_control(table: Cache | Freshness, prefix: str = "") -> str:
-    """The header for the keys that start with a prefix, such as "manifest_"."""
+    """The Cache-Control value made from the table's keys with a prefix, such as "manifest_"."""
     directives = {
         "max-age": "max_age",
         "s-maxage": "s_maxage",

@@ -34,6 +34,8 @@ _TOML_WORDING = {
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    """One error in a config, with the file and line that it stands on."""
+
     file: str
     line: int | None
     message: str
@@ -55,7 +57,7 @@ class ConfigError(Exception):
 
 
 class Complaint(NamedTuple):
-    """Reads as `forms[0].name = "a b": ...`."""
+    """A bad setting whose line is not yet known. It prints as `forms[0].name = "a b": reason`."""
 
     key: Key
     value: object
@@ -76,7 +78,7 @@ def _holds_a_table(value: object) -> bool:
 
 
 def _may_be_secret(key: Key) -> bool:
-    """A token stays hidden under a misspelt key, and in the wrong table."""
+    """True if the value may be a token, even under a misspelt key or in the wrong table."""
     if key[:1] == ("health",):
         return key != ("health", "public")
     return bool(key) and "token" in str(key[-1]).lower()
@@ -97,22 +99,22 @@ def complaints(error: ValidationError, root: type[BaseModel]) -> Iterator[Compla
 
 
 def _locate(place: Key, root: type[BaseModel]) -> tuple[Key, type[BaseModel]]:
-    """The key as the file has it, and the table that its last name stands in."""
+    """Turn pydantic's location into the key as the file has it, and the table that holds it."""
     key: list[str | int] = []
-    table, inner, is_free_name = root, [root], False
+    table, inner, is_user_chosen_name = root, [root], False
     for part in place:
-        if len(inner) > 1 and isinstance(part, str):  # pydantic names the member of a union.
+        if len(inner) > 1 and isinstance(part, str):  # This part is a union's tag, not a key.
             inner = [m for m in inner if part in get_args(m.model_fields["type"].annotation)]
             continue
         if part != "[key]":
             key.append(part)
-        if is_free_name:
-            is_free_name = False
+        if is_user_chosen_name:
+            is_user_chosen_name = False
         elif isinstance(part, str) and inner:
             table = inner[0]
             field = table.model_fields.get(part)
             annotation = field.annotation if field else None
-            inner, is_free_name = list(_models(annotation)), get_origin(annotation) is dict
+            inner, is_user_chosen_name = list(_models(annotation)), get_origin(annotation) is dict
     return tuple(key), table
 
 
@@ -134,15 +136,15 @@ def _reason(details: ErrorDetails, key: Key, table: type[BaseModel], root: type[
 
 def _suggestion(name: str, table: type[BaseModel], root: type[BaseModel]) -> str:
     known = _keys(table)
-    homes = [place for place, model in _tables(root) if name in _keys(model)]
-    if close := get_close_matches(name.lower(), known, n=1, cutoff=0.8 if homes else 0.6):
+    tables_with_key = [place for place, model in _tables(root) if name in _keys(model)]
+    if close := get_close_matches(name.lower(), known, n=1, cutoff=0.8 if tables_with_key else 0.6):
         return f'; did you mean "{close[0]}"?'
     here = [place for place, model in _tables(root) if model is table]
-    # Of several homes, one under the same top-level table is the likeliest.
-    homes.sort(key=lambda home: home.partition(".")[0] != here[-1].partition(".")[0])
-    if homes and homes[0] not in here:
-        header = f"[[{homes[0]}]]" if homes[0] in _LISTS_OF_TABLES else f"[{homes[0]}]"
-        place = f"under {header}" if homes[0] else "at the top, before any table"
+    # If several tables have the key, one under the same top-level table is the likeliest.
+    tables_with_key.sort(key=lambda home: home.partition(".")[0] != here[-1].partition(".")[0])
+    if tables_with_key and (likeliest := tables_with_key[0]) not in here:
+        header = f"[[{likeliest}]]" if likeliest in _LISTS_OF_TABLES else f"[{likeliest}]"
+        place = f"under {header}" if likeliest else "at the top, before any table"
         return f"; it belongs {place}"
     return f"; the keys here are {', '.join(known)}"
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, ValidationInfo
 
-MAX_FILE_BYTES = 4 << 20  # Some ten thousand rules.
+MAX_FILE_BYTES = 4 << 20  # This is room for about ten thousand rules.
 
 
 class Unreadable(ValueError):
@@ -21,7 +21,7 @@ def read_text(file: Path) -> str:
         with file.open("rb") as stream:
             data = stream.read(MAX_FILE_BYTES + 1)
         if len(data) <= MAX_FILE_BYTES:
-            # Follows the byte order marks that Notepad and PowerShell write.
+            # json.detect_encoding knows the byte order marks that Notepad and PowerShell write.
             return re.sub(r"\r\n?", "\n", data.decode(json.detect_encoding(data)))
     except OSError as error:
         raise Unreadable(f"cannot be read: {error.strerror}") from None
@@ -32,8 +32,11 @@ def read_text(file: Path) -> str:
 
 
 def _beside_its_config(path: Path, info: ValidationInfo) -> Path:
-    """The context says, for each key that names a file, in which folder it was written."""
+    """Resolve a path from the folder of the config file that names it.
+
+    The validation context maps each key that names a file to that folder.
+    """
     return Path((info.context or {}).get(info.field_name, "."), path).absolute()
 
 
-NearbyFile = Annotated[Path, AfterValidator(_beside_its_config)]
+ConfigRelativePath = Annotated[Path, AfterValidator(_beside_its_config)]

@@ -15,19 +15,19 @@ from webmcp_proxy.config.model import Config
 from webmcp_proxy.config.sources import Layers, Source
 from webmcp_proxy.findings import Finding
 
-PROCESS = "_server"  # The file that speaks for the process, and is no site.
+PROCESS = "_server"  # _server.toml holds the settings of the process, and is not a site.
 ONLY_SITE = ""  # The name of a site that is served from a single file.
 
-_SITE_NAME = re.compile(r"[^\s=,\"]+")  # What a log line can hold as one value.
+_SITE_NAME = re.compile(r"[^\s=,\"]+")  # A site's name must fit in a log line as one value.
 
 
 @dataclass
 class Fleet:
-    """What one process serves."""
+    """The configs of all the sites that one process serves, and the errors of those refused."""
 
     configs: dict[str, Config] = field(default_factory=dict)
     refused: dict[str, tuple[Problem, ...]] = field(default_factory=dict)
-    # The hosts of sites whose file has been bad from the start, lest a wildcard catch them.
+    # The hosts of sites that never loaded are kept, so that no other site's wildcard gets them.
     unavailable: dict[str, list[str]] = field(default_factory=dict)
 
     @property
@@ -36,7 +36,7 @@ class Fleet:
 
     @property
     def process(self) -> Config:
-        """The config whose [server] table holds."""
+        """The config whose [server] table applies to the whole process."""
         return self.configs[PROCESS if self.is_folder else ONLY_SITE]
 
     @property
@@ -45,10 +45,10 @@ class Fleet:
 
 
 def site_names(folder: Path) -> list[str]:
-    """Editors leave files that start with a dot, and Kubernetes keeps folders there."""
+    """List a folder's sites, without the dot files and folders that editors and Kubernetes add."""
     with os.scandir(folder) as entries:
         files = [e.name for e in entries if e.name.endswith(".toml") and not e.is_dir()]
-    return sorted(file.removesuffix(".toml") for file in files if file[0] not in "_.")
+    return sorted(file.removesuffix(".toml") for file in files if not file.startswith(("_", ".")))
 
 
 def file_of(folder: Path, name: str) -> Path:
@@ -56,7 +56,7 @@ def file_of(folder: Path, name: str) -> Path:
 
 
 def load_member(folder: Path, name: str) -> Config:
-    """One site's config, or that of the process."""
+    """Load one file of a folder: a site's config, or that of the process."""
     file = file_of(folder, name)
     if name == PROCESS:
         return load_config(file) if os.path.lexists(file) else parse_config("", file=file)
@@ -72,7 +72,7 @@ def load_member(folder: Path, name: str) -> Config:
 
 
 def load_folder(folder: Path) -> Fleet:
-    """A bad site is set aside. Raises ConfigError if the folder as a whole cannot be served."""
+    """Load every site, setting bad ones aside. Raises ConfigError if the folder is unusable."""
     try:
         names = site_names(folder)
     except OSError as error:
@@ -99,13 +99,17 @@ def load_folder(folder: Path) -> Fleet:
 def host_conflicts(
     configs: Mapping[str, Config], earlier: Mapping[str, Config]
 ) -> Iterator[tuple[str, Problem]]:
-    """The sites that claim another's host. One that had a host `earlier` may keep it."""
+    """Find the sites that claim another's host. A site that had the host `earlier` keeps it."""
     claimants: dict[str, list[str]] = {}
     for name, config in configs.items():
-        for host in dict.fromkeys(config.hosts if name != PROCESS else ()):
+        if name == PROCESS:
+            continue
+        for host in dict.fromkeys(config.hosts):
             claimants.setdefault(host, []).append(name)
     for host, names in claimants.items():
-        for name in names if len(names) > 1 else ():
+        if len(names) == 1:
+            continue
+        for name in names:
             if name not in earlier or host not in earlier[name].hosts:
                 other = names[1] if name == names[0] else names[0]
                 yield name, _conflict(configs[name], host, other)
@@ -116,12 +120,12 @@ def _conflict(config: Config, host: str, other: str) -> Problem:
     complaint = Complaint(key, host, f"{other}.toml claims this host too")
     try:
         return Layers(Source.read(config.sources[0])).problem(complaint)
-    except ConfigError:  # It has changed again.
+    except ConfigError:  # The file has changed since it was loaded, so the line is unknown.
         return Problem(config.file_name, None, str(complaint))
 
 
 def _claimed_hosts(file: Path) -> list[str]:
-    """As far as a bad file tells. The key stands above the first table."""
+    """Read `hosts` from an invalid file, by parsing only the part above its first table."""
     with suppress(ConfigError, ValueError):
         top = re.split(r"^[ \t]*\[", read_text(file), maxsplit=1, flags=re.MULTILINE)[0]
         if isinstance(hosts := Source(top, file).settings.get("hosts"), list):

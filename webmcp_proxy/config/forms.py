@@ -71,23 +71,26 @@ class Param(Table):
 
 
 def with_preset(own: Any) -> Any:
-    """A rule's table, completed from its preset. Whatever is wrong with it is left to be found."""
+    """Complete a rule's raw table from its preset. Any mistakes are left for validation."""
     if not isinstance(own, dict) or own.get("preset") not in PRESET_NAMES:
         return own
     mode = own.get("mode", "auto")
     given = load_preset(own["preset"]).rule
     rule = {key: given[key] for key in given if mode in _MODES_OF_KEY.get(key, [mode])}
     merged = rule | own
-    # In the other modes, a rule's params are all that an agent may fill.
-    for key in ("exclude", "results", *(["params"] if mode in ("auto", "attributes") else [])):
+    merged_lists = ["exclude", "results"]
+    # In modes script and draft, params limit what an agent may fill, so a preset adds none.
+    if mode in ("auto", "attributes"):
+        merged_lists.append("params")
+    for key in merged_lists:
         if own.get(key) and isinstance(own[key], list):
-            taken = list(map(_subject, own[key]))
-            merged[key] = own[key] + [e for e in rule.get(key, []) if _subject(e) not in taken]
+            taken = list(map(_merge_key, own[key]))
+            merged[key] = own[key] + [e for e in rule.get(key, []) if _merge_key(e) not in taken]
     return merged
 
 
-def _subject(entry: object) -> object:
-    """What makes two entries of a list the same one. For params, their controls."""
+def _merge_key(entry: object) -> object:
+    """A rule's entry replaces the preset's with the same key. A param's key is its controls."""
     if isinstance(entry, dict) and "outcome" not in entry:
         return entry.get("name"), entry.get("selector")
     return entry
@@ -137,7 +140,7 @@ class FormRule(Table):
     @classmethod
     def _expand_preset(cls, table: Any) -> Any:
         if isinstance(table, dict) and table.get("preset") not in (None, *PRESET_NAMES):
-            # The preset is the mistake, not the keys that it would have given.
+            # Stand-ins for the required keys leave the unknown preset as the only error.
             return {"name": "-", "description": "-", "selector": "form"} | table
         return with_preset(table)
 
@@ -170,7 +173,7 @@ class FormRule(Table):
     @model_validator(mode="after")
     def _browser_can_read_its_selectors(self) -> Self:
         selectors = [self.submit or "", self.next or "", self.open or "", *self.exclude]
-        if self.mode != "auto":  # There, the script finds these by the server's stamps.
+        if self.mode != "auto":  # In mode auto, the script finds these by the server's stamps.
             selectors += [self.selector, *(param.css for param in self.params)]
         if self.mode == "script" or (self.mode == "auto" and "mode" in self.model_fields_set):
             selectors += self.result_selectors
@@ -191,7 +194,7 @@ class FormRule(Table):
 
     @property
     def keys_for_the_script(self) -> list[str]:
-        """Those that are set, and that only our script can honour."""
+        """The keys that this rule sets and that only our script can honour."""
         own = [key for key, modes in _MODES_OF_KEY.items() if "attributes" not in modes]
         written = [param.model_dump(by_alias=True, exclude_defaults=True) for param in self.params]
         return [key for key in own if getattr(self, key) not in (None, ())] + [
@@ -210,7 +213,7 @@ class FormRule(Table):
         return is_on_path and (not self.query or query_matches(self.query, target))
 
     def in_effect(self, may_use_script: bool) -> "FormRule":
-        """An `auto` rule is an `attributes` rule where only the server can do its work."""
+        """The rule as it is applied: `auto` becomes `attributes` if our script cannot run it."""
         is_for_browser = not any(map(is_for_lexbor_only, self.result_selectors))
         if self.mode != "auto" or (may_use_script and is_for_browser):
             return self

@@ -10,8 +10,8 @@ from urllib.parse import parse_qs, unquote
 from pydantic import AfterValidator
 
 _BETWEEN_PATHS = re.compile(r"[,;|\s]+(?=/)")
-_FRAGMENT = re.compile(r"(?<=/)#.*|#[\w:-][^/]*$")  # But not in "/c#" or "/c#/*".
-_INVISIBLE = "\u200b\u200e\u200f\ufeff"  # They come along with text that is copied from a page.
+_FRAGMENT = re.compile(r"(?<=/)#.*|#[\w:-][^/]*$")  # "/c#" and "/c#/*" have no fragment.
+_INVISIBLE = "\u200b\u200e\u200f\ufeff"  # Text that is copied from a page often ends in these.
 
 
 def _check_glob(glob: str) -> str:
@@ -22,14 +22,14 @@ def _check_glob(glob: str) -> str:
     return glob
 
 
-def _as_meant(globs: tuple[str, ...]) -> tuple[str, ...]:
-    """People type several paths into one string, and paste an address with its #fragment."""
+def _split_and_trim(globs: tuple[str, ...]) -> tuple[str, ...]:
+    """Split paths that were typed into one string, and drop a pasted address's #fragment."""
     each = (part for glob in globs for part in _BETWEEN_PATHS.split(glob))
     return tuple(_FRAGMENT.sub("", glob).rstrip(_INVISIBLE) for glob in each)
 
 
 Globs = Annotated[
-    tuple[Annotated[str, AfterValidator(_check_glob)], ...], AfterValidator(_as_meant)
+    tuple[Annotated[str, AfterValidator(_check_glob)], ...], AfterValidator(_split_and_trim)
 ]
 
 
@@ -39,7 +39,10 @@ def path_of(target: str) -> str:
 
 
 def spellings_of(globs: Iterable[str]) -> list[str]:
-    """A path from the address bar is percent-encoded, and a Mac's file name has loose accents."""
+    """Each glob as written, percent-decoded, and with its accents composed.
+
+    A path from the address bar is percent-encoded, and a Mac's file name has separate accents.
+    """
     spellings = ((glob, unquote(glob), unicodedata.normalize("NFC", glob)) for glob in globs)
     return sorted(set().union(*spellings))
 

@@ -13,7 +13,7 @@ _LONGEST_NAME = 253
 
 
 def bare_host(host: str) -> str:
-    """Port, letter case and a final dot do not count."""
+    """The host in lower case, without its port or a final dot."""
     name, colon, port = host.rpartition(":")
     return (name if colon and (port.isdigit() or not port) else host).lower().removesuffix(".")
 
@@ -28,7 +28,7 @@ def patterns_for(host: str) -> Iterator[str]:
 
 
 def ascii_host(host: str) -> str:
-    """As a browser sends it. Python's own "idna" codec makes another name of straße.de."""
+    """The host in ASCII, as a browser sends it. Python's "idna" codec gets straße.de wrong."""
     url = None if host.isascii() or re.search(r"[/\\?#@:]", host) else parse_url(f"http://{host}")
     return url.hostname if url else host
 

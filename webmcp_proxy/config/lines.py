@@ -22,10 +22,10 @@ def line_of(key: Key, lines: dict[Key, int]) -> int | None:
 
 def key_lines(text: str) -> dict[Key, int]:
     """Map each key of a valid TOML text to its line."""
-    return _Walk(text).lines
+    return _KeyLineParser(text).lines
 
 
-class _Walk:
+class _KeyLineParser:
     def __init__(self, text: str) -> None:
         self.lines: dict[Key, int] = {}
         self._last_index: dict[Key, int] = {}
@@ -43,7 +43,7 @@ class _Walk:
                 self._pair(table)
 
     def _next_start(self) -> str:
-        """The first token of the next statement or member, which stays in place."""
+        """Skip separators, and peek at the first token of the next statement or member."""
         while self._tokens and self._tokens[0][0] in ("\n", ","):
             self._tokens.popleft()
         return self._tokens[0][0] if self._tokens else ""

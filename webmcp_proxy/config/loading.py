@@ -40,7 +40,7 @@ def parse_config(
 def _validate(layers: Layers, origin: str | None) -> Config:
     settings = dict(layers.settings)
     if origin is not None and isinstance(table := settings.get("origin", {}), dict):
-        settings["origin"] = _moved(table, origin)
+        settings["origin"] = _with_base_url(table, origin)
     folders = {key: layers.source_of(table).file.parent for key, table in _FILE_KEYS.items()}
     found = list(repeated_names(settings))
     try:
@@ -50,7 +50,7 @@ def _validate(layers: Layers, origin: str | None) -> Config:
         found += complaints(error, Config)
         invalid = {details["loc"][0] for details in error.errors() if details["loc"]}
         valid = {name: table for name, table in settings.items() if name not in invalid}
-        # Without this, mending one mistake would only bring the next to light.
+        # The valid tables are still cross-checked, so that one run reports every mistake.
         with suppress(ValidationError):
             found += conflicts(Config.model_validate(valid, context=folders), invalid)
     if found:
@@ -60,8 +60,11 @@ def _validate(layers: Layers, origin: str | None) -> Config:
     return config
 
 
-def _moved(table: dict[str, Any], origin: str) -> dict[str, Any]:
-    """`connect_to` is the address of the file's own origin: staging must not be sought there."""
+def _with_base_url(table: dict[str, Any], origin: str) -> dict[str, Any]:
+    """Point an [origin] table at another URL.
+
+    For another host, `connect_to` is dropped, as it is the address of the file's own origin.
+    """
     moved = table | {"base_url": origin}
     if hostname_of(str(table.get("base_url", origin))) != hostname_of(origin):
         moved.pop("connect_to", None)

@@ -22,7 +22,7 @@ from webmcp_proxy.findings import Finding
 from webmcp_proxy.urls import name_of
 from webmcp_proxy.version import __version__
 
-# Plumbing, the secret, and the places of files.
+# The digest leaves out the health token, and the settings in which replicas may differ.
 _NOT_IN_THE_DIGEST: dict[str, Any] = {
     **dict.fromkeys(("origin", "server", "health", "inherits", "include", "hosts"), True),
     "webmcp_landing": {"template"},
@@ -84,7 +84,7 @@ class Config(Table):
 
     @property
     def file_findings(self) -> tuple[Finding, ...]:
-        """About settings that were written, but are not in this config."""
+        """Findings about settings that the files hold, but that merging them left out."""
         return self._file_findings
 
     def serves_host(self, host: str) -> bool:
@@ -106,7 +106,7 @@ class Config(Table):
 
     @cached_property
     def changed_at(self) -> datetime:
-        """When its files were last saved, on which all workers agree. Without files, now."""
+        """When the config's files were last saved (so all workers agree), or now if it has none."""
         return self._changed_at or datetime.now(UTC)
 
     @property
@@ -115,7 +115,7 @@ class Config(Table):
 
     @cached_property
     def file_stem(self) -> str:
-        """As one word."""
+        """The file's name without its suffix, and with "_" for blanks."""
         return "_".join(Path(self.file_name).stem.split())
 
     def require_origin(self) -> Origin:
@@ -131,7 +131,7 @@ class Config(Table):
 
     @cached_property
     def site_names(self) -> frozenset[str]:
-        """A URL is the site's own if its `name_of` is one of these."""
+        """The site's own hosts, each in the form that `urls.name_of` gives."""
         of_origin = self.origin.names if self.origin else frozenset()
         return of_origin.union(map(name_of, self.own_origins))
 
@@ -154,7 +154,7 @@ class Config(Table):
         }
         if "manifest" not in served:
             served.pop("api_catalog", None)
-        # The index holds a digest of SKILL.md, which is unknown if the origin has a say in it.
+        # The index holds a digest of SKILL.md, which is unknown if the origin supplies any of it.
         if "agent_skills" not in served or self.agent_skills.mode == "merge":
             served.pop("agent_skills_index", None)
         return served
@@ -165,13 +165,13 @@ class Config(Table):
 
     @property
     def skill_name(self) -> str:
-        """For a site named in another script, its domain stands in."""
+        """The name in SKILL.md. If the site's name has no Latin letters, its domain is used."""
         sources = (self.site.name, self.site.domain) if self.site else ()
         names = filter(None, map(documents.as_skill_name, sources))
         return self.agent_skills.name or next(names, "site")
 
     @cached_property
     def digest(self) -> str:
-        """Changes whenever our output may. Replicas that differ only in plumbing agree on it."""
+        """A short hash of our version and of the settings that can change our output."""
         settings = self.model_dump_json(exclude=_NOT_IN_THE_DIGEST)
         return hashlib.sha256(f"{__version__}{settings}".encode()).hexdigest()[:8]

@@ -14,7 +14,7 @@ _FIELD = re.compile(r"(.*?)(?:@([\w:-]+))?", re.DOTALL)
 
 
 def split_field(spelling: str) -> tuple[str, str]:
-    """`a@href` as its selector and attribute. Either may be empty."""
+    """Split `a@href` into its selector and attribute. Either may be empty."""
     found = _FIELD.fullmatch(spelling.strip())
     assert found
     return found[1].strip(), (found[2] or "").lower()

@@ -16,7 +16,7 @@ _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
 
 
 def _check_pattern(pattern: str) -> str:
-    from regress import Regex, RegressError  # Few configs have a pattern.
+    from regress import Regex, RegressError  # Few configs need this import.
 
     try:
         Regex(pattern)
@@ -32,7 +32,8 @@ def _check_number(number: Any) -> Any:
 
 
 def _check_scalar(value: Any) -> Any:
-    if not isinstance(value, str | int | float) or value != value or value in (math.inf, -math.inf):
+    is_finite_float = isinstance(value, float) and math.isfinite(value)
+    if not (is_finite_float or isinstance(value, str | int)):
         raise ValueError("must be text, a number, true or false")
     return value
 
@@ -43,7 +44,7 @@ def _check_property_name(name: str) -> str:
     return name
 
 
-# Not unions, which would report one mistake once for each of their members.
+# These are not unions, because pydantic reports a mistake once for each member of a union.
 Number = Annotated[Any, AfterValidator(_check_number), Field(json_schema_extra={"type": "number"})]
 Scalar = Annotated[Any, AfterValidator(_check_scalar)]
 

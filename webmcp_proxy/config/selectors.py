@@ -16,8 +16,8 @@ from tinycss2.serializer import serialize_string_value
 _BACKWARD_LOOKING = {"first-child", "first-of-type", "nth-child", "nth-of-type", "root"}
 _BACKWARD_LOOKING |= {"checked", "disabled", "enabled", "optional", "required"}
 _LOGICAL = {"is", "not", "where"}
-# What gets pasted in place of a selector. Each is asked only of text that is no valid CSS.
-_NO_CSS = {
+# People paste these in place of a selector. The patterns are tried only on invalid CSS.
+_NOT_CSS_HINTS = {
     r"^(xpath[=:]|\(?\.?/)|\[@": 'is XPath; in the browser, choose "Copy selector" instead',
     r"querySelector|getElement|^(\$\$?|jQuery)\(": "is JavaScript; keep only the selector in it",
     r"^<|^[\w-]+\s*=": 'is HTML; <form id="a" class="b"> is selected by "#a" or ".b"',
@@ -26,8 +26,8 @@ _NO_CSS = {
         "uses an extension of jQuery or Playwright, which is no CSS"
     ),
 }
-_STRAY = "“”‘’„«»\u200b\ufeff"  # From word processors and web pages.
-_DEEPEST_NESTING = 100  # Brackets. Reading them recurses, and real selectors have two or three.
+_PASTED_CHARACTERS = "“”‘’„«»\u200b\ufeff"  # Word processors and web pages add these.
+_DEEPEST_NESTING = 100  # Parsing brackets recurses, and real selectors nest two or three.
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +62,7 @@ def sees_only_its_subject(selector: str) -> bool:
 
 
 def required_words(selector: str) -> frozenset[bytes]:
-    """The start tag of any match spells one of these, in some letter case. b"" stands for any."""
+    """Words of which a match's start tag must hold one, in any case. b"" means no such word."""
     words = set()
     for part in list_parts(selector):
         spelled = [""]
@@ -115,7 +115,7 @@ def anchored(selector: str, parent: str) -> str:
 
 
 def is_for_lexbor_only(selector: str) -> bool:
-    """Whether a browser would refuse it."""
+    """True if our HTML parser, Lexbor, accepts the selector, but a browser would refuse it."""
     return any(
         (token.type == "hash" and not token.is_identifier)
         or (token.type == "function" and token.lower_name.startswith("lexbor-"))
@@ -145,16 +145,17 @@ def _token_pairs(tokens: list[Any]) -> Iterator[tuple[Any, Any]]:
 
 
 def check_selector(selector: str, *, may_be_relative: bool = False) -> str:
-    """The selector as it was meant, or ValueError."""
-    # To CSS these are letters, so the selector would be valid and match nothing.
+    """Return the selector with slips of pasting repaired. Raises ValueError if it is invalid."""
+    # CSS takes curly quotes for letters, so the selector would be valid and match nothing.
     if re.search(r"=\s*[“”‘’„]", selector):
         raise ValueError("has curly quotes; CSS needs straight ones")
-    depths = accumulate((sign in "([{") - (sign in ")]}") for sign in selector)
+    depths = accumulate(1 if sign in "([{" else -1 for sign in selector if sign in "([{}])")
     if max(depths, default=0) > _DEEPEST_NESTING:
         raise ValueError("is nested too deeply")
-    selector = selector.strip(_STRAY)
+    selector = selector.strip(_PASTED_CHARACTERS)
     if "\xa0" in selector:
-        selector = re.sub(r"\xa0(?![^[]*])", " ", selector)  # But not in an attribute's value.
+        # A no-break space becomes a plain one, except in an attribute's value.
+        selector = re.sub(r"\xa0(?![^[]*])", " ", selector)
     # A bracket or comment that is left open would swallow the selectors that we join to it.
     closed = tinycss2.serialize(_tokens(selector)).strip() if _is_open(selector) else selector
     # Lexbor closes what the end of the text leaves open, so something must follow.
@@ -162,7 +163,9 @@ def check_selector(selector: str, *, may_be_relative: bool = False) -> str:
     if may_be_relative:
         spellings = [anchored(each, "form") if is_relative(each) else each for each in spellings]
     if _is_open(closed) or not all(map(_is_valid, spellings)):
-        causes = (cause for sign, cause in _NO_CSS.items() if re.search(sign, selector.strip()))
+        causes = (
+            cause for sign, cause in _NOT_CSS_HINTS.items() if re.search(sign, selector.strip())
+        )
         raise ValueError(next(causes, "is not a valid CSS selector"))
     return closed
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from webmcp_proxy.config.files import NearbyFile
+from webmcp_proxy.config.files import ConfigRelativePath
 from webmcp_proxy.config.hosts import ascii_host
 from webmcp_proxy.config.values import Count, Flag, Seconds, Table
 from webmcp_proxy.urls import name_of
@@ -48,7 +48,10 @@ def origin_of(url: str) -> str:
 
 
 def _split(url: str) -> tuple[str, str, str]:
-    """As it was typed. A browser's reading would mend typos, and refuse a backend named web.1."""
+    """Split a URL into scheme, authority and the rest, as it was typed.
+
+    A browser's URL parser would hide typos, and refuse a backend named web.1.
+    """
     scheme, _, rest = url.strip().partition("://")
     authority = re.split("[/?#]", rest, maxsplit=1)[0]
     return scheme.lower(), authority, rest.removeprefix(authority)
@@ -70,7 +73,7 @@ def _check_url(url: str) -> str:
 
 
 def _tls_context(ca_file: Path | None) -> "ssl.SSLContext":
-    import ssl  # Slow to import, and only https origins need it.
+    import ssl  # It is slow to import, and only https origins need it.
 
     return ssl.create_default_context(cafile=ca_file)
 
@@ -105,7 +108,7 @@ class Origin(Table):
     host_header: Authority | None = Field(
         None, description='The Host that the origin sees: "visitor", "origin" or a name.'
     )
-    ca_file: Annotated[NearbyFile, AfterValidator(_check_ca_file)] | None = Field(
+    ca_file: Annotated[ConfigRelativePath, AfterValidator(_check_ca_file)] | None = Field(
         None, description="PEM certificates to trust for the origin, in place of the system's."
     )
     connect_timeout: Seconds = Field(5, description="Seconds to wait for a connection.")
@@ -135,7 +138,7 @@ class Origin(Table):
 
     @cached_property
     def socket_path(self) -> str | None:
-        """The Unix socket that connections go to, if they do."""
+        """The path of the Unix socket in `connect_to`, or None if it names none."""
         kind, _, path = (self.connect_to or "").partition(":")
         return path if kind == "unix" and path.startswith("/") else None
 
@@ -157,7 +160,7 @@ class Origin(Table):
 
     @cached_property
     def names(self) -> frozenset[str]:
-        """What the origin may call itself. `Config.site_names` adds the public name."""
+        """The hosts that the origin may call itself by. `Config.site_names` adds the public one."""
         names = (self.base_url, self.dial_url, self.fixed_host)
         return frozenset(map(name_of, filter(None, names)))
 

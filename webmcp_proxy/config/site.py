@@ -78,7 +78,10 @@ class Health(Table):
 
     def required_token(self) -> str:
         own = self.token.get_secret_value() if self.token else ""
-        return (next(filter(None, map(os.environ.get, _TOKEN_VARIABLES)), None) or own).strip()
+        for variable in _TOKEN_VARIABLES:
+            if token := os.environ.get(variable):
+                return token.strip()
+        return own.strip()
 
 
 def _check_page_origin(origin: str) -> str:

@@ -29,7 +29,7 @@ _SYNTAX_HINTS = {
 
 
 class Source:
-    """One file, parsed."""
+    """One parsed TOML file of a config."""
 
     def __init__(self, text: str, file: Path) -> None:
         self.file, self._text = file, text
@@ -64,16 +64,16 @@ class Source:
             raise self.error(key, name, str(error)) from None
         return Source(text, file)
 
-    def entries(self, table: str) -> list["_Entry"]:
+    def entries(self, table: str) -> list["_RuleEntry"]:
         found = self.settings.get(table, [])
         if isinstance(found, dict):
             raise self.error((table,), found, f"must be written with double brackets: [[{table}]]")
         if not isinstance(found, list):
             raise self.error((table,), found, f"must be written as [[{table}]] tables")
-        return [_Entry(self, index, value) for index, value in enumerate(found)]
+        return [_RuleEntry(self, index, value) for index, value in enumerate(found)]
 
 
-class _Entry(NamedTuple):
+class _RuleEntry(NamedTuple):
     """One of the [[forms]] or [[tools]], and where it was written."""
 
     source: Source
@@ -87,37 +87,45 @@ class _Entry(NamedTuple):
 
 
 class Layers:
-    """A child's tables replace its parent's, but [[tools]] add up. Included rules come last."""
+    """The settings of a file, merged with those of the files that it inherits and includes.
+
+    A child's tables replace its parent's, but [[tools]] add up. Included rules come last.
+    """
 
     def __init__(self, child: Source) -> None:
-        self._lineage = _lineage(child)
-        self._included = _included(self._lineage)
-        self.files = list(dict.fromkeys(s.file for s in (*self._lineage, *self._included)))
+        self._inheritance_chain = _inheritance_chain(child)
+        self._included = _included(self._inheritance_chain)
+        self.files = list(
+            dict.fromkeys(s.file for s in (*self._inheritance_chain, *self._included))
+        )
         self.settings: dict[str, Any] = {}
-        for source in reversed(self._lineage):
+        for source in reversed(self._inheritance_chain):
             self.settings |= source.settings
-        self._entries: dict[object, list[_Entry]] = {}
+        self._entries: dict[object, list[_RuleEntry]] = {}
         for table in _RULE_TABLES:
             if len(self.files) > 1 and (entries := self._merged(table)):
                 self._entries[table] = entries
                 self.settings[table] = [entry.value for entry in entries]
 
-    def _merged(self, table: str) -> list[_Entry]:
-        entries: list[_Entry] = []
-        for source in reversed(self._lineage):
+    def _merged(self, table: str) -> list[_RuleEntry]:
+        entries: list[_RuleEntry] = []
+        for source in reversed(self._inheritance_chain):
             if table in source.settings:
                 own = source.entries(table)
                 names = {entry.name for entry in own if entry.name}
-                entries = [e for e in entries if table == "tools" and e.name not in names] + own
+                inherited = entries if table == "tools" else []
+                entries = [entry for entry in inherited if entry.name not in names] + own
         present = {entry.source.real_path for entry in entries}
         added = (source for source in self._included if source.real_path not in present)
         return entries + [entry for source in added for entry in source.entries(table)]
 
     def source_of(self, table: object) -> Source:
-        return next((s for s in self._lineage if table in s.settings), self._lineage[0])
+        return next(
+            (s for s in self._inheritance_chain if table in s.settings), self._inheritance_chain[0]
+        )
 
     def problem(self, complaint: Complaint) -> Problem:
-        """The complaint, in the file and under the key where it was written."""
+        """Locate a complaint about the merged settings in the file where the key was written."""
         match complaint.key:
             case (table, int(index), *rest) if table in self._entries:
                 source, position, _ = self._entries[table][index]
@@ -125,10 +133,10 @@ class Layers:
         return self.source_of(complaint.key[0] if complaint.key else None).problem(complaint)
 
     def findings(self) -> Iterator[Finding]:
-        """What the files say that the config does not."""
+        """Report the rules and settings that merging the files has dropped."""
         kept = self._entries.get("forms", [])
         used = {self.source_of("forms").real_path, *(s.real_path for s in self._included)}
-        for parent in self._lineage:
+        for parent in self._inheritance_chain:
             if parent.real_path not in used and (rules := parent.entries("forms")):
                 names = {entry.name for entry in kept}
                 lost = ", ".join(str(rule.name) for rule in rules if rule.name not in names)
@@ -138,7 +146,7 @@ class Layers:
                     message += f", so these are gone: {lost}; to keep them, include that file too"
                 severity: Severity = "warning" if lost and kept else "info"
                 yield Finding("inherited-forms-replaced", severity, None, message)
-        inherited = {source.real_path for source in self._lineage}
+        inherited = {source.real_path for source in self._inheritance_chain}
         for source in self._included:
             keys = sorted(source.settings.keys() - {*_RULE_TABLES, "include", "schema_version"})
             if keys and source.real_path not in inherited:
@@ -146,22 +154,22 @@ class Layers:
                 yield Finding("include-leaves-out", "warning", None, message)
 
 
-def _lineage(child: Source) -> list[Source]:
+def _inheritance_chain(child: Source) -> list[Source]:
     """The file, its parent, and so on."""
-    lineage = [child]
-    while (name := lineage[-1].settings.get("inherits")) is not None:
-        parent = lineage[-1].named_file(("inherits",), name)
-        if any(parent.real_path == source.real_path for source in lineage):
-            circle = " inherits ".join(source.file.name for source in (*lineage, parent))
-            raise lineage[-1].error(("inherits",), name, f"goes in a circle: {circle}")
-        lineage.append(parent)
-    return lineage
+    chain = [child]
+    while (name := chain[-1].settings.get("inherits")) is not None:
+        parent = chain[-1].named_file(("inherits",), name)
+        if any(parent.real_path == source.real_path for source in chain):
+            circle = " inherits ".join(source.file.name for source in (*chain, parent))
+            raise chain[-1].error(("inherits",), name, f"goes in a circle: {circle}")
+        chain.append(parent)
+    return chain
 
 
-def _included(lineage: list[Source]) -> list[Source]:
-    """Each file once, however often it is named."""
+def _included(chain: list[Source]) -> list[Source]:
+    """The files that `include` names, directly or not. Each is listed once."""
     found: dict[str, Source] = {}
-    to_read = list(lineage)
+    to_read = list(chain)
     for source in to_read:
         names = source.settings.get("include", [])
         if not isinstance(names, list):

@@ -16,9 +16,9 @@ _BODY = re.compile(
 )
 _ORIGIN = re.compile(r"https?://[^/?#]*", re.IGNORECASE)
 _NUMBERS = re.compile(r"\?\w+=\d+(&\w+=\d+)*", re.ASCII)
-_UNRESERVED = "!*'()"  # Beside those that quote() always keeps: JavaScript's encodeURIComponent.
+_KEPT_UNENCODED = "!*'()"  # With these, quote() encodes as JavaScript's encodeURIComponent does.
 _MAX_ENCODING_LAYERS = 5
-_HOLE = "\0"
+_MARK = "\0"  # It stands for a placeholder, as no template can hold it.
 
 
 class BadValue(ValueError):
@@ -34,7 +34,7 @@ class Placeholder:
     in_query: bool = False
 
     def text_for(self, value: Any) -> str | None:
-        """What stands in its place, not yet encoded. None drops the query parameter."""
+        """The text that replaces the placeholder, not yet encoded. None drops the parameter."""
         if value is None or value == "":
             if self.default is None and not self.is_optional:
                 raise BadValue(f'"{self.name}" is required')
@@ -55,12 +55,13 @@ def as_text(value: Any) -> str:
         return "true" if value else "false"
     if isinstance(value, float):
         is_plain = value == 0 or 1e-6 <= abs(value) < 1e21
-        return format(Decimal(repr(value + 0)).normalize(), "f" if is_plain else "e")
+        number = 0.0 if value == 0 else value  # JavaScript prints -0.0 as 0.
+        return format(Decimal(repr(number)).normalize(), "f" if is_plain else "e")
     return "" if value is None else str(value)
 
 
 def fully_decoded(text: str) -> str:
-    """As a chain of servers that each decode once might come to read it."""
+    """Percent-decode the text repeatedly, as a chain of servers that each decode once would."""
     for _ in range(_MAX_ENCODING_LAYERS):
         text = unquote(text)
     return text.replace("\\", "/")
@@ -72,33 +73,33 @@ def path_of_url(url: str) -> str:
 
 
 class UrlTemplate:
-    """Without a scheme and host, it names a path of the site itself."""
+    """A URL with placeholders. Without a scheme and host, it names a path of the site itself."""
 
     def __init__(self, text: str) -> None:
         """Raises ValueError if the text is no template."""
         parts = _PLACEHOLDER.split(text.strip())
         self._literals, bodies = parts[::2], parts[1::2]
-        outline = _HOLE.join(self._literals)
+        outline = _MARK.join(self._literals)
         if "{{" in outline or "}}" in outline:
             raise ValueError('has a "{{" or "}}" without its partner')
         if not all(literal.isprintable() for literal in self._literals):
             raise ValueError("holds a line break or an invisible character")
-        if not re.match(rf"(?i)https?://[^/]|/(?!/)|{_HOLE}", outline):
+        if not re.match(rf"(?i)https?://[^/]|/(?!/)|{_MARK}", outline):
             raise ValueError('must start with "https://", "http://" or, for this site, "/"')
         self.placeholders = [self._read(body, index) for index, body in enumerate(bodies)]
         path = path_of_url(outline)
         self.follows_the_host = bool(
-            re.match(rf"(?i)(https?://[^/?#{_HOLE}]+)?{_HOLE}(?![.:])", outline)
+            re.match(rf"(?i)(https?://[^/?#{_MARK}]+)?{_MARK}(?![.:])", outline)
         )
-        self.is_whole_path = path.strip("/") == _HOLE or (
+        self.is_whole_path = path.strip("/") == _MARK or (
             self.follows_the_host and not path.strip("/")
         )
 
     def _read(self, body: str, index: int) -> Placeholder:
         placeholder = _placeholder(body)
-        before, after = _HOLE.join(self._literals[: index + 1]), self._literals[index + 1]
+        before, after = _MARK.join(self._literals[: index + 1]), self._literals[index + 1]
         is_last = index + 2 == len(self._literals)
-        is_whole_value = re.search(rf"\?(.*&)?[^&={_HOLE}]+=$", before) and (
+        is_whole_value = re.search(rf"\?(.*&)?[^&={_MARK}]+=$", before) and (
             after.startswith(("&", "#")) or (is_last and not after)
         )
         if placeholder.is_optional and not is_whole_value:
@@ -127,28 +128,28 @@ class UrlTemplate:
         return (path.removeprefix("/") if self._literals[0].endswith("/") else path) + query
 
     def _keeps_query(self, query: str) -> bool:
-        """Only numbers, as in WordPress's /?p=7. Other values could name an excluded path."""
+        """Allow a query of numbers only, as in /?p=7. Other values could name an excluded path."""
         return self._literals[1:] == [""] and bool(_NUMBERS.fullmatch(query))
 
     def resolve(self, values: Mapping[str, Any]) -> str:
-        """Raises BadValue."""
+        """Fill in the placeholders. Raises BadValue."""
         url = self._literals[0]
         for placeholder, literal in zip(self.placeholders, self._literals[1:], strict=True):
             text = placeholder.text_for(values.get(placeholder.name))
-            url += (_HOLE if text is None else self._encoded(placeholder, text)) + literal
+            url += (_MARK if text is None else self._encoded(placeholder, text)) + literal
         address, _, query = url.partition("#")[0].partition("?")
-        query = "&".join(pair for pair in query.split("&") if _HOLE not in pair)
+        query = "&".join(pair for pair in query.split("&") if _MARK not in pair)
         if self.caller_steers_the_path:
             self._check_path(address)
         return f"{address}?{query}" if query else address
 
     def _encoded(self, placeholder: Placeholder, text: str) -> str:
         if placeholder.in_query:
-            return quote(text, safe=_UNRESERVED)
-        path, mark, query = text.partition("?")
-        if self.is_whole_path and self._keeps_query(mark + query):
-            return self._encoded(placeholder, path) + mark + query
-        encoded = quote(text, safe=_UNRESERVED + "/")
+            return quote(text, safe=_KEPT_UNENCODED)
+        path, _, query = text.partition("?")
+        if self.is_whole_path and self._keeps_query(f"?{query}"):
+            return f"{self._encoded(placeholder, path)}?{query}"
+        encoded = quote(text, safe=_KEPT_UNENCODED + "/")
         # A whole path is taken from a link or a sitemap, where it is encoded already.
         return re.sub("%25(?=[0-9A-Fa-f]{2})", "%", encoded) if self.is_whole_path else encoded
 

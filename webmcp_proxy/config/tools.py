@@ -152,16 +152,16 @@ class Tool(Table):
 
     @property
     def writes(self) -> bool:
-        said = self.annotations.read_only_hint
-        return self.method == "POST" if said is None else not said
+        hint = self.annotations.read_only_hint
+        return self.method == "POST" if hint is None else not hint
 
     def sample_url(self) -> str:
-        """Raises ValueError if even the schema's own values do not fit the template."""
+        """A URL that a call could ask for. Raises ValueError if the schema's values do not fit."""
         properties = self.input_schema.properties.items()
         return self.url.sample({name: p.enum[0] if p.enum else p.default for name, p in properties})
 
     def freshness(self, defaults: Freshness) -> Freshness | None:
-        """How long an answer may be reused. A POST or a write has to ask for that itself."""
+        """How long an answer may be reused. A POST or a write is cached only with s_maxage."""
         own = self.cache.model_dump(exclude_unset=True)
         if (self.method == "POST" or self.writes) and not own.get("s_maxage"):
             return None

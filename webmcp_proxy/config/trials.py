@@ -12,12 +12,12 @@ from webmcp_proxy.config.serving import OriginUrl
 from webmcp_proxy.config.values import Table
 
 _VERSIONS = (b"\x02", b"\x03")
-_LENGTH_AT, _PAYLOAD_AT = 65, 69  # After the version byte and 64 bytes of signature.
+_LENGTH_AT, _PAYLOAD_AT = 65, 69  # A token starts with a version byte and a 64-byte signature.
 _YEAR_9999 = 253_370_764_800
 
 
 class Trial(BaseModel):
-    """What a token says."""
+    """The payload of an origin-trial token."""
 
     model_config = ConfigDict(frozen=True, strict=True, defer_build=True)
 
@@ -36,9 +36,9 @@ class Trial(BaseModel):
         return self.expiry <= time.time()
 
     def covers(self, origin: str) -> bool:
-        is_alike = origin.partition(":")[0] == self.origin.partition(":")[0]
-        is_below = is_alike and origin.endswith("." + self.origin.partition("://")[2])
-        return origin == self.origin or (self.covers_subdomains and is_below)
+        has_same_scheme = origin.partition(":")[0] == self.origin.partition(":")[0]
+        is_subdomain = has_same_scheme and origin.endswith("." + self.origin.partition("://")[2])
+        return origin == self.origin or (self.covers_subdomains and is_subdomain)
 
 
 def read_token(token: str) -> Trial:

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-TOOL_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")  # What Chromium registers.
+TOOL_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")  # Chromium refuses any other name.
 
-# HTML has no ASCII spelling for these: a browser reads &#128; as a euro sign.
+# Control characters cannot be escaped in HTML: a browser reads &#128; as a euro sign.
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _NOT_IN_A_PATH = re.compile(r'^//|\.\.|/\.(?:/|$)|[?#%\s`|"<>\\^{}\x00-\x1f\x7f-\x9f]')
 
@@ -18,7 +18,7 @@ class Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True, defer_build=True)
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """Leaves the cached properties behind: they were worked out from the old values."""
+        """Copy the table without its cached properties, which came from the old values."""
         copy = super().model_copy(update=update, deep=deep)
         for name in vars(copy).keys() - type(copy).model_fields.keys():
             del vars(copy)[name]
