@@ -121,6 +121,7 @@ def test_a_huge_or_deep_file_is_refused(tmp_path):
         (r'selector = "#a\:b"', "backslash"),
         ("autosubmit = True", "lower case"),
         ('selector = "form[action="/x"]"', "double quotes"),
+        ("description = 'We'll write back.'", "apostrophe"),
         ("```toml", "code fence"),
         ("name = contact", "text goes in quotes"),
         ("[forms]", "has this already"),

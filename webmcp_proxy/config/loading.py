@@ -1,5 +1,6 @@
 """From a file to a Config, or to a ConfigError that lists every problem."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from os import PathLike
@@ -31,10 +32,17 @@ def load_config(path: str | PathLike[str] = "webmcp.toml", *, origin: str | None
 
 
 def parse_config(
-    text: str, *, file: Path = Path("webmcp.toml"), origin: str | None = None
+    text: str,
+    *,
+    file: Path = Path("webmcp.toml"),
+    origin: str | None = None,
+    unsaved: Mapping[str, str] | None = None,
 ) -> Config:
-    """Validate a config's text. `file` is named in errors, and relative paths start beside it."""
-    return _validate(Layers(Source(text, file)), origin)
+    """Validate a config's text. `file` is named in errors, and relative paths start beside it.
+
+    `unsaved` has texts to read in place of inherited or included files, by their real paths.
+    """
+    return _validate(Layers(Source(text, file, unsaved)), origin)
 
 
 def _validate(layers: Layers, origin: str | None) -> Config:

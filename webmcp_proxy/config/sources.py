@@ -1,7 +1,7 @@
 """A config's TOML files: the one that was named, those that it inherits, and those included."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from os.path import realpath
 from pathlib import Path
@@ -21,6 +21,7 @@ _SYNTAX_HINTS = {
     r"^\s*(```|~~~)": "the line is a Markdown code fence; delete it",
     "[“”‘’„]": "the line has curly quotes, and TOML needs straight ones",
     "[\u00a0\u200b\u202f\u3000\ufeff]": "the line has a no-break or invisible space",
+    r"=\s*'[^']*'\w": "text with an apostrophe goes in double quotes",
     r'"[^"]*\\': "text with a backslash goes in single quotes",
     r"=\s*(True|False|TRUE|FALSE)\b": "true and false are written in lower case",
     r'=\s*"[^"]*"[^"]*"[^"]*"': "text that holds double quotes goes in single quotes",
@@ -31,8 +32,9 @@ _SYNTAX_HINTS = {
 class Source:
     """One parsed TOML file of a config."""
 
-    def __init__(self, text: str, file: Path) -> None:
-        self.file, self._text = file, text
+    def __init__(self, text: str, file: Path, unsaved: Mapping[str, str] | None = None) -> None:
+        """`unsaved` has texts to read in place of the files that this one names, by real path."""
+        self.file, self._text, self._unsaved = file, text, unsaved or {}
         self.real_path = realpath(file)
         self.settings = _parse_toml(text, file)
 
@@ -59,10 +61,11 @@ class Source:
             raise self.error(key, name, "must be text in quotes")
         try:
             file = self.file.parent / check_text(name)
-            text = read_text(file)
+            unsaved = self._unsaved.get(realpath(file))
+            text = read_text(file) if unsaved is None else unsaved
         except ValueError as error:
             raise self.error(key, name, str(error)) from None
-        return Source(text, file)
+        return Source(text, file, self._unsaved)
 
     def entries(self, table: str) -> list["_RuleEntry"]:
         found = self.settings.get(table, [])
