@@ -25,7 +25,7 @@ class ExecutorTool:
         return self.annotations["readOnlyHint"]
 
     def registration(self) -> dict[str, Any]:
-        """What `registerTool` takes, but for `execute`."""
+        """The argument of `registerTool`, without its `execute`."""
         return {
             "name": self.name,
             **({"title": self.title} if self.title else {}),
@@ -83,16 +83,39 @@ def listed_forms(config: Config) -> list[ListedForm]:
     ]
 
 
+def page_of(rule: FormRule, config: Config) -> str:
+    """Where an agent should go for a rule's form. Empty if the rule does not say."""
+    if rule.page is not None:
+        page, is_glob = rule.page, "*" in rule.page
+    else:
+        glob = next(iter(_open_globs(rule, config)), None)
+        if glob is None or (glob == "*" and not rule.query):
+            return ""
+        page = glob.replace(" ", "%20").replace("#", "%23") + _query_of(rule)
+        is_glob = "*" in page or "?" in glob
+    return f"pages like {page}" if is_glob else page
+
+
 def _addresses(rule: FormRule, config: Config) -> list[str]:
     base = config.site.base_url if config.site else ""
-    query = "?" + urlencode(rule.query, safe="*/") if rule.query else ""
+    globs = [glob + _query_of(rule) for glob in _open_globs(rule, config)]
+    if globs and rule.page:
+        globs = [rule.page, *(glob for glob in globs if glob != "*")]
+    return [base + glob if glob.startswith("/") else glob for glob in globs]
+
+
+def _open_globs(rule: FormRule, config: Config) -> list[str]:
+    """A rule's paths, without those that are excluded from rewriting."""
     globs = ["*" if glob == "/*" else glob for glob in rule.paths or ["*"]]
-    open_globs = (glob for glob in globs if glob not in config.injection.excluded)
-    return [(base if glob.startswith("/") else "") + glob + query for glob in open_globs]
+    return [glob for glob in globs if glob not in config.injection.excluded]
+
+
+def _query_of(rule: FormRule) -> str:
+    return "?" + urlencode(rule.query, safe="*/") if rule.query else ""
 
 
 def one_line(text: str) -> str:
-    """A name or description for a list, which a line break would end."""
+    """Joins a text's lines, since a line break would end an entry of a list."""
     return " ".join(text.split())
 
 

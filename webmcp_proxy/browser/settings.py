@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from webmcp_proxy.catalogue import executor_tools, form_tools
+from webmcp_proxy.catalogue import executor_tools, form_tools, one_line, page_of
 from webmcp_proxy.config import Config, FormRule, Param
-from webmcp_proxy.config.forms import DEFAULT_TIMEOUT
+from webmcp_proxy.config.forms import DEFAULT_TIMEOUT, SITE_FORMS_TOOL
 from webmcp_proxy.config.globs import spellings_of
 from webmcp_proxy.config.results import Result, split_field
 from webmcp_proxy.config.selectors import anchored, attribute_equals, is_for_lexbor_only
@@ -22,6 +22,7 @@ def settings_for(config: Config) -> dict[str, Any]:
     return {
         "rules": [_rule(rule) for rule in form_tools(config) if rule.needs_script],
         "ruleNames": [rule.name for rule in config.forms],
+        "siteForms": _site_forms(config),
         "excluded": _any_of(spellings_of(config.injection.exclude_paths)),
         "tools": [
             {**each.registration(), "path": each.exec_path} for each in executor_tools(config)
@@ -31,6 +32,16 @@ def settings_for(config: Config) -> dict[str, Any]:
         "mayRetry": MAY_RETRY,
         "unknown": UNKNOWN,
     }
+
+
+def _site_forms(config: Config) -> list[dict[str, str]]:
+    if SITE_FORMS_TOOL in [rule.name for rule in config.forms] + [t.name for t in config.tools]:
+        return []
+    return [
+        {"name": rule.name, "description": one_line(rule.description), "page": page}
+        for rule in form_tools(config)
+        if (page := page_of(rule, config))
+    ]
 
 
 def _rule(rule: FormRule) -> dict[str, Any]:
@@ -84,6 +95,6 @@ def _any_of(globs: Iterable[str]) -> str:
 
 
 def _regex(glob: str) -> str:
-    """In JavaScript's syntax."""
+    """Translates a glob into a regular expression in JavaScript's syntax."""
     wildcards = {"*": ".*", "?": "."}
     return _REGEX_SYNTAX.sub(lambda found: wildcards.get(found[0], "\\" + found[0]), glob) or "^"

@@ -19,6 +19,7 @@ import {
 import { ownFrame } from "./platform/host";
 import { now, safely, Scope, startTimer } from "./platform/scope";
 import { settings } from "./settings";
+import { offerSiteForms } from "./site_forms";
 import { bearsStampOf, stampForms, unstamp } from "./stamps";
 
 const SOON_MS = 30;
@@ -111,6 +112,7 @@ function assignForms(): void {
     setAttribute(element, TOOL_MARK, marks.get(element));
   for (const [name, tool] of tools)
     safely(() => tool.update(assigned.get(name)?.rule, assigned.get(name)?.form));
+  safely(() => offerSiteForms([...assigned.keys()]));
 }
 
 /** Not if a form has the name by hand, nor in a frame that is unseen or repeats its page's tool. */

@@ -58,10 +58,19 @@ interface ToolDescription {
   annotations: Record<string, boolean>;
 }
 
+interface SiteForm {
+  name: string;
+  description: string;
+  /** An address on this site, or words such as "pages like /product/*". */
+  page: string;
+}
+
 interface Settings {
   rules: Rule[];
   /** Also of the rules that need no script. */
   ruleNames: string[];
+  /** Empty if a rule or tool has taken the name `site_forms`. */
+  siteForms: SiteForm[];
   excluded: Pattern;
   tools: (ToolDescription & { path: string })[];
   namespace: string;
