@@ -1,4 +1,4 @@
-"""The route to which our script reports how a call of a form's tool ended."""
+"""The route to which our script reports that a form was filled, and what came of it."""
 
 import json
 import time
@@ -15,7 +15,16 @@ from webmcp_proxy.executors.callers import caller_of
 from webmcp_proxy.health import OWN_HEADERS
 from webmcp_proxy.proxy.exchange import exchange_of
 
-_FORM_OUTCOMES = ("success", "pending", "error", "continue", "sent", "unknown")
+_FORM_OUTCOMES = (
+    "waiting",
+    "success",
+    "pending",
+    "error",
+    "continue",
+    "sent",
+    "unknown",
+    "repeated",
+)
 _DRAFT_OUTCOMES = ("drafted", "error")
 _SERVER_OUTCOMES = ("success", "error", "unknown")
 OUTCOMES = (*_FORM_OUTCOMES, "drafted")
@@ -24,7 +33,7 @@ _PER_SITE = 3000  # Reports a minute. This bounds the log, and the clients that 
 
 
 def outcomes_by_tool(config: Config) -> dict[str, tuple[str, ...]]:
-    """All that can be counted."""
+    """The outcomes that can be counted for each tool."""
     if not config.features.count_calls:
         return {}
     return _reported_outcomes(config) | {tool.name: _SERVER_OUTCOMES for tool in config.tools}
@@ -62,7 +71,7 @@ class CallRoute:
             async for chunk in Request(scope, receive).stream():
                 if len(body := body + chunk) > _MAX_BYTES:
                     return 413
-        # A page from before a change of the config is no fault, so the answer stays the same.
+        # An unknown tool also gets 204, since the page may be older than the config.
         with suppress(ValueError):
             match json.loads(body):
                 case {"tool": str(tool), "outcome": str(outcome)}:

@@ -46,6 +46,7 @@ tests:
     input_series:
       - {series: 'webmcp_calls_total{site="shop",tool="contact",outcome="sent"}', values: 0+2x24 48+0x24}
       - {series: 'webmcp_calls_total{site="shop",tool="contact",outcome="unknown"}', values: 0+0x24 2+2x24}
+      - {series: 'webmcp_calls_total{site="shop",tool="contact",outcome="waiting"}', values: 0+3x49}
       - {series: 'webmcp_calls_total{site="www",tool="contact",outcome="sent"}', values: 0+2x49}
       - {series: 'webmcp_calls_total{site="www",tool="contact",outcome="error"}', values: 0+2x49}
       - {series: 'webmcp_calls_total{site="www",tool="rare",outcome="error"}', values: 0+0x30 3+0x18}

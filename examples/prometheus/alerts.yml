@@ -25,9 +25,9 @@ groups:
       - alert: WebMCPToolFailing
         expr: |
           sum by (job, site, tool) (increase(webmcp_calls_total{outcome=~"error|unknown"}[1h]))
-            / sum by (job, site, tool) (increase(webmcp_calls_total[1h])) > 0.8
+            / sum by (job, site, tool) (increase(webmcp_calls_total{outcome!~"waiting|repeated"}[1h])) > 0.8
           and
-          sum by (job, site, tool) (increase(webmcp_calls_total[1h])) >= 10
+          sum by (job, site, tool) (increase(webmcp_calls_total{outcome!~"waiting|repeated"}[1h])) >= 10
         for: 5m
         labels:
           severity: warning

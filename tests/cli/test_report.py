@@ -137,3 +137,16 @@ def test_other_text_changes_no_count(lines):
 def test_another_compression_is_not_taken_for_an_empty_log(here):
     result = here.run("report", here.write("log.xz", lzma.compress(CALL.encode())))
     assert (result.exit_code, "not with gzip" in result.stderr) == (1, True)
+
+
+def test_filled_forms_are_set_against_those_that_went_through(here):
+    outcomes = ["waiting"] * 4 + ["error", "sent", "repeated"]
+    lines = [CALL.replace("sent", outcome) for outcome in outcomes]
+    lines += [CALL.replace("-01T", "-02T"), CALL.replace("contact", "search")]
+    here.write("calls", "\n".join(lines))
+    told = here.run("report", "calls").stdout.splitlines()
+    assert told[0].split()[3:] == ["waiting", "error", "sent", "repeated"]
+    assert told[-2:] == [
+        "site  tool     filled  went through",
+        "shop  contact       4             2",
+    ]

@@ -1,3 +1,5 @@
+"""The command `report`."""
+
 import heapq
 import io
 import zlib
@@ -14,6 +16,8 @@ from webmcp_proxy.cli.common import FAILED, json_option, print_json, say
 
 if TYPE_CHECKING:
     from webmcp_proxy.server.log_reading import Call, PageView
+
+_TAKEN_BY_THE_SITE = ("success", "pending", "sent", "continue")
 
 
 @click.command()
@@ -75,6 +79,7 @@ def _print(summary: dict[str, list[dict[str, Any]]]) -> None:
         seen = [each for each in OUTCOMES if any(each in counts for counts in days.values())]
         rows = [(*key, *(days[key][each] for each in seen)) for key in sorted(days)]
         _print_table(("site", "tool", "day", *seen), rows)
+        _print_filled_forms(summary["calls"])
     else:
         click.echo("These logs hold no calls.")
     titles = {
@@ -86,6 +91,21 @@ def _print(summary: dict[str, list[dict[str, Any]]]) -> None:
             click.echo(f"\n{title}")
             head = [name.replace("_", " ") for name in rules[0]]
             _print_table(head, [tuple(value or "-" for value in rule.values()) for rule in rules])
+
+
+def _print_filled_forms(calls: list[dict[str, Any]]) -> None:
+    """Adds up all days, since a form that is filled on one day may be sent on the next."""
+    tools: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for row in calls:
+        tools[row["site"], row["tool"]][row["outcome"]] += row["calls"]
+    rows = [
+        (*key, counts["waiting"], sum(counts[outcome] for outcome in _TAKEN_BY_THE_SITE))
+        for key, counts in sorted(tools.items())
+        if counts["waiting"]
+    ]
+    if rows:
+        click.echo("\nForms that were left for the person to send:")
+        _print_table(("site", "tool", "filled", "went through"), rows)
 
 
 def _print_table(head: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -26,6 +26,10 @@ _FORMS_NEED_A_BROWSER = (
     "A tool marked (form) exists only in a browser with WebMCP. Open a page that shows the form, "
     "and `document.modelContext` has the tool and its parameters."
 )
+_LIFE_OF_A_CALL = (
+    "If a form's tool answers `waiting`, ask the person to check the form and send it. "
+    "After that, or after `loading`, `form_result` tells what came of it."
+)
 _MAX_SKILL_DESCRIPTION = 1024  # The Agent Skills format's limit.
 
 
@@ -37,13 +41,13 @@ def robots_txt(config: Config, site: Site) -> str:
 
 
 def llms_title(site: Site) -> str:
-    """The format requires a heading. Where the origin has a file, that brings its own."""
+    """The heading that llms.txt must have. It is used only if the origin has no such file."""
     summary = one_line(site.description)
     return _paragraphs(f"# {one_line(site.name)}", summary and f"> {summary}")
 
 
 def llms_txt(config: Config, site: Site, bodies: Mapping[str, str]) -> str:
-    """`bodies` are the documents whose size is worth telling."""
+    """The link to each document in `bodies` also gives its size in tokens."""
     links = []
     for name, label in _LABELS.items():
         if path := config.served.get(name):
@@ -59,14 +63,13 @@ def llms_txt(config: Config, site: Site, bodies: Mapping[str, str]) -> str:
         "\n".join(links),
         "### Tools" if tools else "",
         "\n".join(tools),
-        _FORMS_NEED_A_BROWSER if listed_forms(config) else "",
+        _about_forms(config),
     )
 
 
 def agents_md(config: Config, site: Site) -> str:
     tools = [f"- `{tool.name}`: {one_line(tool.description)}" for tool in executor_tools(config)]
-    names, manifest = _names(executor_tools(config)), config.served.get("manifest")
-    schemas = names and manifest and site.url(manifest)  # It has none for forms.
+    names, schemas = _names(executor_tools(config)), _url_of_schemas(config, site)
     ways = "\n".join(_ways_in(config, site))
     notes = "\n".join(_notes(config, site))
     return _paragraphs(
@@ -90,7 +93,7 @@ def skill_description(config: Config, site: Site) -> str:
 
 
 def skill_front_matter(config: Config, site: Site) -> str:
-    """A JSON string is a double-quoted YAML string too."""
+    """Values are quoted as JSON strings, which are valid YAML too."""
     fields = {"name": config.skill_name, "description": skill_description(config, site)}
     lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items())
     return "\n".join(["---", *lines, "---"])
@@ -98,8 +101,7 @@ def skill_front_matter(config: Config, site: Site) -> str:
 
 def skill_md(config: Config, site: Site) -> str:
     tools = [f"- `{_signature(t)}` - {one_line(t.description)}" for t in executor_tools(config)]
-    names, manifest = _names(executor_tools(config)), config.served.get("manifest")
-    schemas = names and manifest and site.url(manifest)  # It has none for forms.
+    names, schemas = _names(executor_tools(config)), _url_of_schemas(config, site)
     return _paragraphs(
         f"# {one_line(site.name)}",
         "## Tools available on this site",
@@ -111,10 +113,16 @@ def skill_md(config: Config, site: Site) -> str:
     )
 
 
+def _url_of_schemas(config: Config, site: Site) -> str | None:
+    """The manifest's address, if it holds a schema. Only [[tools]] have one there."""
+    manifest = config.served.get("manifest")
+    return site.url(manifest) if manifest and config.tools else None
+
+
 def _ways_in(config: Config, site: Site) -> Iterator[str]:
-    """Each way names the tools that it reaches, as none reaches them all."""
-    if listed_forms(config):
-        yield f"- {_FORMS_NEED_A_BROWSER}"
+    """Lists the ways to call tools. Each names its tools, since no way reaches them all."""
+    if about_forms := _about_forms(config):
+        yield f"- {about_forms}"
     if not (tools := executor_tools(config)):
         return
     if config.features.inject_html:
@@ -123,6 +131,14 @@ def _ways_in(config: Config, site: Site) -> Iterator[str]:
         yield f"- With an MCP client, call {_names(readers)} at {site.url(path)} (Streamable HTTP)."
     url = site.url(exec_prefix(config))
     yield f"- Over HTTP, call {_names(tools)} by POSTing the input as JSON to `{url}<name>`."
+
+
+def _about_forms(config: Config) -> str:
+    if not listed_forms(config):
+        return ""
+    if any(rule.mode in ("auto", "script") for rule in config.forms):
+        return f"{_FORMS_NEED_A_BROWSER} {_LIFE_OF_A_CALL}"
+    return _FORMS_NEED_A_BROWSER
 
 
 def _notes(config: Config, site: Site) -> Iterator[str]:

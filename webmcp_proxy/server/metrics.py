@@ -23,7 +23,7 @@ class Metric(NamedTuple):
 
 METRICS = {
     "requests": Metric("counter", "Requests answered.", ("method", "status")),
-    "calls": Metric("counter", "Calls of tools, by their final outcome.", ("tool", "outcome")),
+    "calls": Metric("counter", "Calls of tools, by outcome.", ("tool", "outcome")),
     "origin_errors": Metric("counter", "Requests the origin failed.", ("reason",)),
     "stamps": Metric("counter", "Pages on which a rule took a form.", ("rule",)),
     "findings": Metric("counter", "Findings on served pages.", ("code", "rule")),
