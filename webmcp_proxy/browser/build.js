@@ -21,6 +21,14 @@ const bundle = (options) =>
 const files = [
   ...bundle({ entryPoints: ["src/loader.ts"], format: "iife" }),
   ...bundle({ entryPoints: ["src/main.ts"], format: "esm", inject: ["src/platform/globals.ts"] }),
+  // No visitor gets this one. The authoring commands run it in a page, for any rule.
+  ...bundle({
+    entryPoints: ["src/explain.ts"],
+    format: "iife",
+    globalName: "explaining",
+    define: { SETTINGS: JSON.stringify({ rules: [] }) },
+    inject: ["src/platform/globals.ts"],
+  }),
 ];
 
 for (const { path, text } of files) {

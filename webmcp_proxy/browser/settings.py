@@ -20,7 +20,7 @@ _AS_WRITTEN |= {"submit", "next", "open", "exclude"}
 
 def settings_for(config: Config) -> dict[str, Any]:
     return {
-        "rules": [_rule(rule) for rule in form_tools(config) if rule.needs_script],
+        "rules": [rule_settings(rule) for rule in form_tools(config) if rule.needs_script],
         "ruleNames": [rule.name for rule in config.forms],
         "siteForms": _site_forms(config),
         "excluded": _any_of(spellings_of(config.injection.exclude_paths)),
@@ -44,7 +44,7 @@ def _site_forms(config: Config) -> list[dict[str, str]]:
     ]
 
 
-def _rule(rule: FormRule) -> dict[str, Any]:
+def rule_settings(rule: FormRule) -> dict[str, Any]:
     results = () if rule.mode == "attributes" else rule.results
     return {
         **rule.model_dump(include=_AS_WRITTEN, exclude_none=True),

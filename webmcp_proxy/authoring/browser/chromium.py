@@ -6,7 +6,7 @@ import shutil
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -84,6 +84,14 @@ class Tab:
     def _note_tools(self, tools: list[dict[str, Any]]) -> None:
         self._announced |= {(tool["frameId"], tool["name"]): tool for tool in tools}
 
+    def open(self, url: str) -> None:
+        from playwright.sync_api import TimeoutError
+
+        answer = self.page.goto(url, wait_until="domcontentloaded", timeout=LOAD_SECONDS * 1000)
+        self.status = answer.status if answer else self.status
+        with suppress(TimeoutError):  # An advert that never loads is no reason to give up.
+            self.page.wait_for_load_state("load", timeout=5000)
+
     def offers(self, name: str) -> bool:
         from playwright.sync_api import Error
 
@@ -125,38 +133,48 @@ class Tab:
 
 
 @contextmanager
-def tab_at(browser: "Browser", hosted: Hosted, name: str, cookie: str = "") -> Iterator[Tab]:
-    """A fresh profile on a loaded page. A failure of the page, by `name`, is Unavailable."""
-    from playwright.sync_api import Error, TimeoutError
-
-    with ExitStack() as stack:
-        gate = stack.enter_context(Gate())
-        gate.only = hosted.only
-        context = browser.new_context(
+def blank_tab(browser: "Browser", credentials: "HttpCredentials | None" = None) -> Iterator[Tab]:
+    """A tab in a fresh profile, which reaches the network only through its gate."""
+    with (
+        Gate() as gate,
+        browser.new_context(
             proxy={"server": gate.url, "bypass": "<-loopback>"},
             service_workers="block",
             accept_downloads=False,
-            http_credentials=_credentials(hosted),
-        )
-        stack.enter_context(context)
-        try:
-            tab = Tab(context.new_page(), gate)
-            _switch_on(tab)
-            for key, _, value in (pair.strip().partition("=") for pair in cookie.split(";")):
-                with suppress(Error):  # One that no browser would have sent.
-                    tab.cdp.send("Network.setCookie", _cookie(key, value, hosted.url))
-            answer = tab.page.goto(
-                hosted.url, wait_until="domcontentloaded", timeout=LOAD_SECONDS * 1000
-            )
-            tab.status = answer.status if answer else tab.status
-            with suppress(TimeoutError):  # An advert that never loads is no reason to give up.
-                tab.page.wait_for_load_state("load", timeout=5000)
-            is_ours = site_of(tab.page.url) == site_of(hosted.url)
-            if is_ours and not tab.page.evaluate("'modelContext' in document"):
-                raise Unavailable(name, "has no WebMCP in the browser, which needs https")
-            yield tab
-        except Error as error:
-            raise Unavailable(name, f"in Chromium: {first_line(error)}") from None
+            http_credentials=credentials,
+        ) as context,
+    ):
+        tab = Tab(context.new_page(), gate)
+        _switch_on(tab)
+        yield tab
+
+
+@contextmanager
+def failures_of(page_name: str) -> Iterator[None]:
+    """Turns what goes wrong in the browser into Unavailable."""
+    from playwright.sync_api import Error
+
+    try:
+        yield
+    except Error as error:
+        raise Unavailable(page_name, f"in Chromium: {first_line(error)}") from None
+
+
+@contextmanager
+def tab_at(browser: "Browser", hosted: Hosted, name: str, cookie: str = "") -> Iterator[Tab]:
+    """A fresh profile on a loaded page. A failure of the page, by `name`, is Unavailable."""
+    from playwright.sync_api import Error
+
+    with failures_of(name), blank_tab(browser, _credentials(hosted)) as tab:
+        tab.gate.only = hosted.only
+        for key, _, value in (pair.strip().partition("=") for pair in cookie.split(";")):
+            with suppress(Error):  # No browser would have sent such a cookie.
+                tab.cdp.send("Network.setCookie", _cookie(key, value, hosted.url))
+        tab.open(hosted.url)
+        is_ours = site_of(tab.page.url) == site_of(hosted.url)
+        if is_ours and not tab.page.evaluate("'modelContext' in document"):
+            raise Unavailable(name, "has no WebMCP in the browser, which needs https")
+        yield tab
 
 
 def _switch_on(tab: Tab) -> None:

@@ -3,11 +3,14 @@
 Intercepting requests in the browser misses WebSockets, workers and the beacons of a closing page.
 """
 
+import os
 import socket
 import socketserver
 import struct
 import threading
 from contextlib import suppress
+
+from webmcp_proxy.urls import is_loopback
 
 _CONNECTED, _REFUSED = b"\x05\x00\x00\x01" + bytes(6), b"\x05\x02\x00\x01" + bytes(6)
 _CONNECT_TIMEOUT = 10
@@ -41,6 +44,8 @@ class Gate(socketserver.ThreadingTCPServer):
 
     def connect(self, host: str, port: int) -> socket.socket:
         if self._is_shut or self.only not in (None, (host, port)):
+            raise ConnectionRefusedError
+        if os.environ.get("WEBMCP_LOOPBACK_ONLY") and not is_loopback(host):
             raise ConnectionRefusedError
         address = "127.0.0.1" if host.endswith(".localhost") else host
         connection = socket.create_connection((address, port), _CONNECT_TIMEOUT)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -51,7 +51,11 @@ class PageReport:
 
     def as_json(self) -> dict[str, Any]:
         tools = [tool.as_json() for tool in self.tools]
-        return {"page": self.name, "tools": tools, "findings": list(map(asdict, self.findings))}
+        return {
+            "page": self.name,
+            "tools": tools,
+            "findings": [each.as_json() for each in self.findings],
+        }
 
 
 class Inspection:
@@ -194,7 +198,7 @@ class Report:
 
     def as_json(self) -> dict[str, Any]:
         pages = [page.as_json() for page in self.pages]
-        return {"findings": list(map(asdict, self.findings)), "pages": pages}
+        return {"findings": [each.as_json() for each in self.findings], "pages": pages}
 
     def note_unreached(self, rules: Iterable[FormRule]) -> None:
         """After a crawl, a rule that met no page has most likely lost it."""

@@ -1,10 +1,8 @@
 // A form's tool: registered as the form stands now, and running one call at a time.
 
 import { type Call, refuse, run } from "./call";
-import { fieldsOf, offered } from "./form/fields";
+import { describe } from "./describe";
 import type { Form } from "./form/form";
-import { inputSchema, schemaFromRule } from "./form/schema";
-import { isRead } from "./form/search";
 import { register } from "./platform/host";
 import { type Scope, startTimer } from "./platform/scope";
 import { settings } from "./settings";
@@ -65,22 +63,4 @@ export class FormTool {
     this.running = { call, cancellation, canBeCancelled: !!signal, done };
     return done;
   }
-}
-
-function describe(rule: Rule, form?: Form): ToolDescription {
-  const { name, title, description, mode } = rule;
-  const fields = form ? offered(fieldsOf(form)) : [];
-  const sends = mode != "draft";
-  const reads = sends && (form ? isRead(form) : !!rule.readOnly);
-  return {
-    name,
-    title,
-    description,
-    inputSchema: rule.open && !fields[0] ? schemaFromRule(rule) : inputSchema(fields),
-    annotations: {
-      readOnlyHint: reads,
-      consequentialHint: sends && !reads,
-      untrustedContentHint: sends,
-    },
-  };
 }

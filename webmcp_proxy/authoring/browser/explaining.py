@@ -1,0 +1,104 @@
+"""Asking the browser script, in Chromium, what it makes of a rule."""
+
+import json
+from collections.abc import Hashable, Sequence
+from contextlib import ExitStack
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from selectolax.lexbor import LexborNode
+
+from webmcp_proxy.authoring.browser.chromium import Tab, blank_tab, chromium, failures_of
+from webmcp_proxy.authoring.browser.explanation import Explanation, RegisteredTool
+from webmcp_proxy.authoring.browser.scriptless import ScriptlessTab
+from webmcp_proxy.authoring.fetching import Fetcher
+from webmcp_proxy.authoring.stamped import StampedPage
+from webmcp_proxy.browser.settings import rule_settings
+from webmcp_proxy.config import Config, FormRule
+from webmcp_proxy.page.parse.marking import MARKER
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Browser
+
+
+def explain_in(tab: Tab, rules: Sequence[FormRule]) -> list[Explanation]:
+    """For the page that the tab has now. The rules need not be in any config."""
+    # As text, because Playwright's own way of passing values drops a key named __proto__.
+    ask = "return JSON.stringify(JSON.parse(rules).map((rule) => explaining.explain(rule)))"
+    settings = json.dumps([rule_settings(rule) for rule in rules])
+    answers = json.loads(tab.page.evaluate(f"(rules) => {{ {explain_script()}\n{ask} }}", settings))
+    return [Explanation.model_validate(each) for each in answers]
+
+
+class Explainer(ExitStack):
+    """Explains rules on pages as they are served, once for each distinct form.
+
+    Chromium starts at the first question, which raises NoBrowser if it cannot.
+    """
+
+    def __init__(
+        self, config: Config, browser: "Browser | None" = None, fetcher: Fetcher | None = None
+    ) -> None:
+        """The `fetcher` gets the site's stylesheets."""
+        super().__init__()
+        self._config, self._given_browser, self._fetcher = config, browser, fetcher
+        self._explained: dict[Hashable, Explanation] = {}
+        self._form_tools: dict[Hashable, RegisteredTool | None] = {}
+
+    @cached_property
+    def browser(self) -> "Browser":
+        return self._given_browser or self.enter_context(chromium())
+
+    def explain(self, page: StampedPage, rule: FormRule) -> Explanation:
+        key = rule.model_dump_json(), form_key(page, rule.selector), form_key(page, rule.open)
+        if key not in self._explained:
+            with failures_of(page.source.name):
+                [self._explained[key]] = explain_in(self._tab.showing(page), [rule])
+        return self._explained[key]
+
+    def form_tool(self, page: StampedPage, name: str) -> RegisteredTool | None:
+        """The tool that Chromium itself makes of a form's attributes, once they are stamped."""
+        forms = [form for form in page.document.forms if page.tool_name(form) == name]
+        rule = page.rule_of(forms[0])
+        controls = (control.node for control in forms[0].controls)
+        key = (
+            rule and rule.model_dump_json(),
+            *(_shape(n, page) for n in (forms[0].node, *controls)),
+        )
+        if key not in self._form_tools:
+            with failures_of(page.source.name):
+                tool = self._tab.showing(page).tools().get(name)
+            self._form_tools[key] = RegisteredTool.model_validate(tool) if tool else None
+        return self._form_tools[key]
+
+    @cached_property
+    def _tab(self) -> ScriptlessTab:
+        tab = self.enter_context(blank_tab(self.browser))
+        return ScriptlessTab(tab, self._fetcher or self.enter_context(Fetcher(self._config)))
+
+
+def form_key(page: StampedPage, selector: str | None) -> Hashable:
+    """Equal for two pages on which the selector finds the same forms, tokens apart."""
+    found = page.document.tree.css(page.document.linear(selector)) if selector else []
+    return tuple(_shape(node, page) for node in found)
+
+
+def _shape(root: LexborNode, page: StampedPage) -> Hashable:
+    """Its markup, without what differs from one page or visit to the next."""
+    parts: list[Hashable] = []
+    for node in root.traverse(include_text=True):
+        attributes = dict(node.attributes) if node.is_element_node else {}
+        attributes.pop(MARKER, None)
+        if attributes.get("type") == "hidden":
+            attributes.pop("value", None)
+        if (attributes.get("action") or "").partition("#")[0] == page.source.context.target:
+            del attributes["action"]
+        parts.append((node.tag, node.text_content, *attributes.items()))
+    return tuple(parts)
+
+
+@cache
+def explain_script() -> str:
+    """It defines `explaining.explain`, which takes a rule as `rule_settings` gives it."""
+    return (files("webmcp_proxy.browser") / "built" / "explain.js").read_text("utf-8")

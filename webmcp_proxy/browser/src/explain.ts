@@ -1,0 +1,82 @@
+// What the script makes of a rule on this page, as plain data for `check`, `scan` and the
+// inspector. It only gathers what other modules judge. authoring/browser/explanation.py says what
+// each key means.
+
+import { describe } from "./describe";
+import { forwardOf, isDisabled } from "./form/buttons";
+import { type Field, fieldsOf } from "./form/fields";
+import { candidatesFor, firstShown, TOOL_MARK } from "./form/find";
+import { Form } from "./form/form";
+import { openerOf } from "./form/open";
+import { isRead } from "./form/search";
+import { captionOf } from "./page/text";
+import { isShown } from "./page/visibility";
+import { all, attribute, attributeNames, tagOf } from "./platform/dom";
+
+export function explain(rule: Rule): object {
+  const candidates = candidatesFor(rule);
+  const root = rootAmong(candidates, rule);
+  const form = root && new Form(root, rule);
+  const hasOpener = !!openerOf(rule);
+  const isOffered = rule.mode != "attributes" && (form || hasOpener);
+  return {
+    matches: candidates.length,
+    hasOpener,
+    tool: isOffered ? describe(rule, form) : undefined,
+    ...(form && aboutForm(form)),
+  };
+}
+
+/** A form that another tool stands behind is explained only if the rule matches no other. */
+function rootAmong(candidates: HTMLElement[], { name }: Rule): HTMLElement | undefined {
+  const free = candidates.filter((each) =>
+    [name, ""].includes(attribute(each, TOOL_MARK) || attribute(each, "toolname")),
+  );
+  return firstShown(free) ?? firstShown(candidates);
+}
+
+function aboutForm(form: Form): object {
+  const { root, rule, element } = form;
+  const { button, candidates, isUnsure, isStep } = forwardOf(form);
+  const needsNoPerson = rule.mode != "draft" && !isUnsure && (rule.autosubmit || isStep);
+  return {
+    root: aboutElement(root),
+    formIndex: element ? all("form").indexOf(element) : undefined,
+    isShown: isShown(root),
+    reads: isRead(form),
+    fields: fieldsOf(form).map((field) => aboutField(field, rule)),
+    button: button && aboutButton(button),
+    candidates: candidates.map(aboutButton),
+    isUnsure,
+    isStep,
+    pressedBy: needsNoPerson ? "script" : "person",
+  };
+}
+
+function aboutField(field: Field & { reason?: string }, rule: Rule): object {
+  const { name, label, kind, owner, reason, isRequired, isSeen, controls, param } = field;
+  return {
+    name,
+    label,
+    kind,
+    owner,
+    reason,
+    isRequired,
+    isSeen,
+    control: aboutElement(controls[0]),
+    param: param && rule.params.indexOf(param),
+  };
+}
+
+const aboutButton = (button: HTMLElement) => ({
+  ...aboutElement(button),
+  text: captionOf(button) || attribute(button, "value") || attribute(button, "aria-label"),
+  isDisabled: isDisabled(button),
+});
+
+const aboutElement = (element: Element) => ({
+  tag: tagOf(element),
+  attributes: Object.fromEntries(
+    attributeNames(element).map((name) => [name, attribute(element, name)]),
+  ),
+});
