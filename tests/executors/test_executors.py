@@ -166,7 +166,26 @@ def test_a_relative_link_in_a_feed_is_made_absolute():
     feed = b"""<feed xml:base="/blog/"><entry><link href="a"/></entry>
     <entry xml:base="2027/"><link href="b"/></entry><entry><link href="//["/></entry></feed>"""
     links = [item["url"] for item in read_feed(feed, "", "https://h/feed", 3)]
-    assert links == ["https://h/blog/a", "https://h/blog/2027/b", "//["]
+    assert links == ["https://h/blog/a", "https://h/blog/2027/b", ""]
+
+
+def test_an_answer_that_names_a_file_or_a_url_is_not_followed(rig, tmp_path):
+    file = tmp_path / "feed.xml"
+    file.write_text(ATOM)
+    for body in (str(file), file.as_uri(), f"{rig.other.url}/feed"):
+        rig.start({"/api": page(body, "text/xml")}, tools=[tool(type="rss_feed")])
+        assert failure(rig.call()) == MISMATCH
+        assert not rig.other.requests
+
+
+def test_an_items_own_fields_come_before_those_of_extensions():
+    feed = b"""<rss xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:a="http://www.w3.org/2005/Atom"
+    xmlns:itunes="http://www.itunes.com/dtds/podcast-1.0.dtd"><channel><item>
+    <dc:title>No</dc:title><itunes:summary>No</itunes:summary><a:link href="/no"/><dc:date>1</dc:date>
+    <title>A <b>fern</b></title><description>Green</description><link>/fern</link><pubDate>2</pubDate>
+    </item></channel></rss>"""
+    item = {"title": "A fern", "url": "https://h/fern", "published": "2", "summary": "Green"}
+    assert read_feed(feed, "", "https://h/feed", 1) == [item]
 
 
 def test_a_sitemap_whose_entries_have_lost_its_namespace(rig):
@@ -254,7 +273,7 @@ def test_a_large_answer_is_parsed_in_a_side_process(rig, monkeypatch, kind, body
     def not_here(*arguments, **options):
         raise AssertionError
 
-    for name in ("html_text._parse", "feeds._parse", "json_data.read_json"):
+    for name in ("html_text._parse", "feeds._first_items", "json_data.read_json"):
         monkeypatch.setattr(f"webmcp_proxy.executors.{name}", not_here)
     rig.start({"/api": page(body, content_type)}, tools=[tool(type=kind, timeout=60)])
     assert "Fern" in str(rig.data())

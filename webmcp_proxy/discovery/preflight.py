@@ -114,7 +114,7 @@ class _Preflight:
         """Redirects are not followed, and a body that has no end is left out."""
         heads: list[Reply] = []
 
-        def vet(reply: Reply) -> None:
+        def check_headers(reply: Reply) -> None:
             heads.append(reply)
             if reply.media_type == "text/event-stream":
                 raise FetchError("unreadable", "an event stream")
@@ -122,7 +122,10 @@ class _Preflight:
         try:
             with SiteReader(self._access, self._caller, MERGE_SECONDS, most_redirects=0) as reader:
                 return await reader.get(
-                    url_path(path), limit=MAX_MERGE_BYTES, accept=accept, vet=vet
+                    url_path(path),
+                    limit=MAX_MERGE_BYTES,
+                    accept=accept,
+                    check_headers=check_headers,
                 )
         except FetchError:
             if heads:

@@ -30,11 +30,11 @@ from webmcp_proxy.fetch.replies import Reply
 from webmcp_proxy.fetch.sitemaps import MAX_SITEMAP_BYTES, Entry, SitemapReader
 from webmcp_proxy.page.parse.bounded import bounded_async, in_side_process
 
-MAX_SITEMAPS = 50  # Of an index, in one call.
+MAX_SITEMAPS = 50  # One call reads at most this many files.
 MAX_FEED_BYTES = MAX_JSON_BYTES = 2 << 20
 MAX_PAGE_BYTES = 16 << 20
 _SITEMAP_TYPES = "application/xml, text/xml, */*"
-_SMALL = 128 << 10  # So much XML or JSON is parsed in less time than visitors would notice.
+_INLINE_JSON_BYTES = 128 << 10  # Parsing this much does not hold up visitors noticeably.
 
 _T = TypeVar("_T")
 
@@ -68,11 +68,12 @@ async def execute(executor: Executor, call: ToolCall) -> Any:
 
 
 async def _parsed(call: ToolCall, reply: Reply, parse: Callable[..., _T], *arguments: Any) -> _T:
-    """`parse(body, content_type, *arguments)`, within caps on memory and time."""
+    """Run `parse(body, content_type, *arguments)` within caps on memory and time."""
     body, arguments = reply.body, (reply.content_type, *arguments)
+    is_large_json = parse is projected_json and len(body) > _INLINE_JSON_BYTES
     try:
         async with asyncio.timeout_at(call.reader.deadline):
-            if len(body) > _SMALL and parse is not text_of_page:
+            if is_large_json or parse is read_feed:
                 return await in_side_process(partial(parse, body, *arguments), len(body))
             return await bounded_async(parse, body, *arguments)
     except TimeoutError:
@@ -96,14 +97,14 @@ async def _sitemap_filter(executor: SitemapFilter, call: ToolCall) -> dict[str, 
                 aclosing(_entries_in(reply)) as entries,
             ):
                 async for page, lastmod, is_sitemap in entries:
-                    has_seen_pages |= not is_sitemap
                     if is_sitemap:
-                        if len(children) <= 2 * MAX_SITEMAPS:  # More are never reached.
+                        if len(children) <= 2 * MAX_SITEMAPS:  # Later ones would not be read.
                             children[page] = None
-                    elif query in page.lower() or query in unquote(page).lower():
-                        found.setdefault(
-                            page, {"url": page} | ({"lastmod": lastmod} if lastmod else {})
-                        )
+                        continue
+                    has_seen_pages = True
+                    if query in page.lower() or query in unquote(page).lower():
+                        entry = {"url": page, "lastmod": lastmod} if lastmod else {"url": page}
+                        found.setdefault(page, entry)
                         if len(found) == executor.max_results:
                             break
         except (ToolError, FetchError) as error:
@@ -118,8 +119,10 @@ async def _sitemap_filter(executor: SitemapFilter, call: ToolCall) -> dict[str, 
         raise failures[0]  # An empty list would claim that the site has no such page.
     if failures:
         call.reader.shareable_seconds = 0
-    is_incomplete = failures or not asked.issuperset(pending)
-    return {"entries": list(found.values())} | ({"incomplete": True} if is_incomplete else {})
+    data: dict[str, Any] = {"entries": list(found.values())}
+    if failures or not asked.issuperset(pending):
+        data["incomplete"] = True
+    return data
 
 
 async def _entries_in(reply: Reply) -> AsyncGenerator[Entry, None]:
@@ -131,7 +134,7 @@ async def _entries_in(reply: Reply) -> AsyncGenerator[Entry, None]:
             for entries in sitemap.feed(piece):
                 for entry in entries:
                     yield entry
-                await asyncio.sleep(0)  # Visitors are served in between.
+                await asyncio.sleep(0)  # This lets the event loop serve visitors.
     for entries in sitemap.feed(b"", is_last=True):
         for entry in entries:
             yield entry
@@ -144,14 +147,16 @@ async def _rss_feed(executor: RssFeed, call: ToolCall) -> dict[str, Any]:
 
 
 async def _dom_extract(executor: DomExtract, call: ToolCall) -> dict[str, Any]:
-    def vet(reply: Reply) -> None:
+    def check_headers(reply: Reply) -> None:
         if reply.media_type != "text/html":
             raise ToolError("schema_mismatch", "the site's answer is not an HTML page")
 
-    reply = await call.fetch(accept="text/html, */*", limit=MAX_PAGE_BYTES, vet=vet)
+    reply = await call.fetch(
+        accept="text/html, */*", limit=MAX_PAGE_BYTES, check_headers=check_headers
+    )
     text = await _parsed(call, reply, text_of_page, executor)
-    cut = executor.max_chars
-    return {"url": reply.url, "text": text[:cut].rstrip(), "truncated": len(text) > cut}
+    limit = executor.max_chars
+    return {"url": reply.url, "text": text[:limit].rstrip(), "truncated": len(text) > limit}
 
 
 async def _http_json(executor: HttpJson, call: ToolCall) -> Any:
@@ -163,14 +168,14 @@ async def _http_json(executor: HttpJson, call: ToolCall) -> Any:
 
 
 async def _http_get(executor: HttpGet, call: ToolCall) -> dict[str, Any]:
-    def vet(reply: Reply) -> None:
+    def check_headers(reply: Reply) -> None:
         patterns = ("*", "*/*", reply.media_type, reply.media_type.partition("/")[0] + "/*")
         if not any(pattern in executor.allowed_content_types for pattern in patterns):
             message = f'this tool does not return the type "{reply.media_type[:100]}"'
             raise ToolError("content_type_blocked", message)
 
-    reply = await call.fetch(limit=executor.max_bytes, vet=vet)
-    # Only markup declares its charset within; anything else might merely quote such a tag.
+    reply = await call.fetch(limit=executor.max_bytes, check_headers=check_headers)
+    # Only markup may declare its charset in its body. Other text might just quote such a tag.
     is_markup = reply.media_type.endswith(("html", "xml"))
     label = reply.content_type + ("" if is_markup else "; charset=utf-8")
     text = html_to_unicode(label, reply.body)[1]

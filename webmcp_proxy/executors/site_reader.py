@@ -1,4 +1,4 @@
-"""The requests of tools and merges: made from scratch, and only to the sites allowed."""
+"""Requests for tools and merged documents. They carry no cookies, and go only to allowed sites."""
 
 import asyncio
 import logging
@@ -43,8 +43,8 @@ class SiteAccess:
         self._excluded = PathSet(glob.lower() for glob in config.injection.exclude_paths)
 
     def is_own(self, url: str, caller: Caller) -> bool:
-        """The site's names are never dialled: they stand for the origin."""
-        if url.startswith(f"{caller.site}/"):  # As most are, and reading a URL takes time.
+        """True if the URL is the site's own. Its request then goes to the origin, not its host."""
+        if url.startswith(f"{caller.site}/"):  # This common case needs no slow parsing.
             return caller.site not in self.config.other_origins
         name = name_of(site := site_of(url))
         is_named = name in self.config.site_names or name == name_of(caller.site)
@@ -52,7 +52,7 @@ class SiteAccess:
         return is_named and is_web and site not in self.config.other_origins
 
     def is_excluded(self, path: str) -> bool:
-        """Under any spelling that some origin would take for an excluded path."""
+        """True if the path is excluded, in any of the ways that an origin might read it."""
         plain = re.sub(";[^/]*", "", fully_decoded(path)).lower()
         plain = posixpath.normpath("/" + plain.lstrip("/"))
         scripts = (plain[: found.end()] for found in islice(_SCRIPT_END.finditer(plain), 8))
@@ -62,12 +62,12 @@ class SiteAccess:
 
 @dataclass(slots=True)
 class SiteReader:
-    """The requests of one call. What they read counts as held until its `with` block ends."""
+    """Makes one call's requests. Their bodies count against HELD_BODIES until `with` ends."""
 
     access: SiteAccess
     caller: Caller
     seconds: float
-    shuns_excluded_paths: bool = False
+    refuses_excluded_paths: bool = False
     most_redirects: int = 5
     headers: dict[str, str] = field(default_factory=dict)
     shareable_seconds: float = math.inf  # How long what it read may be given to other callers.
@@ -89,13 +89,13 @@ class SiteReader:
         limit: int,
         accept: str | None = None,
         json_body: bytes | None = None,
-        vet: Callable[[Reply], None] | None = None,
+        check_headers: Callable[[Reply], None] | None = None,
     ) -> Reply:
-        """The body is read only for a 2xx, which `vet` sees first. Raises FetchError."""
+        """Fetch a URL. Only a 2xx's body is read, after `check_headers`. Raises FetchError."""
         async with self.open(url, limit=limit, accept=accept, json_body=json_body) as reply:
             if reply.is_success:
-                if vet:
-                    vet(reply)
+                if check_headers:
+                    check_headers(reply)
                 async with aclosing(reply.pieces(limit)) as pieces:
                     reply.body = b"".join([self._hold(piece) async for piece in pieces])
             return reply
@@ -128,7 +128,7 @@ class SiteReader:
         self, accept: str | None, limit: int, request: httpx.Request, redirect: Reply | None
     ) -> httpx.Response:
         access, caller, url = self.access, self.caller, request.url
-        is_own = self._admit(str(url), "a redirect" if redirect else "the URL")
+        is_own = self._check_allowed(str(url), "a redirect" if redirect else "the URL")
         added = {"accept": accept, "x-forwarded-for": caller.address, **self.headers}
         if is_own:
             added |= {"x-forwarded-host": url.netloc.decode(), "x-forwarded-proto": url.scheme}
@@ -149,18 +149,18 @@ class SiteReader:
         self.shareable_seconds = min(self.shareable_seconds, shareable_seconds(response.headers))
         return response
 
-    def _admit(self, url: str, source: str) -> bool:
+    def _check_allowed(self, url: str, source: str) -> bool:
         """Whether the URL is the site's own. Raises FetchError if it must not be fetched."""
         is_own = self.access.is_own(url, self.caller)
         if not is_own and site_of(url) not in self.access.config.other_origins:
             raise FetchError("not_allowed", f"{source} leads to a site that is not allowed")
-        # On a listed site too, which is often this one under a second name.
-        if self.shuns_excluded_paths and self.access.is_excluded(pathname_of(url)):
+        # This holds for other allowed sites too, as one is often this site under a second name.
+        if self.refuses_excluded_paths and self.access.is_excluded(pathname_of(url)):
             raise FetchError("not_allowed", f"{source} leads to a path that is closed to tools")
         return is_own
 
     def _as_public(self, url: str) -> str:
-        """One of the site's own URLs, as the caller can use it."""
+        """Rewrite a URL of the origin to the address under which the caller reaches the site."""
         if url.startswith(f"{self.caller.site}/"):
             return url
         site, public = site_of(url), self.access.config.site

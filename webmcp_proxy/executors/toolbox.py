@@ -34,12 +34,14 @@ class Outcome:
     cache: str = "BYPASS"
     cache_control: str = "no-store"
     retry_after: int | None = None
-    is_in_doubt: bool = False
+    is_unknown: bool = False
 
     @property
     def label(self) -> str:
-        """As calls are counted."""
-        return "success" if self.status == 200 else "unknown" if self.is_in_doubt else "error"
+        """The outcome's name in logs and metrics."""
+        if self.status == 200:
+            return "success"
+        return "unknown" if self.is_unknown else "error"
 
     @classmethod
     def of_error(cls, error: ToolError, cache: str = "BYPASS") -> Self:
@@ -50,7 +52,7 @@ class Outcome:
 
 def _encoded(envelope: dict[str, Any]) -> bytes:
     text = json.dumps(envelope, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-    return text.encode(errors="replace")  # JSON can spell half of a character.
+    return text.encode(errors="replace")  # An origin's JSON may hold a lone surrogate.
 
 
 class Toolbox:
@@ -59,7 +61,7 @@ class Toolbox:
     def __init__(self, access: SiteAccess, limiter: Limiter) -> None:
         self._config, self._access, self._limiter = access.config, access, limiter
         self._tools = {tool.name: tool for tool in access.config.tools}
-        # Part of each cache key, so that no other site, and no later config, finds our answers.
+        # This is in each cache key, so that no other site or later config gets these answers.
         self._identity = object()
 
     @cached_property
@@ -72,8 +74,8 @@ class Toolbox:
         return {name: tool.freshness(defaults) for name, tool in self._tools.items()}
 
     @cached_property
-    def _guarded(self) -> set[str]:
-        return {name for name, tool in self._tools.items() if self._shuns_excluded_paths(tool)}
+    def _tools_refusing_excluded_paths(self) -> set[str]:
+        return {name for name, tool in self._tools.items() if self._refuses_excluded_paths(tool)}
 
     def find(self, name: str, *, read_only: bool = False) -> Tool:
         tool = self._tools.get(name)
@@ -108,13 +110,15 @@ class Toolbox:
             raise ToolError("invalid_input", str(error)) from None
         freshness = self._freshness[tool.name]
         cache = "MISS" if freshness and freshness.s_maxage else "BYPASS"
-        is_guarded = tool.name in self._guarded
-        with SiteReader(self._access, caller, tool.executor.timeout, is_guarded) as reader:
+        refuses_excluded = tool.name in self._tools_refusing_excluded_paths
+        with SiteReader(self._access, caller, tool.executor.timeout, refuses_excluded) as reader:
             try:
                 envelope = await _envelope(tool, ToolCall(url, values, values_as_json, reader))
             except ToolError as error:
                 if tool.writes and reader.may_have_acted:
-                    return replace(Outcome.of_error(_in_doubt(error), cache), is_in_doubt=True)
+                    return replace(
+                        Outcome.of_error(_with_unknown_outcome(error), cache), is_unknown=True
+                    )
                 return Outcome.of_error(error, cache)
         if freshness is None or reader.shareable_seconds < 1:
             return Outcome(envelope)
@@ -138,14 +142,16 @@ class Toolbox:
         except BadValue as error:
             raise ToolError("invalid_input", str(error)) from None
 
-    def _shuns_excluded_paths(self, tool: Tool) -> bool:
-        """Unless the publisher's own template points there, as /wp-json/wp/v2/posts/{{id}} does."""
-        # A value in the query picks a path too, where the origin redirects as from /?p=7.
+    def _refuses_excluded_paths(self, tool: Tool) -> bool:
+        """True if a caller's input must not lead the tool to an excluded path.
+
+        A template that itself names one, such as /wp-json/wp/v2/posts/{{id}}, is exempt.
+        """
+        # Placeholders in the query count too, as an origin may redirect /?p=7 to any path.
         if all(placeholder.choices for placeholder in tool.url.placeholders):
             return False
-        own_choice = path_of_url(tool.url.sample({}))
-        is_open = tool.url.is_whole_path and tool.url.caller_steers_the_path
-        return is_open or not self._access.is_excluded(own_choice)
+        template_path = path_of_url(tool.url.sample({}))
+        return tool.url.path_input is not None or not self._access.is_excluded(template_path)
 
 
 async def _envelope(tool: Tool, call: ToolCall) -> bytes:
@@ -162,6 +168,6 @@ async def _envelope(tool: Tool, call: ToolCall) -> bytes:
         raise ToolError("internal", "the tool failed") from None
 
 
-def _in_doubt(error: ToolError) -> ToolError:
+def _with_unknown_outcome(error: ToolError) -> ToolError:
     message = f"{error}. The request was sent, and its outcome is unknown: do not send it again"
     return ToolError(error.code, message, status=error.status)

@@ -8,7 +8,7 @@ from xml.parsers import expat
 from w3lib.encoding import html_to_unicode
 
 from webmcp_proxy.fetch.errors import FetchError, broken_off, too_large
-from webmcp_proxy.fetch.xml import mended
+from webmcp_proxy.fetch.xml import repair_xml
 from webmcp_proxy.proxy.rewrite import codings
 
 MAX_SITEMAP_BYTES = 50 << 20  # The protocol's limit.
@@ -68,11 +68,11 @@ class SitemapReader:
         text = self._unparsed + self._decoder.decode(data, is_last)
         if self._parser.CurrentByteIndex <= 0:
             text = text.lstrip("\ufeff \t\r\n")
-        # Cut before a tag, so that no reference is split while it is mended.
+        # Cut before a tag, so that no reference is split while the XML is repaired.
         cut = len(text) if is_last else max(text.rfind("<"), 0)
         self._unparsed, self._entries = text[cut:], []
         try:
-            self._parser.Parse(mended(text[:cut]), is_last)
+            self._parser.Parse(repair_xml(text[:cut]), is_last)
         except expat.ExpatError:
             _refuse()
         if len(self._unparsed) > _MAX_RUN or len(self._parser.intern) > _MAX_NAMES:

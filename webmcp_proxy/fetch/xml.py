@@ -12,7 +12,7 @@ _NOT_XML = re.compile(
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def mended(text: str) -> str:
+def repair_xml(text: str) -> str:
     text = _CONTROL_CHARACTERS.sub(" ", text)
     return _NOT_XML.sub(_as_xml, text) if "&" in text else text
 
