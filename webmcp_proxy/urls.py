@@ -26,19 +26,19 @@ def site_of(address: str) -> str:
 
 
 def hostname_of(address: str) -> str:
-    """Of an absolute or `//host` URL, without port or brackets. Else ""."""
+    """The host of an absolute or `//host` URL, without port or brackets. Otherwise ""."""
     url = parse_url(f"http:{address}" if address.startswith("//") else address)
     return url.hostname.strip("[]") if url else ""
 
 
 def pathname_of(link: str) -> str:
-    """Still percent-encoded. A relative link counts from the root."""
+    """A link's path, still percent-encoded. A relative link is resolved from the root."""
     url = parse_url(link, "http://localhost") if link else None
     return url.pathname if url else ""
 
 
 def name_of(address: str) -> str:
-    """The `host[:port]` of a URL or a Host header, as one site's names are compared.
+    """The `host[:port]` of a URL or a Host header, for telling whether two name the same site.
 
     The scheme and the usual ports do not count: behind TLS, an origin writes them either way.
     """
@@ -47,7 +47,7 @@ def name_of(address: str) -> str:
 
 
 def is_loopback(host: str) -> bool:
-    """`host` is a name or an address, without port or brackets."""
+    """True if a host name or IP address, given without port or brackets, is this machine."""
     try:
         address = ip_address(host)
     except ValueError:

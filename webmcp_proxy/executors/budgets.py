@@ -1,4 +1,4 @@
-"""The memory of tools and merges. It belongs to the process, however many sites that serves."""
+"""Memory limits for tools and merged documents. All the sites of a process share them."""
 
 import threading
 from collections import Counter
@@ -10,22 +10,22 @@ from cachetools import TLRUCache
 
 from webmcp_proxy.fetch.errors import FetchError
 
-_SMALL_BODY = 128 << 10  # Never refused, so that large answers cannot stop the usual ones.
+_SMALL_BODY = 128 << 10  # A body this small is always read, even while large ones fill memory.
 
 
 class HeldBodies:
-    """The answers being read and parsed. A site may take two thirds, and starves no other."""
+    """Counts the bytes of answers being read. One site may use two thirds, so others have room."""
 
-    def __init__(self, most_bytes: int) -> None:
-        self._most = most_bytes
+    def __init__(self, max_bytes: int) -> None:
+        self._max_bytes = max_bytes
         self._by_site: Counter[Hashable] = Counter()
         self._lock = threading.Lock()  # Under the middleware, each thread may have a loop.
 
     def claim(self, site: Hashable, size: int, held_by_call: int) -> None:
         with self._lock:
-            is_full = self._by_site.total() + size > self._most
-            has_its_share = self._by_site[site] + size > self._most * 2 // 3
-            if (is_full or has_its_share) and held_by_call + size > _SMALL_BODY:
+            is_full = self._by_site.total() + size > self._max_bytes
+            is_over_site_share = self._by_site[site] + size > self._max_bytes * 2 // 3
+            if (is_full or is_over_site_share) and held_by_call + size > _SMALL_BODY:
                 raise FetchError("busy", "too many large answers are being read; try again soon")
             self._by_site[site] += size
 
@@ -36,16 +36,16 @@ class HeldBodies:
                 del self._by_site[site]
 
 
-class _Entry(NamedTuple):
+class _CachedAnswer(NamedTuple):
     value: Any
     seconds: int
     size: int
 
 
 class AnswerCache:
-    def __init__(self, most_bytes: int) -> None:
-        self._entries: TLRUCache[Hashable, _Entry] = TLRUCache(
-            most_bytes,
+    def __init__(self, max_bytes: int) -> None:
+        self._entries: TLRUCache[Hashable, _CachedAnswer] = TLRUCache(
+            max_bytes,
             ttu=lambda _key, entry, now: now + entry.seconds,
             getsizeof=lambda entry: entry.size,
         )
@@ -54,11 +54,11 @@ class AnswerCache:
     def get(self, key: Hashable) -> Any:
         with self._lock:
             entry = self._entries.get(key)
-        return entry and entry.value
+        return entry.value if entry else None
 
     def put(self, key: Hashable, value: Any, seconds: int, size: int) -> None:
-        with self._lock, suppress(ValueError):  # Larger than the whole cache.
-            self._entries[key] = _Entry(value, seconds, size)
+        with self._lock, suppress(ValueError):  # The value may be larger than the whole cache.
+            self._entries[key] = _CachedAnswer(value, seconds, size)
 
 
 HELD_BODIES = HeldBodies(96 << 20)

@@ -21,7 +21,7 @@ class Caller(NamedTuple):
 
     @property
     def network(self) -> str:
-        """What a limit counts by. One IPv6 subscriber has a whole /64 to choose from."""
+        """The key for rate limits: the address, or for IPv6 its /64, which one subscriber owns."""
         if ":" in self.address:
             with suppress(ValueError):
                 address = IPv6Address(self.address)

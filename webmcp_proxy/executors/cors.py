@@ -19,7 +19,11 @@ def listed_origin(exchange: Exchange, config: Config) -> str | None:
 
 
 def is_from_another_site(exchange: Exchange, config: Config) -> bool:
-    """A browser always tells, and a page cannot stop it. Other clients are not led by pages."""
+    """True if a page of an unlisted site sent the request.
+
+    A browser always sends Sec-Fetch-Site or Origin, and a page cannot prevent that. A request
+    with neither does not come from a page.
+    """
     if listed_origin(exchange, config):
         return False
     if relation := exchange.headers.get(b"sec-fetch-site"):
@@ -36,7 +40,7 @@ def may_be_rebound(exchange: Exchange, config: Config) -> bool:
     be on https, where the certificate would not fit, nor at an IP address or on localhost.
     """
     origin = exchange.headers.get(b"origin", b"").decode("latin-1").lower()
-    if origin == "null":  # A page can hide its name. Only secure ones get Sec-Fetch-Site.
+    if origin == "null":  # The page hides its origin. Sec-Fetch-Site shows that it is secure.
         return b"sec-fetch-site" not in exchange.headers
     if not origin.startswith("http:") or listed_origin(exchange, config):
         return False

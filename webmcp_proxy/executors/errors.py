@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, Literal
 
-if TYPE_CHECKING:  # Limits use this module where no tool does, and httpx is slow to import.
+if TYPE_CHECKING:  # Sites without tools import this module too, and httpx is slow to import.
     from webmcp_proxy.fetch.errors import FetchError, Kind
 
 Code = Literal[
@@ -26,7 +26,7 @@ _STATUSES: dict[Code, int] = {
     "not_found": 404,
     "rate_limited": 429,
 }
-# Any other kind is internal, and retriable.
+# Each kind of failed fetch has a code, and may be retriable. Others are internal and retriable.
 _FETCH_CODES: dict["Kind", tuple[Code, bool]] = {
     "not_allowed": ("invalid_input", False),
     "timeout": ("timeout", True),
@@ -37,7 +37,7 @@ _FETCH_CODES: dict["Kind", tuple[Code, bool]] = {
 
 
 class ToolError(Exception):
-    """The caller reads the message, so it tells nothing of the network behind the proxy."""
+    """A failed call. The caller sees the message, so it must not describe our network."""
 
     def __init__(
         self,
@@ -53,7 +53,7 @@ class ToolError(Exception):
         self.status = status or _STATUSES.get(code, 502)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """It may be raised in a side process."""
+        """Make the error picklable, as it may be raised in a side process."""
         return ToolError, (self.code, str(self)), vars(self)
 
 

@@ -74,4 +74,4 @@ def _parse(body: bytes) -> Any:
     try:
         return json.loads(body) if body.strip() else {}
     except (ValueError, RecursionError):
-        return None  # Refused like any input that is no object.
+        return None  # The input check then refuses it, as it is not an object.

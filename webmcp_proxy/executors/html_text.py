@@ -16,7 +16,7 @@ _MAY_HIDE = 'body :is([hidden], [style]):not([id^="S:"])'
 
 
 def text_of_page(body: bytes, content_type: str, executor: DomExtract) -> str:
-    """More than `max_chars` of it only if there is more. Raises Unstampable."""
+    """The page's text. Reading stops soon after `max_chars`. Raises Unstampable."""
     tree = _parse(html_to_unicode(content_type, body)[1])
     linear = Selectors(tree).linear
     left_out = [node for selector in executor.strip for node in tree.css(linear(selector))]
@@ -26,7 +26,7 @@ def text_of_page(body: bytes, content_type: str, executor: DomExtract) -> str:
     if not matches and executor.selector == MAIN_CONTENT:  # Many pages mark nothing as main.
         matches = list(_outermost(tree.css("body"), unwanted))
     for node in list(_outermost(left_out, set())):
-        node.replace_with(" ")  # So that its neighbours do not join.
+        node.replace_with(" ")  # The space keeps the words on either side apart.
     return text_of(matches, executor.max_chars, unfold=True)
 
 
@@ -40,15 +40,16 @@ def _parse(markup: str) -> LexborHTMLParser:
 
 
 def _outermost(nodes: list[LexborNode], left_out: set[int]) -> Iterator[LexborNode]:
-    """Each once, without those inside another or inside what is left out."""
+    """The nodes that are not left out, nor inside a left-out node or another of the nodes."""
     unique = {node.mem_id: node for node in nodes}
-    covers = dict.fromkeys([*unique, *left_out], True)  # Known for a node's descendants.
+    # The verdict on each ancestor is remembered, so that none is walked twice.
+    excludes_descendants = dict.fromkeys([*unique, *left_out], True)
     for identity, node in unique.items():
-        path, above = [], node.parent
-        while above is not None and above.mem_id not in covers:
-            path.append(above.mem_id)
-            above = above.parent
-        is_covered = above is not None and covers[above.mem_id]
-        covers.update(dict.fromkeys(path, is_covered))
+        path, ancestor = [], node.parent
+        while ancestor is not None and ancestor.mem_id not in excludes_descendants:
+            path.append(ancestor.mem_id)
+            ancestor = ancestor.parent
+        is_covered = ancestor is not None and excludes_descendants[ancestor.mem_id]
+        excludes_descendants.update(dict.fromkeys(path, is_covered))
         if not is_covered and identity not in left_out:
             yield node

@@ -18,7 +18,7 @@ from webmcp_proxy.page.parse.bounded import in_side_process
 from webmcp_proxy.page.parse.limits import Unstampable
 
 MAX_INPUT_BYTES = 64 << 10
-_QUICK_BYTES = 256  # Patterns and arrays of a larger input are checked in a side process.
+_INLINE_BYTES = 256  # Patterns and arrays of a larger input are checked in a side process.
 _MAX_ARRAY_DEPTH = 8
 _SCALARS = ["string", "number", "boolean", "null"]
 _WORDING = {
@@ -36,7 +36,7 @@ _compiled = lru_cache(maxsize=1024)(Regex)
 
 
 def _pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[ValidationError]:
-    """With Python's own expressions, `^[a-z]+$` would admit a final line break."""
+    """Match as JavaScript does. In Python, `^[a-z]+$` would admit a final line break."""
     if isinstance(value, str) and _compiled(pattern).find(value) is None:
         yield ValidationError("no match")
 
@@ -48,9 +48,9 @@ class InputCheck:
     def __init__(self, schema: InputSchema) -> None:
         self._schema = schema
         properties = schema.as_json()["properties"]
-        self._tables = {name: _bounded(table) for name, table in properties.items()}
+        self._tables = {name: _with_item_limits(table) for name, table in properties.items()}
         self._validators = _validators_for(self._tables)
-        self._most_bytes_here = min(map(_quick_bytes, self._tables.values()), default=math.inf)
+        self._max_inline_bytes = min(map(_inline_bytes, self._tables.values()), default=math.inf)
         self._defaults = {
             k: p.default for k, p in schema.properties.items() if p.default is not None
         }
@@ -65,9 +65,9 @@ class InputCheck:
                 values[name] = int(value)  # JSON has one kind of number, but origins have two.
         encoded = _as_json(values)
         problems = [f'"{name}" is required' for name in self._schema.required if name not in values]
-        # A default is the publisher's word, and no fault of the caller's.
+        # Defaults are not checked, as the caller could not correct them.
         given = {name: value for name, value in values.items() if name in arguments}
-        if len(encoded) <= self._most_bytes_here:
+        if len(encoded) <= self._max_inline_bytes:
             problems += _problems_in(given, self._validators)
         else:
             try:
@@ -91,22 +91,22 @@ def _problems_in(values: dict[str, Any], by_name: dict[str, Any]) -> list[str]:
 
 
 def _check(values: dict[str, Any], tables: dict[str, Any]) -> list[str]:
-    """For a side process, to which a validator cannot be sent."""
+    """Check the values in a side process. Validators cannot be pickled, so it builds its own."""
     return _problems_in(values, _validators_for(tables))
 
 
-def _quick_bytes(table: dict[str, Any]) -> float:
-    """How much input is checked without holding up the event loop. For (a+)+, none."""
+def _inline_bytes(table: dict[str, Any]) -> float:
+    """How many bytes may be checked on the event loop: 0 if a pattern may backtrack, as (a+)+."""
     if "items" in table:
-        return min(_QUICK_BYTES, _quick_bytes(table["items"]))
+        return min(_INLINE_BYTES, _inline_bytes(table["items"]))
     if (pattern := table.get("pattern")) is None:
         return math.inf
     may_be_slow = re.search(r"\)[*+{]", pattern) or len(re.findall("[*+{]", pattern)) > 2
-    return 0 if may_be_slow else _QUICK_BYTES
+    return 0 if may_be_slow else _INLINE_BYTES
 
 
 async def read_body(request: Request, seconds: float) -> bytes:
-    """Raises ToolError, or ClientDisconnect."""
+    """Read the body within the limits on size and time. Raises ToolError or ClientDisconnect."""
     body = bytearray()
     try:
         async with asyncio.timeout(seconds):
@@ -128,12 +128,12 @@ def _as_json(values: dict[str, Any]) -> bytes:
         raise ToolError("invalid_input", message) from None
 
 
-def _bounded(schema: dict[str, Any]) -> dict[str, Any]:
-    """An array that says nothing of its items still takes no objects, and no endless nesting."""
+def _with_item_limits(schema: dict[str, Any]) -> dict[str, Any]:
+    """Give an array without `items` a schema that refuses objects and deep nesting."""
     if schema["type"] != "array":
         return schema
     if "items" in schema:
-        return schema | {"items": _bounded(schema["items"])}
+        return schema | {"items": _with_item_limits(schema["items"])}
     items: dict[str, Any] = {"type": _SCALARS}
     for _ in range(_MAX_ARRAY_DEPTH - 1):
         items = {"type": [*_SCALARS, "array"], "items": items}

@@ -13,7 +13,7 @@ _NESTING = (list, dict)
 
 
 def read_json(body: bytes, content_type: str) -> Any:
-    """Raises ToolError."""
+    """Parse the body. Raises ToolError if it is not JSON, or is nested too deeply."""
     try:
         data = json.loads(text_of(body, content_type), parse_constant=_finite, parse_float=_finite)
     except (ValueError, RecursionError):
@@ -33,7 +33,9 @@ def _finite(spelling: str) -> float:
 
 
 def _members(value: Any) -> Any:
-    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    if isinstance(value, dict):
+        return value.values()
+    return value if isinstance(value, list) else ()
 
 
 def projected_json(body: bytes, content_type: str, projection: Projection) -> Any:
@@ -45,7 +47,7 @@ def projected_json(body: bytes, content_type: str, projection: Projection) -> An
     paths = {key: path.split(".") for key, path in projection.fields.items()}
 
     def fields_of(element: Any) -> dict[str, Any]:
-        return {key: _at(element, path) for key, path in paths.items()}
+        return {key: _value_at(element, path) for key, path in paths.items()}
 
     if projection.type == "array":
         return list(map(fields_of, data))
@@ -54,7 +56,7 @@ def projected_json(body: bytes, content_type: str, projection: Projection) -> An
     return fields_of(data[0])
 
 
-def _at(value: Any, path: list[str]) -> Any:
+def _value_at(value: Any, path: list[str]) -> Any:
     for part in path:
         if isinstance(value, dict):
             value = value.get(part)

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from webmcp_proxy.executors.errors import ToolError
 
 _MAX_ADDRESS = 64  # A front server may pass on any text as the address.
-_MAX_WINDOWS = 65_536  # Some 20 MB. Past it, the client that has been quiet longest is forgotten.
+_MAX_WINDOWS = 65_536  # These take about 20 MB. Past that, the longest-idle client is forgotten.
 
 
 @dataclass(slots=True)
@@ -25,7 +25,7 @@ _lock = threading.Lock()  # Under the middleware, each thread may have a loop.
 
 
 class Limiter:
-    """One site's counts, in memory that all sites share. It outlives config reloads."""
+    """Counts one site's calls. The counts survive a config reload, in memory that sites share."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock

@@ -84,7 +84,7 @@ class McpRoute:
         except ClientDisconnect:
             exchange_of(scope).failure = client_left()
             return
-        # Stateless, a manager holds nothing but tasks. One per request needs no lifespan event,
+        # A stateless manager is cheap. With one for each request, no lifespan event is needed,
         # and a reload cannot end a call that is under way.
         manager = StreamableHTTPSessionManager(self._server, json_response=True, stateless=True)
         async with manager.run():
