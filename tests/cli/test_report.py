@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.commands import Folder
-from webmcp_proxy.server.log_reading import PageView, parse_line
+from webmcp_proxy.server.log_reading import LoggedPageView, parse_line
 from webmcp_proxy.server.log_summary import summarize
 
 TIME = "2027-03-01T09:30:00.120Z"
@@ -115,7 +115,9 @@ def test_whether_a_rule_has_stopped_whatever_the_order_of_the_files(here, views,
 @given(st.lists(st.tuples(st.sampled_from("abc"), st.booleans()), max_size=24), st.data())
 def test_the_order_of_the_lines_does_not_count(views, data):
     entries = [
-        PageView(f"2027-03-01T{hour:02}:00:00.000Z", "", path, ["t"] * found, ["t"] * (not found))
+        LoggedPageView(
+            f"2027-03-01T{hour:02}:00:00.000Z", "", path, ["t"] * found, ["t"] * (not found)
+        )
         for hour, (path, found) in enumerate(views)
     ]
     assert summarize(data.draw(st.permutations(entries))) == summarize(entries)

@@ -10,7 +10,7 @@ from webmcp_proxy.server.log_writer import LogWriter
 
 
 @pytest.mark.parametrize("is_blocking", [True, False])
-def test_each_line_arrives_whole_and_in_order_or_is_owned_up_to(is_blocking, monkeypatch):
+def test_each_line_arrives_whole_and_in_order_or_its_loss_is_reported(is_blocking, monkeypatch):
     monkeypatch.setattr(log_writer, "_MAX_WAITING_BYTES", 100_000)
     reading, writing = os.pipe()
     os.set_blocking(writing, is_blocking)

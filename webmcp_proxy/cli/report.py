@@ -15,7 +15,7 @@ import click
 from webmcp_proxy.cli.common import FAILED, json_option, print_json, say
 
 if TYPE_CHECKING:
-    from webmcp_proxy.server.log_reading import Call, PageView
+    from webmcp_proxy.server.log_reading import Call, LoggedPageView
 
 _TAKEN_BY_THE_SITE = ("success", "pending", "sent", "continue")
 
@@ -58,7 +58,7 @@ def report(logs: tuple[str, ...], as_json: bool) -> None:
         raise SystemExit(FAILED)
 
 
-def _entries(name: str, broken: list[str]) -> Iterator["Call | PageView"]:
+def _entries(name: str, broken: list[str]) -> Iterator["Call | LoggedPageView"]:
     from webmcp_proxy.server.log_reading import read_log
 
     try:

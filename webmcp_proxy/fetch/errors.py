@@ -19,7 +19,7 @@ Kind = Literal[
 
 
 class FetchError(Exception):
-    """The message may be shown to anyone. `detail` tells of the network, so is for the operator."""
+    """A failed request. Anyone may see the message, but `detail` is only for the operator."""
 
     def __init__(self, kind: Kind, message: str, detail: str | None = None) -> None:
         super().__init__(message)

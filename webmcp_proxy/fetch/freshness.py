@@ -13,7 +13,7 @@ _UNSHARED = re.compile("private|no-store|no-cache")
 
 
 def shareable_seconds(headers: httpx.Headers) -> float:
-    """Infinite where the origin says nothing."""
+    """The seconds for which an answer may be shared: infinite if the origin sets no limit."""
     control = headers.get("cache-control", headers.get("pragma", "")).lower()
     varies = re.sub("(?i)x-forwarded-(host|proto)", "", headers.get("vary", ""))
     if _UNSHARED.search(control) or _VARIES_BY_CALLER.search(varies) or "set-cookie" in headers:
@@ -25,13 +25,15 @@ def shareable_seconds(headers: httpx.Headers) -> float:
             break
     else:
         if "expires" in headers:
-            lifetime = _moment(headers["expires"]) - (_moment(headers.get("date")) or time.time())
+            lifetime = _timestamp(headers["expires"]) - (
+                _timestamp(headers.get("date")) or time.time()
+            )
     age = re.match(r"\d{1,10}", headers.get("age", ""))
     return max(lifetime - int(age[0] if age else 0), 0)
 
 
-def _moment(date: str | None) -> float:
-    """0 for what is no date, as "Expires: -1" means the past."""
+def _timestamp(date: str | None) -> float:
+    """An HTTP date in Unix time. An invalid one gives 0, as "Expires: -1" means the past."""
     try:
         return mktime_tz(parts) if date and (parts := parsedate_tz(date)) else 0
     except (ValueError, OverflowError):

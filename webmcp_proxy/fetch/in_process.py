@@ -19,7 +19,7 @@ async def ask_app(
     limit: int,
     hold: Callable[[bytes], object],
 ) -> httpx.Response:
-    """httpx collects the whole answer, so the app is cut off once that is over the limit.
+    """Send a request to the app. It is cut off past the limit, as httpx buffers the answer.
 
     `inherited` joins the app's scope. `hold` is told of each piece, and may raise FetchError.
     """

@@ -15,9 +15,10 @@ from webmcp_proxy.proxy.rewrite.eligibility import coding_of
 
 class Reply:
     def __init__(self, url: str, response: httpx.Response) -> None:
-        self.url, self.status = url, response.status_code  # After redirects.
+        self.url = url  # This is the address after any redirects.
+        self.status = response.status_code
         self.headers = index(lowered(response.headers.raw))
-        self.body = b""  # Until someone reads it.
+        self.body = b""  # Whoever reads `pieces` may store the result here.
         self._response = response
 
     @property
@@ -37,14 +38,14 @@ class Reply:
         return text_of(self.body, self.content_type)
 
     async def pieces(self, limit: int) -> AsyncGenerator[bytes, None]:
-        """Decoded here, in steps, as httpx would inflate a whole chunk before we could count."""
+        """The body, decompressed in steps: httpx would inflate a whole chunk past the limit."""
         if (coding := coding_of(self.headers)) not in codings.KNOWN:
             raise FetchError("unreadable", "the site's answer is in an unknown coding")
         decoder, size = codings.Decoder(coding), 0
         try:
             async for chunk in self._response.aiter_raw():
                 for number, piece in enumerate(decoder.feed(chunk)):
-                    if number:  # One chunk may inflate to many pieces.
+                    if number > 0:  # One chunk may inflate to many pieces, so let others run.
                         await asyncio.sleep(0)
                     size += len(piece)
                     if size > limit:
@@ -57,7 +58,7 @@ class Reply:
 
 
 def text_of(body: bytes, content_type: str) -> str:
-    """Raises UnicodeError. UTF-8 comes first, as servers give it their default label."""
+    """Decode a body, or raise UnicodeError. UTF-8 is tried first, as servers mislabel it."""
     try:
         return body.decode(read_bom(body)[0] or "utf-8").removeprefix("\ufeff")
     except UnicodeError:

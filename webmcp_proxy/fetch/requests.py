@@ -15,7 +15,7 @@ from webmcp_proxy.version import __version__
 USER_AGENT = f"webmcp-proxy/{__version__}"
 _REDIRECTS = (301, 302, 303, 307, 308)
 
-# Decides whether and where a request goes. It also gets the redirect that led to it, if any.
+# A Sender decides whether and where a request goes. It also gets the redirect that led there.
 Sender = Callable[[httpx.Request, Reply | None], Awaitable[httpx.Response]]
 
 
@@ -56,7 +56,7 @@ async def open_url(
                     raise FetchError("bad_redirect", "the site redirected to no usable address")
     except (TimeoutError, httpx.TimeoutException):
         raise FetchError("timeout", "no answer in time") from None
-    except (httpx.TransportError, ssl.SSLError) as error:  # httpx wraps it only in a handshake.
+    except (httpx.TransportError, ssl.SSLError) as error:  # httpx lets some SSLErrors through.
         raise connection_failure(error) from None
     message = f"the site redirected more than {most_redirects} times"
     raise FetchError("bad_redirect", message, "redirects without end")

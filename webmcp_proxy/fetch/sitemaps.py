@@ -11,10 +11,11 @@ from webmcp_proxy.fetch.errors import FetchError, broken_off, too_large
 from webmcp_proxy.fetch.xml import repair_xml
 from webmcp_proxy.proxy.rewrite import codings
 
-MAX_SITEMAP_BYTES = 50 << 20  # The protocol's limit.
-_OPENING = 1024  # Bytes that tell the coding and the charset.
+MAX_SITEMAP_BYTES = 50 << 20  # The sitemap protocol sets this limit.
+_SNIFFED_BYTES = 1024  # The first bytes show the compression and the charset.
 _STEP = 64 << 10
-_MAX_DEPTH, _MAX_NAMES, _MAX_RUN = 32, 1000, 1 << 20  # Far above any sitemap's.
+# These bound the memory that hostile XML can take. No real sitemap comes near them.
+_MAX_DEPTH, _MAX_NAMES, _MAX_TEXT_BETWEEN_TAGS = 32, 1000, 1 << 20
 
 
 class Entry(NamedTuple):
@@ -24,7 +25,7 @@ class Entry(NamedTuple):
 
 
 class SitemapReader:
-    """It reads .xml.gz too, as the protocol allows."""
+    """Parses a sitemap or a sitemap index as it arrives, plain or gzipped."""
 
     def __init__(self, content_type: str) -> None:
         self._content_type, self._opening = content_type, b""
@@ -40,13 +41,13 @@ class SitemapReader:
         parser.CharacterDataHandler, parser.EntityDeclHandler = self._text, _refuse
 
     def feed(self, data: bytes, *, is_last: bool = False) -> Iterator[list[Entry]]:
-        """The entries now whole, a few milliseconds' worth at a time. Raises FetchError."""
+        """Yield the entries that the data completes, in small batches. Raises FetchError."""
         if self._unpacker is None:
             self._opening = data = self._opening + data
-            if len(data) < _OPENING and not is_last:
+            if len(data) < _SNIFFED_BYTES and not is_last:
                 return
-            is_packed = data.startswith(b"\x1f\x8b")
-            self._unpacker = codings.Decoder(b"gzip" if is_packed else codings.IDENTITY)
+            is_gzipped = data.startswith(b"\x1f\x8b")
+            self._unpacker = codings.Decoder(b"gzip" if is_gzipped else codings.IDENTITY)
         try:
             for piece in self._unpacker.feed(data):
                 for start in range(0, len(piece), _STEP):
@@ -75,7 +76,7 @@ class SitemapReader:
             self._parser.Parse(repair_xml(text[:cut]), is_last)
         except expat.ExpatError:
             _refuse()
-        if len(self._unparsed) > _MAX_RUN or len(self._parser.intern) > _MAX_NAMES:
+        if len(self._unparsed) > _MAX_TEXT_BETWEEN_TAGS or len(self._parser.intern) > _MAX_NAMES:
             _refuse()
         return self._entries
 

@@ -1,10 +1,10 @@
-"""XML as a CMS's template writes it."""
+"""Repairing the invalid XML that a CMS's templates write. Feeds and sitemaps both need it."""
 
 import html
 import re
 from html.entities import html5
 
-# What such templates write though XML forbids it: &nbsp;, a bare &, a control character.
+# XML forbids an HTML entity such as &nbsp; and a bare &, except in CDATA.
 _NOT_XML = re.compile(
     r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)(?:\w+;)?",
     re.DOTALL,

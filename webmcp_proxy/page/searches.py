@@ -20,7 +20,7 @@ def is_query_name(name: str) -> bool:
 
 
 def is_plainly_a_search(form: LexborNode, controls: Sequence[LexborNode]) -> bool:
-    """`form` may also be a container, or the lone control itself."""
+    """True if the form is surely a search. `form` may be a container, or a lone control."""
     if any(map(posts, [form, *controls])) or _PERSONAL_TYPES & set(map(_type, controls)):
         return False
     return (

@@ -8,13 +8,13 @@ import re
 from selectolax.lexbor import LexborNode
 
 _DECLARATION = re.compile(r"(?:^|;)\s*([\w-]+)\s*:\s*([^;!]*[^;!\s])")
-_FAR_AWAY = re.compile(r"-([5-9]\d\d|\d{4,})(\.\d+)?px|-(99|\d{3,})(\.\d+)?(r?em|%|v[wh])")
-_NOTHING = re.compile(r"0(\.0*)?[a-z%]*")
-_A_DOT = re.compile(r"0[a-z%]*|1px")
+_OFF_SCREEN = re.compile(r"-([5-9]\d\d|\d{4,})(\.\d+)?px|-(99|\d{3,})(\.\d+)?(r?em|%|v[wh])")
+_ZERO = re.compile(r"0(\.0*)?[a-z%]*")
+_AT_MOST_ONE_PIXEL = re.compile(r"0[a-z%]*|1px")
 _CLIPPED = re.compile(r"rect\(([01](px)?[ ,]*){4}\)|inset\((50|100)%\)")
 _OFFSETS = ("left", "top", "right", "margin-left", "margin-top")
 _SIZES = ("width", "height", "max-width", "max-height")
-# The usual frameworks agree on what these mean.
+# The common CSS frameworks all use these classes to hide an element.
 _HIDING_CLASSES = {"hidden", "hide", "d-none", "is-hidden", "visually-hidden", "sr-only"}
 
 
@@ -32,25 +32,28 @@ def is_hidden(node: LexborNode) -> bool:
 
 
 def shown_children(node: LexborNode) -> list[LexborNode]:
-    """Text nodes included. A closed <details> shows only its summary."""
+    """A node's children, text included. A closed <details> shows only its summary."""
     children = list(node.iter(include_text=True))
-    if _is_folded(node):
+    if _is_closed_details(node):
         return [child for child in children if child.tag == "summary"][:1]
     return children
 
 
 def is_out_of_view(node: LexborNode) -> bool:
-    """Hidden, or drawn so that nobody sees or reaches it, as a trap for spam is."""
+    """True if the element is hidden, or drawn where nobody sees it, as a honeypot field is."""
     attributes, style = node.attrs, _style(node)
-    cuts_off = node.tag in ("input", "textarea") or style.get("overflow") in ("hidden", "clip")
+    clips_content = node.tag in ("input", "textarea") or style.get("overflow") in ("hidden", "clip")
     return bool(
         is_hidden(node)
         or "inert" in attributes
         or attributes.get("aria-hidden") == "true"
         or not _HIDING_CLASSES.isdisjoint((attributes.get("class") or "").split())
-        or _NOTHING.fullmatch(style.get("opacity", ""))
-        or any(_FAR_AWAY.fullmatch(style.get(side, "")) for side in _OFFSETS)
-        or (cuts_off and any(_A_DOT.fullmatch(style.get(size, "")) for size in _SIZES))
+        or _ZERO.fullmatch(style.get("opacity", ""))
+        or any(_OFF_SCREEN.fullmatch(style.get(side, "")) for side in _OFFSETS)
+        or (
+            clips_content
+            and any(_AT_MOST_ONE_PIXEL.fullmatch(style.get(size, "")) for size in _SIZES)
+        )
         or any(_CLIPPED.fullmatch(style.get(clip, "")) for clip in ("clip", "clip-path"))
     )
 
@@ -69,12 +72,14 @@ class Visibility:
             ancestor = ancestor.parent
         shown = not ancestor or self._shown.get(ancestor.mem_id, True)
         for each in reversed(unknown):
-            is_folded_away = each.tag != "summary" and each.parent and _is_folded(each.parent)
+            is_folded_away = (
+                each.tag != "summary" and each.parent and _is_closed_details(each.parent)
+            )
             shown = self._shown[each.mem_id] = shown and not (is_folded_away or is_hidden(each))
         return shown
 
 
-def _is_folded(node: LexborNode) -> bool:
+def _is_closed_details(node: LexborNode) -> bool:
     return node.tag == "details" and "open" not in node.attrs
 
 

@@ -13,7 +13,7 @@ class HeartbeatSender:
         channel.setblocking(False)
 
     def beat(self, metrics: Metrics | None, gauges: Readings) -> None:
-        """Never waits. While the supervisor does not read, the counts add up here."""
+        """Send a heartbeat without blocking. If the last is unsent, the counts keep adding up."""
         if not self._unsent:
             counts = metrics.take() if metrics else {}
             self._unsent = json.dumps([list(counts.items()), list(gauges.items())]).encode() + b"\n"
@@ -27,7 +27,7 @@ class HeartbeatReceiver:
         channel.setblocking(False)
 
     def receive(self) -> bool:
-        """Whether anything has come since the last time."""
+        """Read the waiting heartbeats into the metrics. True if any bytes had arrived."""
         received = b""
         with suppress(OSError):
             while data := self._channel.recv(1 << 20):

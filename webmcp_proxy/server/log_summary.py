@@ -5,16 +5,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from webmcp_proxy.server.log_reading import Call, PageView
+from webmcp_proxy.server.log_reading import Call, LoggedPageView
 
-_MATCHED_PAGES, _MISSED_PAGES = 32, 128  # Remembered for each rule. Busy pages come early.
+# Only so many pages are remembered for each rule. The busy ones appear early in a log.
+_MATCHED_PAGES, _MISSED_PAGES = 32, 128
 _HOUR = slice(len("2027-01-01T09"))
-_EXPECTED_MATCHES = 10  # As in the alert WebMCPRuleStoppedMatching.
+_EXPECTED_MATCHES = 10  # The alert WebMCPRuleStoppedMatching uses the same threshold.
 
 
 @dataclass(slots=True)
-class _History:
-    """Of one rule. Many pages have no form, so misses alone mean nothing.
+class _RuleHistory:
+    """One rule's matches and misses. Many pages have no form, so misses alone mean nothing.
 
     It goes by the views' times, since `zcat *.gz` and `kubectl logs` give them out of order.
     """
@@ -22,8 +23,8 @@ class _History:
     matches: int = 0
     last_match: str = ""
     misses: int = 0
-    later_misses: Counter[str] = field(default_factory=Counter)  # By the hour.
-    # Some of the pages, with the time of the last match, and of the first and the last miss.
+    later_misses: Counter[str] = field(default_factory=Counter)  # The key is the hour.
+    # For each path, these hold the time of its last match, and of its first and last miss.
     matched: dict[str, str] = field(default_factory=dict)
     missed: dict[str, tuple[str, str]] = field(default_factory=dict)
 
@@ -49,7 +50,7 @@ class _History:
 
     @property
     def lost_page(self) -> str | None:
-        """Not one on which the form comes and goes, as on a cart's page."""
+        """A page that had the form and has lacked it ever since. A cart's form may come and go."""
         lost = [
             (last, path)
             for path, (first, last) in self.missed.items()
@@ -59,15 +60,17 @@ class _History:
 
     @property
     def has_stopped(self) -> bool:
+        if not self.matches:
+            return False
         views_before = self.matches + self.misses - self.misses_since
-        expected = self.matches and self.misses_since * self.matches / views_before
+        expected = self.misses_since * self.matches / views_before
         return self.lost_page is not None or expected >= _EXPECTED_MATCHES
 
 
-def summarize(entries: Iterable[Call | PageView]) -> dict[str, list[dict[str, Any]]]:
-    """Memory grows with rules and hours, not lines."""
+def summarize(entries: Iterable[Call | LoggedPageView]) -> dict[str, list[dict[str, Any]]]:
+    """Count the calls and find failing rules. Memory grows with rules and hours, not lines."""
     calls: Counter[tuple[str, str, str, str]] = Counter()
-    rules: defaultdict[tuple[str, str], _History] = defaultdict(_History)
+    rules: defaultdict[tuple[str, str], _RuleHistory] = defaultdict(_RuleHistory)
     for entry in entries:
         if isinstance(entry, Call):
             calls[entry.site, entry.tool, entry.outcome, entry.time[:10]] += 1
@@ -77,7 +80,7 @@ def summarize(entries: Iterable[Call | PageView]) -> dict[str, list[dict[str, An
         for rule in entry.missed:
             if rule not in entry.stamped:  # Two rules may share a name.
                 rules[entry.site, rule].miss(entry.time, entry.path)
-    # Only its calls name the site of a single file.
+    # With a single config file, calls are logged with a site's name, but page views without.
     called = {(name, tool) for site, tool, _, _ in calls for name in (site, "")}
     return {
         "calls": [

@@ -19,7 +19,7 @@ from webmcp_proxy.server.log_writer import LogWriter
 # The site that the running code works for, which every event then names.
 current_site: ContextVar[str] = ContextVar("site", default="")
 
-# Uvicorn's remark on how we abort a response. The cause has a line of its own.
+# Uvicorn logs this whenever we abort a response. It is dropped, as we log the cause ourselves.
 _EXPECTED = ("ASGI callable returned without completing response.",)
 _PLAIN_HOST = re.compile(rb"[\w.:\[\]-]{1,260}")
 
@@ -39,7 +39,7 @@ def log_finding(finding: Finding) -> None:
 
 
 class Log(logging.Handler):
-    """Making one sends all of the process's logging through it."""
+    """The process's log. Creating it routes all of Python's logging through it."""
 
     def __init__(self, log_format: str) -> None:
         super().__init__()
@@ -65,7 +65,7 @@ class Log(logging.Handler):
     def request(
         self, exchange: Exchange, site: str, request_id: str, status: int, size: int, seconds: float
     ) -> None:
-        """No query, and of the headers only Host and the id: the rest can hold secrets."""
+        """Log a request, without its query or most headers, which can hold secrets."""
         rewrite, failure, waited = exchange.rewrite, exchange.failure, exchange.origin_seconds
         findings = rewrite.findings if rewrite else ()
         host = exchange.headers.get(b"host", b"")
@@ -81,14 +81,16 @@ class Log(logging.Handler):
             "host": _PLAIN_HOST.fullmatch(host) and host.decode(),
             "id": request_id,
         }
-        told = {key: value for key, value in notes.items() if value}
+        present = {key: value for key, value in notes.items() if value}
         client, ms = exchange.client_address or "-", round(seconds * 1000, 1)
         path = loggable_path(exchange.target)
         if self._is_json:
             request = {"client": client, "method": exchange.method, "path": path, "status": status}
-            line = json.dumps({"time": _now(), **request, "bytes": size, "ms": ms, **told})
+            line = json.dumps({"time": _now(), **request, "bytes": size, "ms": ms, **present})
         else:
-            pairs = (f" {k}={','.join(v) if isinstance(v, list) else v}" for k, v in told.items())
+            pairs = (
+                f" {k}={','.join(v) if isinstance(v, list) else v}" for k, v in present.items()
+            )
             request_line = printable(f"{client.replace(' ', '')} {exchange.method} {path}")
             line = f"{_now()} {request_line} {status} {size}B {ms}ms{''.join(pairs)}"
         self.writer.write(line)
@@ -108,7 +110,8 @@ class Log(logging.Handler):
         if self._is_json:
             event = {"time": _now(), "level": level.lower(), "message": message}
             return json.dumps(event | {"site": site} if site else event)
-        return f"{_now()} {level} {f'site={printable(site)} ' * bool(site)}{message}"
+        prefix = f"site={printable(site)} " if site else ""
+        return f"{_now()} {level} {prefix}{message}"
 
 
 def _now() -> str:

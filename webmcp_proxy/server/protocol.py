@@ -16,7 +16,7 @@ from webmcp_proxy.proxy.exchange import OWN_SERVER_KEY
 from webmcp_proxy.server.recording import Recorder
 from webmcp_proxy.server.sockets import reset_on_close
 
-MAX_HEAD_BYTES = 128 << 10  # Four times what nginx accepts.
+MAX_HEAD_BYTES = 128 << 10  # This is four times what nginx accepts.
 _MAX_PIPELINED = 64  # Browsers send none, and load testers 16.
 
 _ASCII = bytes(range(128))
@@ -37,13 +37,13 @@ class _TooManyPipelined(Exception):
 
 
 class GuardedProtocol(HttpToolsProtocol):
-    reads = drains = 0  # These tell a transfer that moves from one that is stuck.
+    reads = drains = 0  # SlowClients watches these counts to see whether a transfer is stuck.
     _between_requests = True
     _in_head = False
     _head = b""
-    _bytes_without_body = 0  # Of a head, or of chunk sizes and trailers.
+    _bytes_without_body = 0  # This counts the bytes of a head, chunk sizes and trailers.
     _cycle_before_head: object = None
-    _running: RequestResponseCycle | None = None  # `cycle` is the last of a pipeline.
+    _running: RequestResponseCycle | None = None  # In a pipeline, `cycle` is the last request.
 
     def __init__(self, *, recorder: Recorder, **arguments: Any) -> None:
         super().__init__(**arguments)
@@ -57,7 +57,7 @@ class GuardedProtocol(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.cycle = self._running or self.cycle
-        self._unset_keepalive_if_required()  # After a reset, its timer would keep us in memory.
+        self._unset_keepalive_if_required()  # The timer would keep this object in memory.
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
@@ -95,7 +95,7 @@ class GuardedProtocol(HttpToolsProtocol):
         HttpToolsProtocol.on_headers_complete(self)
         self._in_head, self._bytes_without_body = False, 0
         if not is_upgrade:
-            # Trailers would join the headers, past a front server's checks.
+            # Trailers are discarded: they would join the headers, unchecked by a front server.
             self.headers = _DISCARD
         if self.url.endswith(b"?") and self.scope.get("query_string") == b"":
             self.scope["raw_path"] += b"?"  # ASGI has no other place for an empty query.
@@ -111,7 +111,7 @@ class GuardedProtocol(HttpToolsProtocol):
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
         self._running = cycle
-        cycle.transport = _Cork(self.transport, self.loop)  # type: ignore[assignment]
+        cycle.transport = _CoalescingTransport(self.transport, self.loop)  # type: ignore[assignment]
         if cycle.scope["http_version"] == "1.0":
             app = _without_chunks(app, cycle)
         HttpToolsProtocol._start_asgi_task(self, cycle, app)
@@ -122,7 +122,7 @@ class GuardedProtocol(HttpToolsProtocol):
         is_rare = (
             isinstance(error, httptools.HttpParserInvalidMethodError)
             or isinstance(error.__context__, _NeedsH11)
-            or not line.isascii()  # As curl sends a URL that was typed with accents.
+            or not line.isascii()  # curl sends a URL's accented letters unencoded.
         )
         is_idle = self.cycle is None or self.cycle.response_complete
         if not (
@@ -147,7 +147,7 @@ class GuardedProtocol(HttpToolsProtocol):
         if running and not running.response_complete:
             if not self.cycle.more_body:  # The requests so far are whole, and get their answers.
                 self.cycle.keep_alive = False
-                self.parser = _Deaf()  # type: ignore[assignment]
+                self.parser = _DiscardingParser()  # type: ignore[assignment]
                 return
             if running.response_started or self.pipeline:
                 return self.transport.close()
@@ -159,7 +159,7 @@ class GuardedProtocol(HttpToolsProtocol):
             self.transport.close()
 
 
-class _Cork:
+class _CoalescingTransport:
     """Stands in for a response's transport, so that head and body leave in one system call."""
 
     _head: bytes | None = None
@@ -174,7 +174,7 @@ class _Cork:
         head, self._head = self._head, b""
         if head is None:
             self._head = data
-            self._loop.call_soon(self._flush)  # A body that is not at hand must not hold it up.
+            self._loop.call_soon(self._flush)  # A late body must not delay the head.
         elif head:
             self._transport.writelines((head, data))
         else:
@@ -190,7 +190,7 @@ class _Cork:
             self._head = b""
 
 
-class _Deaf:
+class _DiscardingParser:
     def feed_data(self, data: bytes) -> None:
         pass
 

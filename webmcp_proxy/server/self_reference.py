@@ -10,7 +10,7 @@ from webmcp_proxy.urls import hostname_of, parse_url
 
 
 def refuse_own_address(config: Config, options: ServerOptions) -> None:
-    """Catches what is plain without DNS. A longer way round ends in a 508."""
+    """Raise ConfigError for a loop that shows without DNS. Other loops end in a 508."""
     origin = config.require_origin()
     address = origin.socket_path or origin.dial_url
     if origin.socket_path or options.socket_path:

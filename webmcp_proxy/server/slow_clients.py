@@ -1,4 +1,4 @@
-"""Closing connections that stall. A regular look costs less than a timer per request."""
+"""Closing connections that stall. A periodic sweep costs less than a timer per request."""
 
 from typing import Any
 
@@ -27,13 +27,16 @@ class SlowClients:
 
 
 def _wait_for_client(connection: _Protocol, limits: Server) -> tuple[object, float] | None:
-    """If it is the client's turn: a value that changes as it acts, and the seconds that it has."""
+    """A value that changes when the client makes progress, and the seconds that it may stall.
+
+    None if we are not waiting for the client.
+    """
     cycle = connection.cycle
     if unsent := connection.transport.get_write_buffer_size():
         return (cycle, unsent, connection.drains), limits.client_timeout
     if cycle is None or cycle.response_complete:
-        is_resting = connection.timeout_keep_alive_task is not None
-        return None if is_resting else ((cycle,), limits.header_timeout)
+        is_idle = connection.timeout_keep_alive_task is not None
+        return None if is_idle else ((cycle,), limits.header_timeout)
     if cycle.more_body and not connection.flow.read_paused:
         # The extra second lets a request that is being relayed get its 408.
         return (cycle, connection.reads), limits.client_timeout + 1

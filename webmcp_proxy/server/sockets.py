@@ -38,10 +38,10 @@ def listen(host: str, port: int, *, shared: bool = False) -> socket.socket:
 
 
 def listen_for_workers(host: str, port: int, count: int) -> list[socket.socket]:
-    """On Linux each gets its own queue: from a common one, a single worker takes a whole burst."""
+    """A listener per worker. On Linux they are separate, or one worker takes a whole burst."""
     if count == 1 or sys.platform != "linux":
         return [listen(host, port)] * count
-    # Sharing would also hide that another instance has the port.
+    # SO_REUSEPORT would hide that another instance has the port, so first bind without it.
     with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:
@@ -54,7 +54,7 @@ def listen_for_workers(host: str, port: int, count: int) -> list[socket.socket]:
 
 @contextmanager
 def listening_on_path(path: str) -> Iterator[socket.socket]:
-    """A Unix socket. Its folder's permissions decide who may connect, as with nginx's."""
+    """Listen on a Unix socket. As with nginx, its folder's permissions decide who may connect."""
     file = Path(path)
     with socket.socket(socket.AF_UNIX) as listener:
         try:
@@ -94,7 +94,7 @@ def reset_on_close(transport: asyncio.BaseTransport, resets: bool) -> None:
 
 
 def allow_many_sockets() -> None:
-    """The usual soft limit of 1,024 files would be met long before our own cap."""
+    """Raise the limit on open files. The usual 1,024 is far below our cap on connections."""
     if sys.platform != "win32":
         import resource
 

@@ -20,10 +20,10 @@ from webmcp_proxy.server.worker import run_supervised_worker
 log = logging.getLogger("webmcp_proxy")
 
 _STEP = 0.1
-_START_SECONDS = 60  # For a worker's first sign of life.
+_START_SECONDS = 60  # A new worker has this long to send its first heartbeat.
 
 
-class _Worker:
+class _WorkerProcess:
     def __init__(
         self, fleet: Fleet, options: ServerOptions, listener: socket.socket, metrics: Metrics
     ) -> None:
@@ -34,10 +34,10 @@ class _Worker:
             )
             self.process.start()
         self.heartbeat = HeartbeatReceiver(ours, metrics)
-        # In the supervisor's steps, so that a pause of the whole machine does not count.
+        # This counts the supervisor's steps, so that a pause of the whole machine is ignored.
         self.silent_seconds: float = -_START_SECONDS
 
-    def listen(self) -> None:
+    def read_heartbeat(self) -> None:
         self.silent_seconds = 0 if self.heartbeat.receive() else self.silent_seconds + _STEP
 
     def signal(self, number: int) -> None:
@@ -64,8 +64,8 @@ class Supervisor:
         self._options, self._listeners, self._metrics = options, listeners, metrics
         self._log = own_log
         self._reloader = Reloader(fleet, options, lambda _: {}, metrics, reports=True)
-        self._serving: dict[int, _Worker] = {}  # By the number of its listener.
-        self._leaving: list[_Worker] = []
+        self._serving: dict[int, _WorkerProcess] = {}  # The key is the listener's index.
+        self._stopping: list[_WorkerProcess] = []
         self._stop_signal: int | None = None
 
     def run(self) -> None:
@@ -75,21 +75,21 @@ class Supervisor:
         while self._stop_signal is None:
             for number in range(len(self._listeners)):
                 self._keep_alive(number)
-            self._see_off()
+            self._reap_stopping_workers()
             self._metrics.gauges[self] = {("log_lines_dropped", ""): self._log.writer.dropped}
             time.sleep(_STEP)
-        # Our copies would keep the port open, with nobody left to answer those who connect.
+        # The supervisor's copies of the listeners would keep the port open with nobody to answer.
         for listener in self._listeners:
             listener.close()
         for number in list(self._serving):
-            self._dismiss(number, self._stop_signal)
-        while self._leaving:
-            self._see_off()
+            self._stop_worker(number, self._stop_signal)
+        while self._stopping:
+            self._reap_stopping_workers()
             time.sleep(_STEP)
 
     def _keep_alive(self, number: int) -> None:
         if worker := self._serving.get(number):
-            worker.listen()
+            worker.read_heartbeat()
             process = worker.process
             if process.is_alive() and worker.silent_seconds < STALL_SECONDS:
                 return
@@ -98,8 +98,8 @@ class Supervisor:
             fate = "hangs" if process.is_alive() else f"ended with {process.exitcode}"
             log.error("worker %s %s; replacing it", process.pid, fate)
             self._metrics.add([(("workers_replaced", ""), 1)])
-            # If it comes to itself in time, it still finishes the requests that it has.
-            self._dismiss(number, signal.SIGTERM)
+            # With SIGTERM, a worker that recovers in time still finishes its requests.
+            self._stop_worker(number, signal.SIGTERM)
         self._start(number)
 
     def _start(self, number: int) -> None:
@@ -108,7 +108,7 @@ class Supervisor:
             signal.signal(signal.SIGHUP, signal.SIG_IGN)
         try:
             fleet, listener = self._reloader.fleet, self._listeners[number]
-            self._serving[number] = _Worker(fleet, self._options, listener, self._metrics)
+            self._serving[number] = _WorkerProcess(fleet, self._options, listener, self._metrics)
         except OSError as error:
             log.error("cannot start a worker: %s", error)
             time.sleep(1)
@@ -118,16 +118,16 @@ class Supervisor:
         for worker in self._serving.values():
             worker.signal(signal.SIGHUP)
 
-    def _dismiss(self, number: int, stop_signal: int) -> None:
-        self._leaving.append(self._serving.pop(number))
-        self._leaving[-1].signal(stop_signal)
+    def _stop_worker(self, number: int, stop_signal: int) -> None:
+        self._stopping.append(self._serving.pop(number))
+        self._stopping[-1].signal(stop_signal)
 
-    def _see_off(self) -> None:
-        """A worker that is draining goes on with its heartbeat, and has a deadline of its own."""
-        for worker in list(self._leaving):
-            worker.listen()
+    def _reap_stopping_workers(self) -> None:
+        """Forget workers that have ended, and kill silent ones. Draining ones end themselves."""
+        for worker in list(self._stopping):
+            worker.read_heartbeat()
             if not worker.process.is_alive():
                 worker.heartbeat.close()
-                self._leaving.remove(worker)
+                self._stopping.remove(worker)
             elif worker.silent_seconds >= 2 * STALL_SECONDS:
                 worker.process.kill()

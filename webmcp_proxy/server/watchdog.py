@@ -11,13 +11,13 @@ from collections.abc import Callable
 
 log = logging.getLogger("webmcp_proxy")
 
-STALL_SECONDS = 5  # Far above any pause of a loop that is merely busy.
+STALL_SECONDS = 5  # An event loop that is merely busy never pauses this long.
 _FATAL_SECONDS = 30
 _STEP = 0.25
 
 
 class Watchdog:
-    """Counts its own steps, so that a process which was stopped as a whole is not blamed."""
+    """Ends a stalled process. It counts steps, not time, so a suspended process is spared."""
 
     def __init__(self, flush_log: Callable[[], None]) -> None:
         self._flush_log = flush_log
@@ -32,7 +32,7 @@ class Watchdog:
             signal.setitimer(signal.ITIMER_VIRTUAL, _FATAL_SECONDS * 2)
 
     def exit_within(self, seconds: float, status: int) -> None:
-        """Whatever is still running then, such as a thread in a DNS query, is left behind."""
+        """End the process by then, even if a thread is still running, as in a DNS query."""
         self._deadline, self._status = min(self._deadline, time.monotonic() + seconds), status
 
     def _run(self) -> None:

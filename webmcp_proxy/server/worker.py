@@ -32,7 +32,7 @@ from webmcp_proxy.server.sockets import accept_all
 from webmcp_proxy.server.watchdog import Watchdog
 from webmcp_proxy.side_process import keep_freed_memory
 
-_LAST_CALL_SECONDS = 1
+_IDLE_GRACE_SECONDS = 1
 _CLEANUP_SECONDS = 2
 _BEAT_SECONDS = 0.1
 
@@ -63,10 +63,10 @@ def run_worker(
     # At 700, the default before Python 3.13, requests in flight alone set off futile collections.
     gc.set_threshold(3000)
     counted = metrics if options.metrics_port is not None else None
-    _Worker(sites, fleet, options, log, counted, heartbeat).run([listener])
+    _WorkerServer(sites, fleet, options, log, counted, heartbeat).run([listener])
 
 
-class _Worker(uvicorn.Server):
+class _WorkerServer(uvicorn.Server):
     def __init__(
         self,
         sites: Sites,
@@ -116,11 +116,11 @@ class _Worker(uvicorn.Server):
         self._watchdog.exit_within(_CLEANUP_SECONDS, 0)
 
     def _apply(self, fleet: Fleet) -> dict[str, Exception]:
-        """Called in the reloader's thread."""
+        """Put new configs into effect. This runs in the reloader's thread."""
         if self.should_exit:
-            raise SystemExit  # Of that thread.
+            raise SystemExit  # This ends only the reloader's thread.
         if any(config.mcp.enabled for config in fleet.configs.values()):
-            # In the loop, this import would stop it for a second.
+            # Import it here, as it would block the event loop for a second.
             import_module("webmcp_proxy.executors.mcp_route")
         failures = asyncio.run_coroutine_threadsafe(self._sites.apply(fleet), self._loop).result()
         self.config.timeout_keep_alive = fleet.process.server.keepalive_timeout  # type: ignore[assignment]
@@ -151,7 +151,7 @@ class _Worker(uvicorn.Server):
             ("cached_bytes", ""): budgets.cached.used,
             **{("requests_in_flight", s.name): s.requests for s in sites if s.requests},
         }
-        with suppress(OSError):  # Only Linux has it.
+        with suppress(OSError):  # Only Linux has /proc.
             pages = int(Path("/proc/self/statm").read_bytes().split()[1])
             gauges["memory_bytes", ""] = pages * mmap.PAGESIZE
         return gauges
@@ -184,8 +184,8 @@ class _Worker(uvicorn.Server):
         for client in waiting:
             await asyncio.get_running_loop().connect_accepted_socket(protocol, client)
         # On a connection that looks idle, a request may be on its way.
-        last_call = time.monotonic() + min(self._drain_delay, _LAST_CALL_SECONDS)
-        while self.server_state.connections and time.monotonic() < last_call:
+        grace_ends = time.monotonic() + min(self._drain_delay, _IDLE_GRACE_SECONDS)
+        while self.server_state.connections and time.monotonic() < grace_ends:
             await asyncio.sleep(0.05)
         await super().shutdown()
 
@@ -200,7 +200,7 @@ class _Worker(uvicorn.Server):
         )
         self.config.timeout_graceful_shutdown = timeout  # type: ignore[assignment]
         self._watchdog.exit_within(
-            self._drain_delay + _LAST_CALL_SECONDS + timeout + _CLEANUP_SECONDS, 1
+            self._drain_delay + _IDLE_GRACE_SECONDS + timeout + _CLEANUP_SECONDS, 1
         )
         self._sites.drain()
         self.should_exit = True

@@ -65,7 +65,7 @@ class Results:
         return query_matches(result.query, self._context.target or "")
 
     def _was_a_search(self, result: Result) -> bool:
-        """The form is not here to be judged, and `?sent=1` is a query too."""
+        """Guess from the result whether its form was a search. A query may be just `?sent=1`."""
         is_like_one = bool(result.items) or any(map(is_query_name, result.query))
         return is_like_one and result.outcome != "pending" and self._query_matches(result)
 
@@ -94,6 +94,6 @@ def json_ld(answer: ToolResult) -> bytes:
         "actionStatus": _ACTION_STATUS.get(answer["outcome"], "Active") + "ActionStatus",
         "result": answer,
     }
-    # Without `<`, no text can end the block.
+    # With `<` escaped, no text can close the script element.
     text = json.dumps(action, separators=(",", ":")).replace("<", "\\u003c")
     return b'<script type="application/ld+json">%s</script>' % text.encode()

@@ -1,4 +1,4 @@
-"""Reading a result off a page. browser/results.js does the same, and one table tests both."""
+"""Reading a result off a page. The browser script does the same, and one table tests both."""
 
 import json
 import re
@@ -16,10 +16,10 @@ from webmcp_proxy.page.visibility import Visibility
 
 ToolResult = dict[str, Any]
 
-BUDGET = 1500  # What agents are advised to take from one call.
+BUDGET = 1500  # A tool is advised to return at most this many characters from one call.
 MAX_TEXT = 300
-_MAX_SEARCHED = 100_000  # Characters of a page in which `text` is looked for.
-_ENVELOPE = 110  # What JSON-LD adds around each answer.
+_MAX_SEARCHED = 100_000  # `text` is looked for in this many characters of a page.
+_ENVELOPE = 110  # JSON-LD adds this many characters around each answer.
 _NO_SITE = "http://site.invalid"
 _URL_ATTRIBUTES = ("href", "src", "action")
 
@@ -45,16 +45,16 @@ class ResultReader:
         return [n for n in {n.mem_id: n for n in found}.values() if self._visibility.is_shown(n)]
 
     def read(self, tool: str, result: Result) -> ToolResult | None:
-        """None if the result's selector matches nothing."""
+        """Read a result off the page. None if its selector or text matches nothing."""
         roots = self.shown(result.selector) if result.selector else None
         if roots == []:
             return None
         roots = roots and _outermost(roots)
-        said = self._matching_text(result.text, roots) if result.text else ""
-        if said is None:
+        matched_text = self._matching_text(result.text, roots) if result.text else ""
+        if matched_text is None:
             return None
         read: ToolResult = {
-            "message": self._message(result, roots) or ("" if result.message else said)
+            "message": self._message(result, roots) or ("" if result.message else matched_text)
         }
         if result.items:
             items = self.shown(result.items, roots)
@@ -66,15 +66,15 @@ class ResultReader:
             read["next"] = self._value(self.shown(result.next), "href")
         if any(read.get(key) for key in ("message", "items", "total", "next")):
             read["untrusted"] = True
-        is_empty = read.get("on_this_page") == 0
-        read["message"] = _cut(result.message or read["message"] or "No results." * is_empty)
+        fallback = "No results." if read.get("on_this_page") == 0 else ""
+        read["message"] = _cut(result.message or read["message"] or fallback)
         return {"tool": tool, "outcome": result.outcome, **_without_blanks(read)}
 
     def _matching_text(self, glob: str, roots: list[LexborNode] | None) -> str | None:
         """The words that the glob matches, in any letter case."""
         text = text_of(roots or self._tree.css("body"), _MAX_SEARCHED)
         start = end = -1
-        # The first place of each piece will do, which spares a regex its backtracking.
+        # Each piece between stars is found in turn, as one regex for all could backtrack.
         for piece in filter(None, tidy(glob).split("*")):
             pattern = re.compile(".".join(map(re.escape, piece.split("?"))), re.IGNORECASE)
             if not (found := pattern.search(text, max(end, 0))):
