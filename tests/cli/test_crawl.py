@@ -162,3 +162,46 @@ def test_the_sites_public_name_is_read_at_the_origin(folder, origin, known_by):
         keys = f'host_header = "127.0.0.1:{public.port}"' * (known_by == "host_header")
         pages = [page["page"] for page in check_site(folder, origin, keys)["pages"]]
         assert (pages, public.requests) == ([f"{origin.url}/", f"{public.url}/b"], [])
+
+
+COOKIE = "id=sesame; theme=dark"
+
+
+@pytest.mark.parametrize("typed", [COOKIE, f" Cookie: {COOKIE}\n", f"'cookie: {COOKIE}'"])
+def test_a_login_goes_to_its_site_alone_and_is_written_nowhere(folder, origin, typed, monkeypatch):
+    monkeypatch.setenv("WEBMCP_COOKIE", typed)
+    with ScriptedOrigin() as other:
+        serve_pages(other, {"/": FORM})
+        renewing = {"body": FORM, "headers": {"Set-Cookie": "id=sesame2"}}
+        away = {"status": 302, "headers": {"Location": other.url}}
+        serve_pages(origin, {"/": renewing, "/away": away})
+        result = folder.run("scan", origin.url, f"{origin.url}/away", other.url, "-o", "a.toml")
+        assert {request.get("cookie") for request in other.requests} == {None}
+    sent = {(request.target, request.get("cookie")) for request in origin.requests}
+    assert {("/", COOKIE), ("/away", "id=sesame2; theme=dark")} <= sent
+    assert "sesame" not in result.output + folder.read("a.toml").decode()
+
+
+@pytest.mark.parametrize("typed", ["sesame", "a=sesame\nb=2", "a=sesame…f3", "a=sesamé"])
+def test_a_login_that_is_no_cookie_header_is_refused_unrepeated(folder, origin, typed):
+    result = folder.run("scan", origin.url, "--cookie", typed)
+    assert (result.exit_code, origin.requests) == (2, [])
+    assert "sesam" not in result.output
+
+
+def test_logged_in_it_follows_no_link_that_may_act(folder, origin):
+    acting = [
+        *("/issues/1/watch", "/forum?mark=all", "/index.php?action=bump", "/wp-admin/edit.php"),
+        *("/t/1?h=0123456789abcdef0", "/course?sesskey=x", "/notifications/mark-all-read"),
+    ]
+    worded = """<a href=/a>Abmelden</a><a href=/a><img></a><a href=/b data-turbo-method=put>B</a>
+      <a href=/c onclick="return confirm('Sure?')">C</a><a href=/d title="Close ticket"></a>"""
+    harmless = ["/index.php?action=edit", "/issues/new", "/posts/how-to-move-a-tall-fern"]
+    serve_pages(origin, {"/": links(*acting, *harmless) + worded})
+    folder.run("scan", origin.url, "--crawl", "--cookie", COOKIE)
+    assert {request.target for request in origin.requests} == {"/", *ALWAYS, *harmless}
+
+
+def test_it_reads_the_frames_of_the_same_site(crawl):
+    frames = "<iframe src=/a></iframe><iframe data-src=/b src=about:blank></iframe>"
+    assert crawl({"/": FORM + frames}) == ["/", "/a", "/b"]

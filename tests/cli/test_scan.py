@@ -9,11 +9,14 @@ import trustme
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
+from starlette.testclient import TestClient
 
 from tests.support.commands import Folder, serve_pages
 from tests.support.page_table import document
 from tests.support.servers import free_port
 from tests.support.wire import ScriptedOrigin
+from webmcp_proxy.app import create_app
+from webmcp_proxy.config import load_config
 
 SEARCH = '<form class="search-form" action="/find"><input name="q"><button>Search</button></form>'
 FIELDS = '<label>Your e-mail *<input type="email" name="email"></label><textarea name="message"></textarea>'
@@ -34,7 +37,7 @@ def test_a_site_gets_a_config_that_works_as_it_stands(folder, origin):
     serve_pages(origin, {"/": document(home), "/contact": document(page)})
     assert folder.run("scan", origin.url, "--crawl", "-o", "webmcp.toml").exit_code == 0
     assert tomllib.loads(folder.read("webmcp.toml").decode()) == {
-        "origin": {"base_url": origin.url, "host_header": "origin"},
+        "origin": {"base_url": origin.url},
         "forms": [
             {
                 "name": "search",
@@ -399,15 +402,38 @@ def test_the_browser_sees_what_scripts_build_link_and_hide(in_browser, origin):
     assert rule["params"] == [{"name": "f_1", "as": "town"}]
 
 
-@pytest.mark.parametrize("follows", [True, False])
-def test_a_site_that_takes_its_address_from_the_host_gets_the_visitor_s(folder, origin, follows):
+@pytest.mark.parametrize(
+    ("under_another_name", "host_header"),
+    [
+        ({"body": document(SEARCH).encode()}, None),
+        ({"status": 400}, "origin"),
+        ({"status": 301, "headers": {"Location": "/"}}, "origin"),
+        ({"body": b"<title>It works</title>"}, "origin"),
+    ],
+)
+def test_the_visitor_s_host_is_replaced_only_if_the_site_refuses_it(
+    folder, origin, under_another_name, host_header
+):
     def script(request, wire):
-        site = f"http://{request.get('host')}" if follows else origin.url
-        wire.reply(document(SEARCH.replace("/find", f"{site}/find")).encode())
+        is_own = origin.url.endswith(request.get("host"))
+        wire.reply(**{"body": document(SEARCH).encode()} if is_own else under_another_name)
 
     origin.script = script
     written = tomllib.loads(folder.run("scan", origin.url).stdout)
-    assert ("host_header" not in written["origin"]) == follows
+    assert written["origin"].get("host_header") == host_header
+
+
+def test_a_site_that_sends_no_transform_gets_the_key_that_overrides_it(folder, origin):
+    page = {"body": document(SEARCH), "headers": {"Cache-Control": "private, no-transform"}}
+    serve_pages(origin, {"/": page})
+    assert "ignore_no_transform = true" in folder.run("scan", origin.url).stdout
+    old = folder.write("old.toml", "[injection]\nscript = true\n")
+    assert "set injection.ignore_no_transform" in folder.run("scan", origin.url, "-o", old).stderr
+    folder.run("scan", origin.url, "-o", "webmcp.toml")
+    with TestClient(create_app(load_config(folder.path / "webmcp.toml"))) as visitor:
+        answer = visitor.get("/")
+    assert 'toolname="search"' in answer.text
+    assert answer.headers["cache-control"] == "private, no-transform"
 
 
 def test_the_browser_finds_the_button_that_shows_a_form_and_sends_nothing(in_browser, origin):

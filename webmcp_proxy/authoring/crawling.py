@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from protego import Protego
 
+from webmcp_proxy.authoring.acting_links import link_may_act, may_act
 from webmcp_proxy.authoring.fetching import Fetcher
 from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.vocabulary import plain
@@ -34,20 +35,7 @@ _NO_PAGE = re.compile(
     r"|/(feed|rss)/?$",
     re.IGNORECASE,
 )
-_LOG_OUT = "log[-_]?(out|off)|sign[-_]?out"
-# Some sites act on a plain GET.
-_MAY_ACT = re.compile(
-    rf"(?<![a-z])({_LOG_OUT})|({_LOG_OUT})(?![a-z])"  # But not /catalog-outlet.
-    r"|(?<![a-z])(delete|remove|unsubscribe|cancel|destroy|vote)(?![a-z-])"
-    r"|add[-_]?to[-_]?(cart|basket|wishlist)|cart/add|[?&][^=]*(nonce|token|csrf|remove)[^=]*=",
-    re.IGNORECASE,
-)
 _PROMISING = (words.CONTACT, words.SEARCH, words.NEWSLETTER, words.REGISTRATION, words.ORDER)
-
-
-def may_act(target: str) -> bool:
-    """Whether a plain GET of this path and query may change something."""
-    return bool(_MAY_ACT.search(target))
 
 
 class Crawler:
@@ -59,6 +47,7 @@ class Crawler:
         self._asked = 0
         self._known: set[str] = set()
         self._given: set[str] = set()
+        self._acting: set[str | None] = set()
         self._sites: dict[str, Protego] = {}
         self._site, self._delay = "", 0.0
         # By section of the site, so that a thousand articles cannot crowd out the shop.
@@ -112,7 +101,7 @@ class Crawler:
             url = self._waiting[section].popleft()
             if not self._waiting[section]:
                 del self._waiting[section]
-            if url not in self._given:
+            if url not in self._given and url not in self._acting:
                 batch.append(url)
         self._asked += len(batch)
         return batch
@@ -149,6 +138,10 @@ class Crawler:
     def _is_at_the_origin(self) -> bool:
         return self._config.origin is not None and self._config.origin.base_url == self._site
 
+    @property
+    def _is_logged_in(self) -> bool:
+        return self._fetcher.is_logged_in_at(self._site)
+
     def _on_site(self, url: str) -> str | None:
         """The URL under the address that is being crawled, if it belongs to that site."""
         name, _, rest = url.partition("://")[2].partition("/")
@@ -160,7 +153,8 @@ class Crawler:
         url = self._on_site(address)
         return (
             url is not None
-            and not may_act(url.removeprefix(self._site))
+            and url not in self._acting
+            and not may_act(url.removeprefix(self._site), self._is_logged_in)
             and unquote(pathname_of(url)) not in self._config.injection.excluded
             and self._sites[self._site].can_fetch(url, _ROBOT)
         )
@@ -197,8 +191,14 @@ class Crawler:
             return
         declared = tree.css_first("base[href]")
         base = (declared and resolved(declared.attrs.get("href") or "", page.name)) or page.name
-        for link in tree.css('a[href]:not([rel~="nofollow" i], [data-method], [download])'):
-            self._note(link.attrs.get("href") or "", base)
+        for frame in tree.css(":is(iframe, frame):is([src], [data-src])"):
+            self._note(frame.attrs.get("data-src") or frame.attrs["src"] or "", base, True)
+        links = tree.css('a[href]:not([rel~="nofollow" i], [download])')
+        acting = {link.attrs["href"] for link in links if link_may_act(link, self._is_logged_in)}
+        # Another link to the same address, or a redirect, must not lead there either.
+        self._acting.update(self._on_site(resolved(href or "", base) or "") for href in acting)
+        for link in links:
+            self._note(link.attrs["href"] or "", base)
 
     def _read_robots(self) -> Protego:
         """RFC 9309: no file allows all, and one that cannot be reached allows nothing."""

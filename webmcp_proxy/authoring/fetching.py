@@ -29,7 +29,11 @@ Follow = Callable[[str], bool]
 class Fetcher:
     """Sends only GETs. Within its `with` block it may be used from several threads."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, cookie: str = "") -> None:
+        """`cookie` is a person's login. It goes only to the site of the first URL asked for."""
+        self._cookie, self._cookie_site = cookie, ""
+        self._renewed_cookies = httpx.Cookies()  # Apart, since a jar ignores ports and schemes.
+        self._ignore_no_transform = config.injection.ignore_no_transform
         self._origin, self._limit = config.origin, config.injection.max_page_bytes
         self._connections, self._cookies = Connections(), httpx.Cookies()
         self._logins: dict[str, httpx.BasicAuth] = {}
@@ -54,7 +58,16 @@ class Fetcher:
         limit: int | None = None,
     ) -> Page:
         """`follow` judges each redirect. With `only_html`, any other body is left unread."""
+        if self._cookie and not self._cookie_site:
+            self._cookie_site = site_of(url)
         return self._loop.call(self._get, url, follow, only_html, limit)
+
+    def is_logged_in_at(self, site: str) -> bool:
+        """The cookie follows a move to https, and to the public address of the same origin."""
+        own = self._cookie_site
+        if self._origin and self._origin.base_url == own and site == self._public_site:
+            return True
+        return bool(own) and site in (own, own.replace("http:", "https:", 1))
 
     async def _get(
         self, url: str, follow: Follow | None, only_html: bool, limit: int | None
@@ -75,11 +88,11 @@ class Fetcher:
             async with open_url(
                 url, send, deadline=deadline, most_redirects=_MOST_REDIRECTS
             ) as reply:
-                skipped = why_not_a_page(reply.headers)
+                skipped = why_not_a_page(reply.headers, self._ignore_no_transform)
                 if skipped != "unknown-coding" and not (only_html and skipped == "not-html"):
                     async with aclosing(reply.pieces(limit or self._limit)) as pieces:
                         reply.body = b"".join([piece async for piece in pieces])
-                return _as_page(reply, skipped)
+                return _as_page(reply, skipped, self._current_cookie(reply.url))
         except FetchError as error:
             reason = error.detail
             if error.kind == "too_large" and not limit:
@@ -91,7 +104,12 @@ class Fetcher:
         url, origin = request.url, self._origin
         site = site_of(str(url))
         request.headers["accept"] = "text/html,*/*;q=0.8"
-        self._cookies.set_cookie_header(request)
+        is_logged_in = self.is_logged_in_at(site)
+        jar = self._renewed_cookies if is_logged_in else self._cookies
+        if is_logged_in:
+            request.headers["cookie"] = self._current_cookie(str(url))
+        else:
+            jar.set_cookie_header(request)
         if url.userinfo:  # The user and password in one URL hold for all of its site.
             self._logins[site] = httpx.BasicAuth(url.username, url.password)
         if login := self._logins.get(site):
@@ -103,8 +121,18 @@ class Fetcher:
             origin = None
         response = await self._connections.send(request, origin, deadline)
         response.request = request
-        self._cookies.extract_cookies(response)
+        jar.extract_cookies(response)
         return response
+
+    def _current_cookie(self, url: str) -> str:
+        """The given cookies, but with any newer value that the site has set since."""
+        if not self.is_logged_in_at(site_of(url)):
+            return ""
+        request = httpx.Request("GET", url)
+        self._renewed_cookies.set_cookie_header(request)
+        both = f"{self._cookie};{request.headers.get('cookie', '')}"
+        pairs = filter(None, map(str.strip, both.split(";")))
+        return "; ".join({pair.partition("=")[0]: pair for pair in pairs}.values())
 
     def _note_redirect(self, source: str, target: str) -> None:
         origin, site = self._origin, site_of(target)
@@ -122,7 +150,7 @@ def _page_in(url: str) -> tuple[str, str]:
     return path.rstrip("/"), query
 
 
-def _as_page(reply: Reply, skipped: str | None) -> Page:
+def _as_page(reply: Reply, skipped: str | None, cookie: str) -> Page:
     site = site_of(reply.url)
     context = PageContext(
         target=reply.url.removeprefix(site),
@@ -131,4 +159,4 @@ def _as_page(reply: Reply, skipped: str | None) -> Page:
         origin=site,
         policies=policies_of(reply.headers),
     )
-    return Page(reply.url, reply.body, context, reply.headers, skipped)
+    return Page(reply.url, reply.body, context, reply.headers, skipped, cookie=cookie)

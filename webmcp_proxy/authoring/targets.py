@@ -36,14 +36,14 @@ def url_of(target: str, config: Config) -> str | None:
     return config.origin.base_url + target if config.origin and may_be_remote(target) else None
 
 
-def read_target(target: str, config: Config, path: str | None = None) -> Page:
+def read_target(target: str, config: Config, path: str | None = None, cookie: str = "") -> Page:
     """`path` is the request target that a file stands for."""
     if (url := url_of(target, config)) is None:
         return _read_file(target, path)
 
     from webmcp_proxy.authoring.fetching import Fetcher  # httpx is slow to import.
 
-    with Fetcher(config) as fetcher:
+    with Fetcher(config, cookie) as fetcher:
         return _standing_for(fetcher.get(url), path)
 
 
@@ -53,10 +53,11 @@ def read_targets(
     path: str | None = None,
     progress: Callable[[str], None] | None = None,
     build: Callable[[Page], Page] = lambda page: page,
+    cookie: str = "",
 ) -> Iterator[Page | Unavailable]:
     """With `progress` to report to, the site of each URL is crawled too.
 
-    `build` runs the scripts of each page.
+    `build` runs the scripts of each page. `cookie` goes only to the site of the first URL.
     """
     crawler = fetcher = None
     with ExitStack() as stack:
@@ -69,7 +70,7 @@ def read_targets(
                 from webmcp_proxy.authoring.crawling import Crawler
                 from webmcp_proxy.authoring.fetching import Fetcher
 
-                fetcher = fetcher or stack.enter_context(Fetcher(config))
+                fetcher = fetcher or stack.enter_context(Fetcher(config, cookie))
                 if crawler and crawler.has_given(url):
                     continue
                 page = build(fetcher.get(url, only_html=True))

@@ -1,6 +1,7 @@
 """Options and error handling that the commands share."""
 
 import gc
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -60,6 +61,27 @@ origin_option = click.option(
     metavar="URL",
     callback=_check_origin,
     help="The site behind the proxy, in place of the config's origin.base_url.",
+)
+
+
+def _check_cookie(_context: click.Context, _option: click.Parameter, text: str | None) -> str:
+    """People paste the whole header, often in quotes. No message repeats the secret."""
+    cookie = re.sub(r"(?i)^cookie:\s*", "", (text or "").strip())
+    if cookie[:1] in ("'", '"') and cookie[0] == cookie[-1]:
+        return _check_cookie(_context, _option, cookie[1:-1])
+    if "…" in cookie:
+        raise click.BadParameter("was cut short where it has an ellipsis; copy the raw header")
+    if cookie and not (re.match(r"[^=;\s]+=", cookie) and re.fullmatch(r"[ -~]+", cookie)):
+        raise click.BadParameter('must be one line like the Cookie header, as in "a=1; b=2"')
+    return cookie
+
+
+cookie_option = click.option(
+    "--cookie",
+    envvar="WEBMCP_COOKIE",
+    metavar="TEXT",
+    callback=_check_cookie,
+    help="Act as a logged-in person, with their Cookie header. Better set in WEBMCP_COOKIE.",
 )
 
 

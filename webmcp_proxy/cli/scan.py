@@ -14,6 +14,7 @@ from webmcp_proxy.cli.common import (
     browser_errors_reported,
     config_errors_reported,
     config_option,
+    cookie_option,
     crawl_option,
     fail,
     json_option,
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     metavar="FILE",
     help="Write the rules here. A file that exists only gains rules for forms that it lacks.",
 )
+@cookie_option
 @json_option
 @config_option
 @origin_option
@@ -54,6 +56,7 @@ def scan(
     crawl: bool,
     browser: bool,
     output: Path | None,
+    cookie: str,
     as_json: bool,
     config_file: Path | None,
     origin: str | None,
@@ -68,8 +71,8 @@ def scan(
     """
     from webmcp_proxy.authoring.pages import Page, Unavailable
     from webmcp_proxy.authoring.scanning.building import builder
-    from webmcp_proxy.authoring.scanning.origins import origin_text
     from webmcp_proxy.authoring.scanning.proposals import Survey
+    from webmcp_proxy.authoring.scanning.settings import NO_TRANSFORM_TABLE, origin_table
     from webmcp_proxy.authoring.scanning.writing import refusal_lines
     from webmcp_proxy.authoring.stamped import StampedPage, stamped_pages
     from webmcp_proxy.authoring.targets import may_be_remote, read_targets
@@ -87,7 +90,7 @@ def scan(
     failures: list[Unavailable] = []
 
     def pages(build: Callable[[Page], Page]) -> Iterator[StampedPage]:
-        sources = read_targets(targets, reaching, path, say if crawl else None, build)
+        sources = read_targets(targets, reaching, path, say if crawl else None, build, cookie)
         for page in stamped_pages(sources, config, say, as_served=False):
             # The page for a missing address is one of the site's templates, if it has forms.
             if isinstance(page, StampedPage) and page.source.is_error:
@@ -117,8 +120,12 @@ def scan(
             # What is added to a config, by us or by hand, leaves its settings as they are.
             is_addition = covering and (is_extended or not output) and config.model_fields_set
             settings = (
-                "" if is_addition else origin_text(next(iter(fetched), None), reaching.origin)
+                "" if is_addition else origin_table(next(iter(fetched), None), reaching.origin)
             )
+            if survey.needs_no_transform_ignored and is_addition:
+                say("These pages get no tools until you set injection.ignore_no_transform = true.")
+            elif survey.needs_no_transform_ignored:
+                settings += f"\n{NO_TRANSFORM_TABLE}"
             _write(survey, output, config if is_extended else None, settings)
         say(_summary(survey, output))
     elif survey.pages:

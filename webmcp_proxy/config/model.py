@@ -34,6 +34,9 @@ class Injection(Table):
 
     exclude_paths: Globs = Field((), description="Pages that are never rewritten.")
     script: Flag = Field(True, description='If false, mode "auto" means "attributes".')
+    ignore_no_transform: Flag = Field(
+        False, description="Also rewrite pages that are sent with Cache-Control: no-transform."
+    )
     max_page_bytes: Count = Field(16 << 20, description="A larger page passes through.")
     max_page_seconds: Seconds = Field(30, description="A page that takes longer passes through.")
 

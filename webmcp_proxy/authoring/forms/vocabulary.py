@@ -6,29 +6,19 @@ deep at most.
 """
 
 import re
-import unicodedata
 from collections import defaultdict
-from functools import lru_cache
 
-_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=[0-9])|[\W_]+")
-_ACCENTS = re.compile("[\u0300-\u036f]")
+from webmcp_proxy.words import plain as plain
+from webmcp_proxy.words import unaccented
+
 _CHOICE = re.compile(r"(?:[^|()]|\((?:[^()]|\([^()]*\))*\))+")
 _OPENING = re.compile(r"(\\b|)(\w)(?![?*+{])")
-
-
-def _unaccented(text: str) -> str:
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-
-
-@lru_cache(maxsize=8192)
-def plain(text: str) -> str:
-    return " ".join(_WORD_BREAK.sub(" ", _unaccented(text[:2000])).lower().split())
 
 
 def _any(*lines: str) -> re.Pattern[str]:
     """`re` tries every choice at every character, so they are grouped by their first letter."""
     groups = defaultdict(list)
-    for choice in _CHOICE.findall(_unaccented("|".join(lines))):
+    for choice in _CHOICE.findall(unaccented("|".join(lines))):
         opening = _OPENING.match(choice)
         boundary, letter = opening.groups() if opening else ("", "")
         rest = choice[len(boundary + letter) :]
@@ -194,4 +184,16 @@ MENU = _any(
     r"language|\blang\b|locale|currenc|\bjump|go ?to\b|\bnav|\bmenu|\bswitch|\btheme|\bskin\b",
     r"\bsort|order ?by|per page|page ?size|\blimit\b|paginat|\bpager|\barchive|sprache|langue",
     r"idioma|lingua|\btaal\b|język|язык|言語|语言",
+)
+# A link with one of these may do something, and not only show a page.
+ACTING = _any(
+    r"\b(un)?(watch|follow|star|like|lock|pin|block|ban|flag|mute|spam|publish|assign|subscribe)\b",
+    r"\b(del|delete|remove|trash|purge|clear|empty|reset|revoke|revert|restore|undo|rollback)\b",
+    r"\b(mark|toggle|switch|set|enable|disable|(de)?activate|(un)?approve|accept|decline|reject)\b",
+    r"\b(close|reopen|resolve|complete|finish|start|stop|run|sync|send|resend|confirm|dismiss)\b",
+    r"\b(leave|join|quit|exit|end|move|copy|clone|duplicate|archive|hide|claim|renew|pay|buy)\b",
+    r"\b(bookmark|favou?rite|upvote|downvote|rate|install|upgrade|impersonate|generate|save)\b",
+    r"(log|sign) ?(out|off)|abmelden|ausloggen|déconne|cerrar sesi|\bsalir\b|\bsair\b|\besci\b",
+    r"uitloggen|afmelden|wyloguj|logga ut|выход|выйти|ログアウト|退出|로그아웃",
+    r"lösch|entfern|supprim|elimin|borrar|exclu[ií]r|verwijder|\busuń|удал|削除|删除|삭제",
 )

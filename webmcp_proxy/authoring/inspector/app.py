@@ -14,11 +14,11 @@ from starlette.templating import Jinja2Templates
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from webmcp_proxy.app import Proxy
+from webmcp_proxy.authoring.acting_links import may_act
 from webmcp_proxy.authoring.browser import NoBrowser
 from webmcp_proxy.authoring.browser.built_page import as_built
 from webmcp_proxy.authoring.browser.call_report import fields_in
 from webmcp_proxy.authoring.browser.calling import Person, caller_at, parse_input
-from webmcp_proxy.authoring.crawling import may_act
 from webmcp_proxy.authoring.dev.local_site import LocalSite, is_local_request, with_query
 from webmcp_proxy.authoring.inspector.cards import PageView
 from webmcp_proxy.authoring.inspector.confirming import confirmation

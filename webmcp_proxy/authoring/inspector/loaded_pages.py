@@ -79,7 +79,8 @@ class LoadedPages:
         headers = {b"content-type": b""} | start["headers"]
         if exchange.failure:
             return Unavailable(url, f"the site did not answer properly: {exchange.failure}")
-        if (skipped := why_not_a_page(headers)) in ("not-html", "unknown-coding"):
+        skipped = why_not_a_page(headers, self._proxy.config.injection.ignore_no_transform)
+        if skipped in ("not-html", "unknown-coding"):
             body = b""
         elif (decoded := codings.decode(body, coding_of(headers), self._limit)) is None:
             return Unavailable(url, f"is larger than injection.max_page_bytes ({self._limit})")

@@ -41,7 +41,9 @@ class Survey:
         self.pages: list[tuple[str, list[Sighting]]] = []
         targets: list[str | None] = []
         self.built_by_script: list[str] = []  # Pages that may have more forms in a browser.
+        self.needs_no_transform_ignored = False
         for number, page in enumerate(pages):
+            self.needs_no_transform_ignored |= page.source.skipped == "no-transform"
             if page.source.as_served is None and looks_built_by_script(page.document.tree):
                 self.built_by_script.append(page.source.name)
             self.pages.append((page.source.name, PageReader(page, number).sightings()))

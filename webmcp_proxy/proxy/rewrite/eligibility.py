@@ -24,12 +24,12 @@ def coding_of(response: HeaderIndex) -> bytes:
     return response.get(b"content-encoding", b"").strip().lower() or codings.IDENTITY
 
 
-def why_not_a_page(response: HeaderIndex) -> str | None:
+def why_not_a_page(response: HeaderIndex, ignore_no_transform: bool = False) -> str | None:
     if media_type(response.get(b"content-type", b"")) != b"text/html":
         return "not-html"
     if response.get(b"content-disposition", b"").lstrip().lower().startswith(b"attachment"):
         return "attachment"
-    if b"no-transform" in response.get(b"cache-control", b"").lower():
+    if not ignore_no_transform and b"no-transform" in response.get(b"cache-control", b"").lower():
         return "no-transform"
     return None if coding_of(response) in codings.KNOWN else "unknown-coding"
 

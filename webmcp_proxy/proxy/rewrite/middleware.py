@@ -91,6 +91,7 @@ class _Responder:
         self._scope, self._exchange, self._pages = scope, exchange, pages
         self._send = send
         self._confirmed = confirmed
+        self._ignore_no_transform = pages.config.injection.ignore_no_transform
 
     @property
     def _may_ask_again(self) -> bool:
@@ -130,7 +131,7 @@ class _Responder:
         exchange, status = self._exchange, start["status"]
         headers = start["headers"] = lowered(start.get("headers", ()))
         response = index(headers)
-        exchange.skipped = why_not_a_page(response)
+        exchange.skipped = why_not_a_page(response, self._ignore_no_transform)
         if self.first_answer and (exchange.skipped or status != 200):
             exchange.unwanted = True
             for message in self.first_answer:
@@ -157,7 +158,7 @@ class _Responder:
         request = self._exchange.headers
         self._exchange.skipped = "not-modified"
         if b"content-type" in response:
-            is_page = why_not_a_page(response) is None
+            is_page = why_not_a_page(response, self._ignore_no_transform) is None
         else:
             is_page = may_be_a_page(self._scope["path"], request)
         if self._confirmed is not None:
