@@ -24,6 +24,11 @@ def sitemap(kind, *urls):
     return f'<?xml version="1.0"?><{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</{root}>'
 
 
+def crawled(origin):
+    """Without the one request by which scan tries another Host."""
+    return [request for request in origin.requests if origin.url.endswith(request.get("host"))]
+
+
 @pytest.fixture
 def crawl(folder, origin):
     """Gives the targets that were asked for, but for those that every crawl asks for."""
@@ -33,7 +38,7 @@ def crawl(folder, origin):
         run.result = folder.run("scan", origin.url, "--crawl")
         assert run.result.exit_code == 0
         assert {request.method for request in origin.requests} == {"GET"}
-        return sorted(r.target for r in origin.requests if r.target not in ALWAYS)
+        return sorted(r.target for r in crawled(origin) if r.target not in ALWAYS)
 
     return run
 
@@ -130,8 +135,8 @@ def test_a_page_that_fails_is_named(crawl, origin):
 def test_a_password_in_the_target_holds_for_the_whole_site(folder, origin):
     serve_pages(origin, {"/": links("/a"), "/a": FORM})
     folder.run("scan", origin.url.replace("//", "//u:pw@"), "--crawl")
-    assert {request.get("authorization") for request in origin.requests} == {"Basic dTpwdw=="}
-    assert "/a" in [request.target for request in origin.requests]
+    assert {request.get("authorization") for request in crawled(origin)} == {"Basic dTpwdw=="}
+    assert "/a" in [request.target for request in crawled(origin)]
 
 
 def check_site(folder, origin, keys=""):

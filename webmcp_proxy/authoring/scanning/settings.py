@@ -76,6 +76,8 @@ def _answers_under_another_name(page: Page, site: str) -> bool:
     config = Config(origin=Origin(base_url=site, host_header=host))
     with Fetcher(config, page.cookie) as fetcher, suppress(Unavailable):
         answer = fetcher.get(page.name, follow=lambda _: False)
+        if answer.context.status == 401:  # The password that the target held is not sent again.
+            return True
         # A server with several sites shows another one under a name that it does not know.
         has_same_title = _title_of(answer) == _title_of(page)
         return answer.context.status == page.context.status and has_same_title
