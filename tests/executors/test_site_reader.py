@@ -174,6 +174,33 @@ def test_a_tool_that_takes_a_path_takes_the_sites_full_urls(rig, template):
     assert set(rig.targets) == {"/caf%C3%A9", "/?p=7"}
 
 
+@pytest.mark.parametrize(
+    ("path", "target", "is_taken_beside_exclusions"),
+    [
+        ("/a#top", "/a", True),
+        ("/a?#top?x=y", "/a", True),
+        ("/a?q=tree fern&page=2#top", "/a?q=tree%20fern&page=2", True),
+        ("/a?s=caf%C3%A9+noir", "/a?s=caf%C3%A9+noir", True),
+        ("/a?colour=red", "/a?colour=red", False),
+        ("/a?q=Admin%2Fpeople", "/a?q=Admin%2Fpeople", False),
+        ("/a?q=x;pagename=admin", "/a?q=x%3Bpagename=admin", True),
+        ("/a?/admin/search=1", "/a?/admin/search=1", False),
+    ],
+)
+def test_a_path_may_have_a_query_and_a_fragment(path, target, is_taken_beside_exclusions, rig):
+    rig.start({"/a": OK}, injection=EXCLUDED, tools=[path_tool("{{p}}")])
+    assert (rig.call({"p": path}).status_code == 200) == is_taken_beside_exclusions
+    assert rig.targets == ([target] if is_taken_beside_exclusions else [])
+
+
+def test_without_exclusions_any_query_is_taken_unless_the_template_goes_on(rig):
+    tools = [path_tool("{{p}}"), path_tool("{{p}}?raw=1") | {"name": "raw"}]
+    rig.start({"/a": OK}, tools=tools)
+    assert rig.data({"p": "/a?colour=red#top"}) == 1
+    assert failure(rig.call({"p": "/a?colour=red"}, name="raw")) == INVALID
+    assert rig.targets == ["/a?colour=red"]
+
+
 def test_large_answers_are_refused_while_their_budget_is_spent(rig, monkeypatch):
     budget = HeldBodies(3 << 20)
     monkeypatch.setattr(site_reader, "HELD_BODIES", budget)

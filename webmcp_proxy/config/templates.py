@@ -15,7 +15,6 @@ _BODY = re.compile(
     re.ASCII,
 )
 _ORIGIN = re.compile(r"https?://[^/?#]*", re.IGNORECASE)
-_NUMBERS = re.compile(r"\?\w+=\d+(&\w+=\d+)*", re.ASCII)
 _KEPT_UNENCODED = "!*'()"  # With these, quote() encodes as JavaScript's encodeURIComponent does.
 _MAX_ENCODING_LAYERS = 5
 _MARK = "\0"  # It stands for a placeholder, as no template can hold it.
@@ -122,14 +121,13 @@ class UrlTemplate:
         return self._literals[0].rstrip("/").lower() == site
 
     def as_path_input(self, path: str, query: str) -> str:
-        """The value of `path_input` that leads to a page. Raises BadValue."""
-        if query and not self._keeps_query(query):
-            raise BadValue("this tool cannot read a URL with such a query")
+        """The value of `path_input` that leads to a page."""
         return (path.removeprefix("/") if self._literals[0].endswith("/") else path) + query
 
-    def _keeps_query(self, query: str) -> bool:
-        """Allow a query of numbers only, as in /?p=7. Other values could name an excluded path."""
-        return self._literals[1:] == [""] and bool(_NUMBERS.fullmatch(query))
+    @property
+    def takes_a_query(self) -> bool:
+        """True if the whole path ends the template, so that the caller may add a query to it."""
+        return self.path_input is not None and self._literals[1:] == [""]
 
     def resolve(self, values: Mapping[str, Any]) -> str:
         """Fill in the placeholders. Raises BadValue."""
@@ -146,12 +144,16 @@ class UrlTemplate:
     def _encoded(self, placeholder: Placeholder, text: str) -> str:
         if placeholder.in_query:
             return quote(text, safe=_KEPT_UNENCODED)
-        path, _, query = text.partition("?")
-        if self.is_whole_path and self._keeps_query(f"?{query}"):
-            return f"{self._encoded(placeholder, path)}?{query}"
-        encoded = quote(text, safe=_KEPT_UNENCODED + "/")
+        if not self.is_whole_path:
+            return quote(text, safe=_KEPT_UNENCODED + "/")
+        path, _, query = text.partition("#")[0].partition("?")
+        if query and not self.takes_a_query:
+            raise BadValue("this tool cannot read an address with a query")
+        encoded = quote(path, safe=_KEPT_UNENCODED + "/")
+        if query:
+            encoded += "?" + quote(query, safe=_KEPT_UNENCODED + "/=&+,:")
         # A whole path is taken from a link or a sitemap, where it is encoded already.
-        return re.sub("%25(?=[0-9A-Fa-f]{2})", "%", encoded) if self.is_whole_path else encoded
+        return re.sub("%25(?=[0-9A-Fa-f]{2})", "%", encoded)
 
     def _check_path(self, address: str) -> None:
         path = fully_decoded(path_of_url(address))

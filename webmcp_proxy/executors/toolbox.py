@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
+from urllib.parse import unquote_plus
 
 from webmcp_proxy.config.documents import Freshness, cache_control
 from webmcp_proxy.config.templates import BadValue, path_of_url
@@ -19,11 +20,13 @@ from webmcp_proxy.executors.limiting import Limiter
 from webmcp_proxy.executors.site_reader import SiteAccess, SiteReader
 from webmcp_proxy.fetch.errors import FetchError
 from webmcp_proxy.page.parse.limits import Unstampable
+from webmcp_proxy.page.searches import is_query_name
 from webmcp_proxy.urls import parse_url
 
 log = logging.getLogger("webmcp_proxy")
 
 _FULL_URL = re.compile(r"\s*https?://", re.IGNORECASE)
+_PLAIN_NAME = re.compile(r"\w+", re.ASCII)
 _ENTRY_BYTES = 600  # What an entry costs beside its input and its answer.
 
 
@@ -106,6 +109,8 @@ class Toolbox:
             return remembered
         try:
             url = tool.url.resolve(values)
+            if tool.url.takes_a_query:
+                self._check_query(url.partition("?")[2])
         except BadValue as error:
             raise ToolError("invalid_input", str(error)) from None
         freshness = self._freshness[tool.name]
@@ -137,10 +142,19 @@ class Toolbox:
         url = parse_url(given.encode(errors="replace").decode())
         if not url or not (self._access.is_own(url.href, caller) or tool.url.is_on(url.origin)):
             raise ToolError("invalid_input", f'"{name}" must be a page of this site')
-        try:
-            return arguments | {name: tool.url.as_path_input(url.pathname, url.search)}
-        except BadValue as error:
-            raise ToolError("invalid_input", str(error)) from None
+        return arguments | {name: tool.url.as_path_input(url.pathname, url.search)}
+
+    def _check_query(self, query: str) -> None:
+        """Raise BadValue for a query that could pick an excluded page, as ?pagename=admin does."""
+        if not self._config.injection.exclude_paths:
+            return
+        for pair in filter(None, query.split("&")):
+            name, _, value = pair.partition("=")
+            is_number = value.isascii() and value.isdigit()
+            # Some software takes a path in the parameter that others search by: /?q=admin/people.
+            is_search = is_query_name(name) and not self._access.is_excluded(unquote_plus(value))
+            if not (_PLAIN_NAME.fullmatch(name) and (is_number or is_search)):
+                raise BadValue("on this site, a query may hold only numbers and search words")
 
     def _refuses_excluded_paths(self, tool: Tool) -> bool:
         """True if a caller's input must not lead the tool to an excluded path.
