@@ -256,6 +256,12 @@ def test_the_landing_page_keeps_text_as_text_and_lets_mcp_clients_pass(rig):
     assert client.post("/mcp").text == "theirs"
 
 
+def test_the_landing_page_links_to_each_forms_page(rig):
+    rule = {"name": "t", "description": "D", "selector": "form", "paths": ["/p/*", "//h"]}
+    page = start(rig, forms=[rule | {"page": '/p/a?b="<'}]).get("/mcp").text
+    assert '(on <a href="/p/a?b=&#34;&lt;">/p/a?b=&#34;&lt;</a>, /p/*, //h)' in page
+
+
 def test_a_landing_path_gets_its_final_slash(rig):
     answer = start(rig, webmcp_landing={"path": "/ai/"}).get("/ai")
     assert (answer.status_code, answer.headers["location"]) == (308, "/ai/")

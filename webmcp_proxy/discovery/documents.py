@@ -51,12 +51,12 @@ _OLD_ARD_PATH = "/.well-known/ai-catalog.json"
 
 
 @dataclass(frozen=True, slots=True)
-class Document:
+class DiscoveryDocument:
     name: str
     path: str
-    body: bytes  # When the origin has no file, or is not asked.
+    body: bytes  # This is served if the origin has no file, or is not asked for one.
     headers: dict[str, str]
-    aliases: dict[str, dict[str, str]]  # With the headers of each one's redirect.
+    aliases: dict[str, dict[str, str]]  # The headers of the redirect at each alias.
     merge: Merge | None
 
     @property
@@ -71,7 +71,7 @@ class Document:
         return self.headers | {"etag": f'"{hashlib.sha256(body).hexdigest()[:16]}"'}
 
 
-def documents_of(config: Config) -> list[Document]:
+def documents_of(config: Config) -> list[DiscoveryDocument]:
     if config.site is None:
         return []
     contents = _contents(config, config.site)
@@ -109,7 +109,7 @@ def _pretty(data: catalogs.Json, *, sort_keys: bool) -> str:
     return json.dumps(data, indent=2, sort_keys=sort_keys, ensure_ascii=False) + "\n"
 
 
-def _document(config: Config, name: str, body: str, merge: Merge | None) -> Document:
+def _document(config: Config, name: str, body: str, merge: Merge | None) -> DiscoveryDocument:
     path, prefix = config.served[name], name.removeprefix("webmcp_") + "_"
     own = _OWN_HEADERS.get(name, {})
     headers = {
@@ -129,7 +129,9 @@ def _document(config: Config, name: str, body: str, merge: Merge | None) -> Docu
         for alias in config.aliases_of(name)
     }
     is_merged = getattr(getattr(config, name), "mode", None) == "merge"
-    return Document(name, path, body.encode(), headers, aliases, merge if is_merged else None)
+    return DiscoveryDocument(
+        name, path, body.encode(), headers, aliases, merge if is_merged else None
+    )
 
 
 def _robots_tag(config: Config, path: str, *, is_indexable: bool) -> dict[str, str]:

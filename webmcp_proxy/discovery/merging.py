@@ -19,7 +19,7 @@ def region(block: str, markers: Markers) -> str:
 
 def spliced(text: str, block: str, markers: Markers) -> str:
     end = text.find(markers[1])
-    # The nearest, so that a stray marker further up does not take the publisher's text with it.
+    # Take the nearest marker, so that a stray one further up deletes none of the publisher's text.
     begin = text.rfind(markers[0], 0, max(end, 0))
     if begin >= 0:
         return text[:begin] + region(block, markers) + text[end + len(markers[1]) :]
@@ -30,7 +30,7 @@ def spliced(text: str, block: str, markers: Markers) -> str:
 def merge_text(
     theirs: Reply, *, block: str, markers: Markers, types: tuple[str, ...], title: str
 ) -> bytes | None:
-    """`title` opens a file that has no words of the publisher's."""
+    """If the publisher's file is empty, `title` is put at its top."""
     if theirs.media_type not in ("", *types):
         return None
     try:
@@ -38,7 +38,7 @@ def merge_text(
     except UnicodeError:
         if markers != ROBOTS_MARKERS:
             return None
-        text = theirs.body.decode(errors="surrogateescape")  # Crawlers heed no charset.
+        text = theirs.body.decode(errors="surrogateescape")  # Crawlers ignore its charset.
     if title and spliced(text, "", markers).strip() == region("", markers):
         text = title
     return spliced(text, block, markers).encode(errors="surrogateescape")

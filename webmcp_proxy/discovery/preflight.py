@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from webmcp_proxy.config import Config, Origin
 from webmcp_proxy.config.site import url_path
-from webmcp_proxy.discovery.documents import Document, Merge, documents_of
+from webmcp_proxy.discovery.documents import DiscoveryDocument, Merge, documents_of
 from webmcp_proxy.discovery.routes import MAX_MERGE_BYTES, MERGE_SECONDS, origin_file
 from webmcp_proxy.executors.callers import Caller
 from webmcp_proxy.executors.html_text import text_of_fragment
@@ -23,10 +23,10 @@ _NOWHERE = "/webmcp-proxy-preflight-no-such-page"
 
 
 def preflight(config: Config) -> list[Finding]:
-    """It sends only GETs, and only to the origin."""
+    """Find the paths that both we and the origin serve. Only GETs are sent."""
     if config.origin is None or not (config.site or config.tools):
         return []
-    # In a thread, because a caller that drives a browser has an event loop running in its own.
+    # Use another thread, since a caller that drives a browser already runs an event loop.
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(asyncio.run, _Preflight(config, config.origin).run()).result()
 
@@ -66,14 +66,14 @@ class _Preflight:
                 message = f"the origin seems to have an MCP server at {landing}; its clients pass"
                 yield "mcp-server-at-landing", f"{message}, but a browser gets our page"
         for path, key in claims.items():
-            if self._has_its_own(await self._get(path)):
+            if self._is_origins_own_page(await self._get(path)):
                 yield (
                     "path-collision",
                     f"the origin serves {path}, which we would hide; change {key}",
                 )
 
     async def _check_merge(
-        self, document: Document, merge: Merge
+        self, document: DiscoveryDocument, merge: Merge
     ) -> AsyncIterator[tuple[str, str]]:
         path, why = document.path, None
         try:
@@ -91,19 +91,19 @@ class _Preflight:
             yield "merge-impossible", f"the origin's {path} cannot take our part ({why}){remedy}"
 
     async def _has_mcp_server(self, path: str) -> bool:
-        """To a GET for events, one opens a stream or objects in JSON-RPC."""
+        """An MCP server answers a GET for events with a stream, or with an error in JSON."""
         reply = await self._get(path, accept="text/event-stream")
         objects = reply.status in (400, 405, 406) and reply.media_type == "application/json"
         return objects or reply.media_type == "text/event-stream"
 
-    def _has_its_own(self, reply: Reply) -> bool:
+    def _is_origins_own_page(self, reply: Reply) -> bool:
         """A site that answers every path with the same page loses nothing by our routes."""
-        if reply.status != 200 or reply.media_type == "text/event-stream":  # MCP clients pass.
+        if reply.status != 200 or reply.media_type == "text/event-stream":
             return False
         fallback = self._fallback
         if fallback is None or fallback.status != 200 or not reply.body:
             return True
-        # That page may name the path that was asked for, and have a new nonce in its markup.
+        # Compare texts, since a catch-all page may name the path and have a new nonce each time.
         texts = (text_of_fragment(each.body.decode("latin-1")) for each in (reply, fallback))
         return (
             len({text.replace(pathname_of(reply.url), "").replace(_NOWHERE, "") for text in texts})

@@ -1,4 +1,4 @@
-"""Serving the documents. What we cannot answer truly, the origin answers."""
+"""Serving the documents. If we cannot give a correct answer, the origin answers."""
 
 from collections.abc import Awaitable, Callable
 from functools import cached_property, partial
@@ -8,7 +8,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from webmcp_proxy.config.site import url_path
-from webmcp_proxy.discovery.documents import Document, Merge, documents_of
+from webmcp_proxy.discovery.documents import DiscoveryDocument, Merge, documents_of
 from webmcp_proxy.executors.callers import Caller, caller_of
 from webmcp_proxy.executors.site_reader import SiteAccess, SiteReader
 from webmcp_proxy.fetch.errors import FetchError
@@ -21,7 +21,8 @@ MAX_MERGE_BYTES = 1 << 20
 MERGE_SECONDS = 10
 # If the origin's address leads back to the proxy, a merge must not start another.
 _LOOP_MARK = "webmcp-proxy-merge"
-_NOT_OURS_TO_READ = ("not_allowed", "too_large", "unreadable")  # A visitor may well read it.
+# After these errors the origin answers, since a visitor may be able to read what we cannot.
+_NOT_OURS_TO_READ = ("not_allowed", "too_large", "unreadable")
 _NO_STORE = {"cache-control": "no-store"}
 
 Chooser = Callable[[Scope], Awaitable[ASGIApp]]
@@ -53,8 +54,8 @@ class Discovery:
         return {path: partial(self._answer, choose) for path, choose in choosers.items()}
 
     @cached_property
-    def _documents(self) -> dict[str, Document]:
-        """Made when first asked for, so that an idle site costs little."""
+    def _documents(self) -> dict[str, DiscoveryDocument]:
+        """The documents are built at the first request, so that an idle site costs little."""
         return {document.name: document for document in documents_of(self._config)}
 
     async def _answer(self, choose: Chooser, scope: Scope, receive: Receive, send: Send) -> None:
@@ -79,7 +80,7 @@ class Discovery:
         headers = _NO_STORE | {"vary": "accept", "location": landing}
         return self._site if _wants_events(scope) else Response(None, 308, headers)
 
-    async def _merged(self, document: Document, merge: Merge, scope: Scope) -> ASGIApp:
+    async def _merged(self, document: DiscoveryDocument, merge: Merge, scope: Scope) -> ASGIApp:
         caller = caller_of(scope, self._config)
         try:
             theirs, is_shareable = await origin_file(self._access, document.origin_paths, caller)
@@ -96,7 +97,7 @@ class Discovery:
         return _response(body, headers, scope)
 
     def _after_failure(self, error: FetchError, scope: Scope) -> ASGIApp:
-        """Our part alone would tell a crawler that the origin's rules are gone."""
+        """Never serve our part alone: a crawler would take the origin's rules to be gone."""
         if error.kind == "too_large":
             return self._site
         if error.kind in _NOT_OURS_TO_READ:
@@ -134,7 +135,7 @@ class Discovery:
 
 
 def _response(body: bytes, headers: dict[str, str], scope: Scope) -> Response:
-    """A front server that compresses makes our tag weak, which still matches."""
+    """Answer 304 for a weak ETag too, since a front server that compresses makes ours weak."""
     known = exchange_of(scope).headers.get(b"if-none-match", b"").decode("latin-1")
     if known.strip() == "*" or ("etag" in headers and headers["etag"] in known):
         return Response(None, 304, {k: v for k, v in headers.items() if k != "content-type"})
@@ -142,10 +143,10 @@ def _response(body: bytes, headers: dict[str, str], scope: Scope) -> Response:
 
 
 def _is_a_file(reply: Reply) -> bool:
-    """Many sites answer every unknown path with a page. A visitor may get what we are denied."""
+    """True if the origin has a file here, even a denied one. HTML is its catch-all page."""
     return reply.status in (401, 403) or (reply.status == 200 and reply.media_type != "text/html")
 
 
 def _wants_events(scope: Scope) -> bool:
-    """An MCP client, looking for the origin's own server at the landing page's path."""
+    """True for an MCP client, which looks for the origin's own server at the landing path."""
     return b"text/event-stream" in exchange_of(scope).headers.get(b"accept", b"").lower()
