@@ -52,11 +52,13 @@ def test_without_the_access_log_a_finding_is_still_logged_once(tmp_path):
     assert site.log.count("first seen on /a") == 1 == site.log.count("first seen")
 
 
-def test_a_failure_and_its_request_have_one_id(site):
-    site.origin.script = lambda request, wire: wire.send(b"not HTTP\r\n\r\n") or False
-    site.request("/failing")
-    request_id = site.logged("/failing").rpartition(" ")[2]
-    assert "ERROR 502 bad-response" in site.logged(f"({request_id})")
+def test_a_failure_and_its_request_have_one_id(tmp_path):
+    # A repeated failure is not logged, so this needs a proxy that has seen none.
+    with running_site(tmp_path) as site:
+        site.origin.script = lambda request, wire: wire.send(b"not HTTP\r\n\r\n") or False
+        site.request("/failing")
+        request_id = site.logged("/failing").rpartition(" ")[2]
+        assert "ERROR 502 bad-response" in site.logged(f"({request_id})")
 
 
 def test_a_front_servers_id_is_logged_and_passed_on(site):
