@@ -17,7 +17,8 @@ class OptionalRoutes:
 
     def __init__(self, app: ASGIApp | None) -> None:
         """`app`, if given, stands in for the origin."""
-        self._app, self._connections, self._limiter = app, Connections(), Limiter()
+        self._app, self._limiter = app, Limiter()
+        self._connections = Connections(is_shared=True)
 
     def routes(self, config: Config, site: ASGIApp) -> tuple[dict[str, ASGIApp], ASGIApp]:
         """Those at exact paths, and the exec route. `site` answers what they decline."""

@@ -1,4 +1,4 @@
-"""Reading URLs as a browser does. httpx's and aiohttp's URL types serve those clients alone."""
+"""Reading URLs as a browser does. httpx's URL type serves that client alone."""
 
 import re
 from ipaddress import ip_address

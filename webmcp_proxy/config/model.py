@@ -139,6 +139,15 @@ class Config(Table):
         return of_origin.union(map(name_of, self.own_origins))
 
     @cached_property
+    def public_names(self) -> frozenset[str]:
+        """The hosts that the config spells out, less the address at which we dial the origin."""
+        dialled = {name_of(self.origin.dial_url)} if self.origin else set()
+        if self.origin and self.origin.socket_path:
+            dialled.clear()
+        of_site = [name_of(self.site.base_url)] if self.site else []
+        return (self.site_names - dialled).union(self.hosts, of_site)
+
+    @cached_property
     def other_origins(self) -> frozenset[str]:
         """The other sites that tools may fetch from."""
         allowed = self.origin.allowed_origins if self.origin else ()

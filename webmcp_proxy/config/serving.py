@@ -1,7 +1,7 @@
 """The tables that say how traffic flows: [origin] and [server]."""
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 from ipaddress import ip_network
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Self
@@ -78,6 +78,12 @@ def _tls_context(ca_file: Path | None) -> "ssl.SSLContext":
     return ssl.create_default_context(cafile=ca_file)
 
 
+@cache
+def system_tls_context() -> "ssl.SSLContext":
+    """All sites share one, since the system's certificates are slow to load."""
+    return _tls_context(None)
+
+
 def _check_ca_file(path: Path) -> Path:
     try:
         _tls_context(path)
@@ -115,7 +121,7 @@ class Origin(Table):
     read_timeout: Seconds = Field(60, description="Seconds that the origin may stay silent.")
     stream_timeout: Seconds = Field(3600, description="The same, within an event stream.")
     max_connections: Count = Field(8192, description="Requests in flight, per worker.")
-    keep_alive: Flag = Field(True, description="Use a connection for more than one request.")
+    keep_alive: Flag = Field(True, description="Use a connection again for one visitor's reads.")
     max_connection_age: Seconds = Field(60, description="Seconds that a connection is reused for.")
     allowed_origins: tuple[Annotated[str, AfterValidator(_check_url)], ...] = Field(
         (), description="Other sites that [[tools]] may fetch from."
@@ -152,6 +158,14 @@ class Origin(Table):
         return f"{self.scheme}://{self.connect_to}{inherited}"
 
     @cached_property
+    def dial_address(self) -> tuple[str, int]:
+        """The host and port of `dial_url`."""
+        authority = _split(self.dial_url)[1]
+        host = _PORT.sub("", authority)
+        port = authority.removeprefix(host).removeprefix(":") or _DEFAULT_PORTS[self.scheme]
+        return host.strip("[]"), int(port)
+
+    @cached_property
     def fixed_host(self) -> str | None:
         """The Host to send, or None for the visitor's own."""
         default = "origin" if self.scheme == "https" or self.connect_to else "visitor"
@@ -165,7 +179,7 @@ class Origin(Table):
         return frozenset(map(name_of, filter(None, names)))
 
     def tls_context(self) -> "ssl.SSLContext":
-        return _tls_context(self.ca_file)
+        return _tls_context(self.ca_file) if self.ca_file else system_tls_context()
 
 
 class Server(Table):
@@ -184,3 +198,8 @@ class Server(Table):
         1, strict=True, ge=0, le=3600, description="Seconds to go on accepting after SIGTERM."
     )
     drain_timeout: Seconds = Field(20, description="Seconds that requests then have to finish.")
+
+    @property
+    def listed_proxies(self) -> tuple[str, ...]:
+        """The trusted proxies that the config itself lists. The default list does not count."""
+        return self.trusted_proxies if "trusted_proxies" in self.model_fields_set else ()

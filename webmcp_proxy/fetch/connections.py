@@ -1,12 +1,11 @@
 """httpx's connections, set up to reach the origin as the proxy does."""
 
 import asyncio
-import ssl
-from functools import cache
 
 import httpx
 
 from webmcp_proxy.config import Origin
+from webmcp_proxy.config.serving import system_tls_context
 from webmcp_proxy.urls import hostname_of
 
 _IDLE_SECONDS = 4  # Less than the 5 s after which Apache and Node hang up.
@@ -15,7 +14,9 @@ _IDLE_SECONDS = 4  # Less than the 5 s after which Apache and Node hang up.
 class Connections:
     """One site's connections. They outlive config reloads."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_shared: bool = False) -> None:
+        """If many callers share them, none is used twice, so no answer can reach the wrong one."""
+        self._is_shared = is_shared
         self._pools: dict[Origin | None, httpx.AsyncHTTPTransport] = {}
         self._loop: asyncio.AbstractEventLoop | None = None
         self._idle_timer: asyncio.TimerHandle | None = None
@@ -30,7 +31,10 @@ class Connections:
         if origin not in self._pools:
             self._pools[origin] = _pool_for(origin)
         self._close_after(loop, deadline + _IDLE_SECONDS)
-        return await self._pools[origin].handle_async_request(_dialled(request, origin))
+        request = _dialled(request, origin)
+        if self._is_shared or (origin and not origin.keep_alive):
+            request.headers["connection"] = "close"
+        return await self._pools[origin].handle_async_request(request)
 
     async def close(self) -> None:
         await _close_all(self._take_pools())
@@ -55,12 +59,11 @@ class Connections:
 
 def _pool_for(origin: Origin | None) -> httpx.AsyncHTTPTransport:
     # Few idle connections, because httpcore polls each of them twice a request.
-    idle = 8 if origin is None or origin.keep_alive else 0
     return httpx.AsyncHTTPTransport(
-        verify=origin.tls_context() if origin and origin.ca_file else _system_tls(),
+        verify=origin.tls_context() if origin else system_tls_context(),
         uds=origin.socket_path if origin else None,
         limits=httpx.Limits(
-            max_connections=256, max_keepalive_connections=idle, keepalive_expiry=_IDLE_SECONDS
+            max_connections=256, max_keepalive_connections=8, keepalive_expiry=_IDLE_SECONDS
         ),
     )
 
@@ -84,8 +87,3 @@ def _dialled(request: httpx.Request, origin: Origin | None) -> httpx.Request:
     return httpx.Request(
         request.method, url, headers=headers, stream=request.stream, extensions=extensions
     )
-
-
-@cache
-def _system_tls() -> ssl.SSLContext:
-    return ssl.create_default_context()

@@ -9,9 +9,10 @@ from webmcp_proxy.page import Rewrite
 from webmcp_proxy.proxy.client_address import client_address, is_trusted
 from webmcp_proxy.proxy.failures import Failure
 from webmcp_proxy.proxy.headers import HOST, index, last_value
+from webmcp_proxy.urls import name_of
 
 SCOPE_KEY = "webmcp.exchange"
-OWN_SERVER_KEY = "webmcp.own_server"  # In a scope's state under `serve`, which adds no header.
+OWN_SERVER_KEY = "webmcp.own_server"  # `serve` puts this key in each scope's state.
 _SERVER_HEADERS = frozenset((b"date", b"server"))
 
 
@@ -25,19 +26,21 @@ class Exchange:
     call: tuple[str, str] | None = None  # A tool of the config, and the outcome of its call.
     origin_seconds: float | None = None  # Until the head of the origin's answer came.
     unwanted = False  # The response in progress will be thrown away, so need not be read on.
+    ignores_forwarded_host = False  # A front server named a host that we may not believe.
     set_by_server: frozenset[bytes] = frozenset()  # Headers that the ASGI server will add.
 
     def __init__(self, scope: Scope, config: Config) -> None:
-        self._trusted_proxies = config.server.trusted_proxies
+        self._config = config
         self.method: str = scope.get("method", "GET")
         self.headers = headers = index(scope["headers"])
         # Who is asking, and under which public address, as far as we trust what we are told.
-        self.forwarded_for: str = scope["client"][0] if scope.get("client") else ""
+        self._peer: str = scope["client"][0] if scope.get("client") else ""
+        self.forwarded_for = self._peer
         self.scheme = "https" if scope.get("scheme") in ("https", "wss") else "http"
         self.host = headers.get(b"host", b"").decode("latin-1")
         self.is_peer_trusted = (
-            is_trusted(self.forwarded_for, self._trusted_proxies)
-            if self.forwarded_for
+            is_trusted(self._peer, config.server.trusted_proxies)
+            if self._peer
             else _is_unix_socket(scope)
         )
         if self.is_peer_trusted:
@@ -50,7 +53,12 @@ class Exchange:
 
     @property
     def client_address(self) -> str:
-        return client_address(self.forwarded_for, self._trusted_proxies)
+        return client_address(self.forwarded_for, self._config.server.trusted_proxies)
+
+    @property
+    def is_peer_listed(self) -> bool:
+        """True if the publisher vouches for the peer. A stock cache passes on visitors' claims."""
+        return is_trusted(self._peer, self._config.server.listed_proxies)
 
     @property
     def public_origin(self) -> str:
@@ -71,7 +79,16 @@ class Exchange:
         if told := self.headers.get(b"x-forwarded-proto"):
             self.scheme = "https" if last_value(told).lower() in (b"https", b"wss") else "http"
         if (told := self.headers.get(b"x-forwarded-host")) and HOST.fullmatch(last_value(told)):
-            self.host = last_value(told).decode("latin-1")
+            self._believe_host(last_value(told).decode("latin-1"))
+
+    def _believe_host(self, host: str) -> None:
+        """The host goes into redirects and pages, which a cache may keep for all visitors."""
+        if host == self.host or self.is_peer_listed:
+            self.host = host
+        elif name_of(host) in self._config.public_names:
+            self.host = name_of(host)
+        else:
+            self.ignores_forwarded_host = True
 
 
 def _is_unix_socket(scope: Scope) -> bool:
@@ -90,7 +107,7 @@ def headers_set_by_server(scope: Scope, send: Send) -> frozenset[bytes]:
 
 
 def loggable_path(target: str) -> str:
-    """Without the query, and without `;jsessionid=` and its like."""
+    """The path without its query, and without `;jsessionid=` and its like."""
     return target.partition("?")[0].partition(";")[0]
 
 

@@ -13,8 +13,8 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from webmcp_proxy.proxy.exchange import OWN_SERVER_KEY
+from webmcp_proxy.proxy.resetting import reset_on_close
 from webmcp_proxy.server.recording import Recorder
-from webmcp_proxy.server.sockets import reset_on_close
 
 MAX_HEAD_BYTES = 128 << 10  # This is four times what nginx accepts.
 _MAX_PIPELINED = 64  # Browsers send none, and load testers 16.

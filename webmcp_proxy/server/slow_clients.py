@@ -3,8 +3,8 @@
 from typing import Any
 
 from webmcp_proxy.config import Server
+from webmcp_proxy.proxy.resetting import reset_on_close
 from webmcp_proxy.server.protocol import GuardedProtocol, RareRequestProtocol
-from webmcp_proxy.server.sockets import reset_on_close
 
 _Protocol = GuardedProtocol | RareRequestProtocol
 

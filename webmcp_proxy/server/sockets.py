@@ -1,10 +1,8 @@
 """Listening, and what else the server asks of sockets."""
 
-import asyncio
 import errno
 import os
 import socket
-import struct
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -84,13 +82,6 @@ def accept_all(listener: socket.socket) -> list[socket.socket]:
         while True:
             waiting.append(listener.accept()[0])
     return waiting
-
-
-def reset_on_close(transport: asyncio.BaseTransport, resets: bool) -> None:
-    layout = "HH" if sys.platform == "win32" else "ii"
-    with suppress(OSError, ValueError):  # The client has gone.
-        if sock := transport.get_extra_info("socket"):
-            sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack(layout, resets, 0))
 
 
 def allow_many_sockets() -> None:

@@ -65,7 +65,6 @@ def test_a_second_answer_is_noticed_and_joins_nothing(first, second, length):
         answer = read(wire + stray)
         assert (answer.headers, b"".join(answer.pieces)) == (headers, body)
         assert answer.past_end
-    assert read(wire + second[0]).past_end == b"HTTP/"
 
 
 @pytest.mark.parametrize("framing", [b"Content-Length: 9", b"Transfer-Encoding: chunked"])
@@ -80,9 +79,41 @@ def test_the_answer_to_a_head_ends_with_its_headers(framing):
         assert not answer.pieces
 
 
-def test_an_interim_answer_leaves_nothing_in_the_body():
-    answer = read(b"HTTP/1.1 104 X\r\nContent-Length: 2\r\n\r\nxx" + OK + b"\r\nok")
-    assert (answer.headers, answer.pieces) == ([], [b"ok"])
+SLOPPY = [b"X-Time(ms): 3", b"X[id]: 7", b"X-Gr\xc3\xb6: 1", b"No-Colon", b": a", b"X A: b\r\n c"]
+
+
+@given(answers(), st.sampled_from(SLOPPY), st.integers(0, 9), st.lists(st.integers(0, 999)))
+def test_a_line_that_is_no_header_is_passed_over(case, line, place, cuts):
+    wire, headers, body = case
+    interim, _, rest = wire.partition(OK)
+    lines = rest.split(b"\r\n")
+    lines.insert(place % (len(headers) + 1), line)
+    answer = read(interim + OK + b"\r\n".join(lines), cuts)
+    assert (answer.headers, b"".join(answer.pieces), answer.is_whole) == (headers, body, True)
+
+
+def test_a_bare_carriage_return_starts_no_header():
+    assert read(OK + b"X-A: a\rSet-Cookie: b\r\n\r\n").headers == [(b"x-a", b"a Set-Cookie: b")]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        b"Content-Length",
+        b"Content-Length 5",
+        b"Transfer-Encoding\v: chunked",
+        b"\0Content-Length: 5",
+    ],
+)
+def test_a_sloppy_line_about_the_bodys_end_is_refused(line):
+    with pytest.raises(Failure):
+        read(OK + line + b"\r\n\r\n")
+
+
+@pytest.mark.parametrize("start", [b"SSH-2.0", b"\r\n<html>", INTERIM + b"x"])
+def test_what_is_not_http_is_refused_at_once(start):
+    with pytest.raises(Failure):
+        Answer(is_head=False).feed(start)
 
 
 def test_a_connection_that_switched_protocols_carries_no_other_request():
@@ -108,7 +139,6 @@ def test_a_space_before_the_colon_is_dropped():
         (OK + b"X-A: ", b"a"),
         (OK, b"A: b\r\n"),
         (b"", INTERIM),
-        (b"HTTP/1.1 104 X\r\nContent-Length: 99999999\r\n\r\n", b"a"),
         (CHUNKED + b"0\r\nX-A: ", b"a"),
     ],
 )

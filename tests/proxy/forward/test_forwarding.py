@@ -55,7 +55,7 @@ def test_connection_cannot_remove_our_headers_or_the_framing(site):
 def test_no_header_is_invented(site, method, body):
     site.request(method=method, body=body)
     ours = {"x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "cdn-loop"}
-    assert names(site.seen) - ours == ({"host", "content-length"} if body else {"host"})
+    assert names(site.seen) - ours == {"host", *(("content-length", "connection") if body else ())}
 
 
 @pytest.mark.parametrize("method", ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "PROPFIND"])

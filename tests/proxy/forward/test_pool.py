@@ -2,6 +2,7 @@
 
 import socket
 import threading
+from contextlib import ExitStack
 
 import pytest
 
@@ -31,7 +32,7 @@ def test_connections_are_reused_and_counted(site_with):
 @pytest.mark.parametrize("key", ["keep_alive = false", "max_connection_age = 0.000001"])
 def test_reuse_can_be_switched_off_or_capped(site_with, key):
     site = site_with(origin=key)
-    assert counts(site, "GET", "POST", "GET") == [1, 1, 1]
+    assert counts(site, "GET", "GET") == [1, 1]
     assert site.seen.get("connection") == ("close" if "keep" in key else None)
 
 
@@ -55,18 +56,54 @@ def test_a_connection_that_speaks_while_idle_is_closed(site_with, caplog, method
     assert counts(site, "GET") == [1]
 
 
-def test_after_a_second_answer_no_connection_is_shared(site_with):
-    """Under load, the next one would meet another visitor's request, and pass for its answer."""
+@pytest.mark.parametrize(
+    ("method", "body"), [("POST", b"a=1"), ("POST", None), ("DELETE", None), ("GET", b"a=1")]
+)
+def test_a_write_or_a_body_has_a_connection_to_itself(site_with, method, body):
     site = site_with()
-    site.origin.script = lambda request, wire: wire.send(SECOND_ANSWER * 2)
-    assert site.request().body == b"alice"
-    assert counts(site, "GET", "GET") == [1, 1]
-
-
-def test_a_get_with_a_body_ends_its_connection(site_with):
-    site = site_with()
-    site.request(body=b"GET /account HTTP/1.1\r\n\r\n")
     assert counts(site, "GET") == [1]
+    assert site.request(method=method, body=body).body == b"1"
+    assert site.seen.get("connection") == "close"
+    assert counts(site, "GET") == [2]
+    assert site.app.shares.connections.used == 1
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"source": "127.0.0.2"},
+        *(
+            {"headers": {name: "b"}}
+            for name in ("Cookie", "Authorization", "X-Forwarded-For", "X-Real-IP", "Forwarded")
+        ),
+    ],
+)
+def test_a_connection_never_passes_to_another_visitor(site_with, other):
+    site = site_with()
+    assert counts(site, "GET") == [1]
+    assert [site.request(**other).body for _ in range(2)] == [b"1", b"2"]
+    assert counts(site, "GET") == [2]
+
+
+def test_an_answer_that_sets_a_cookie_is_the_last_on_its_connection(site_with):
+    site = site_with()
+    site.origin.answer(headers={"Set-Cookie": "session=ann"})
+    site.request()
+    assert counts(site, "GET") == [1]
+
+
+def test_idle_connections_are_bounded_and_a_flood_of_them_ends_in_resets(site_with, monkeypatch):
+    monkeypatch.setattr("webmcp_proxy.proxy.forward.pool._POLITE_CLOSES_PER_SECOND", 0)
+    site = site_with()
+    with ExitStack() as stack:
+        client, oldest = stack.enter_context(site.by_hand())
+        oldest.reply()
+        client.read_head()
+        for visitor in range(40):
+            site.request(headers={"Cookie": f"id={visitor}"})
+        assert site.app.shares.connections.used <= 32
+        with pytest.raises(ConnectionResetError):
+            oldest.read_to_end()
 
 
 def logging_in(request, wire):
@@ -110,6 +147,7 @@ def test_a_login_through_a_front_server_is_not_lent_to_its_next_visitor(site_wit
         front.request(headers={"Authorization": "NTLM hello", **behind})
         assert front.request(headers={"Authorization": "NTLM ann", **behind}).body == b"ann"
         assert front.request(headers=behind).status == 401
+        assert front.request(headers={"Authorization": "NTLM hello", **behind}).status == 401
 
 
 def test_an_origin_on_a_unix_socket(site_with, origin, tmp_path_factory):

@@ -1,5 +1,8 @@
 import pytest
 
+from tests.support.sites import config_for
+from webmcp_proxy.config import parse_config
+
 BEHIND_TLS = {"X-Forwarded-Proto": "https"}
 
 
@@ -105,3 +108,39 @@ def test_django_behind_tls_is_left_to_judge_by_the_referer(site_with):
         sent = {"Origin": origin, "Referer": "https://public.test/", "Cookie": "a=1; csrftoken=x"}
         site.request(method="POST", headers=sent | BEHIND_TLS)
         assert (site.seen.get("origin"), site.seen.get("referer")) == (seen, "https://cms.test/")
+
+
+@pytest.mark.parametrize(
+    ("keys", "claimed", "believed"),
+    [
+        ("", "other.test", "public.test"),
+        ("", "{origin}", "public.test"),
+        ('hosts = ["shop.test"]', "SHOP.test:443", "shop.test"),
+        ('hosts = ["shop.test"]', "shop.test:81", "public.test"),
+        ('hosts = ["*.shop.test"]', "any.shop.test", "public.test"),
+        ('[site]\nname = "s"\ndomain = "shop.test"', "shop.test", "shop.test"),
+        ('[server]\ntrusted_proxies = ["127.0.0.1"]', "other.test", "other.test"),
+    ],
+)
+def test_a_forwarded_host_counts_if_it_is_named_or_its_peer_is_listed(
+    site_with, origin, keys, claimed, believed
+):
+    site = site_with()
+    site.app.reconfigure(parse_config(f"{keys}\n" + config_for(origin.url).replace("[server]", "")))
+    claim = {"X-Forwarded-Host": claimed.format(origin=f"127.0.0.1:{origin.port}")}
+    assert redirected(site, f"{origin.url}/to", headers=claim) == f"http://{believed}/to"
+    assert site.seen.get("x-forwarded-host") == believed
+
+
+@pytest.mark.parametrize(
+    ("claim", "passed_on"),
+    [
+        ("host=other.test", None),
+        ('for=a;Host="other.test:81";proto=https', "for=a;proto=https"),
+        ("host=other.test;for=a, host=other.test;for=b", "for=a, for=b"),
+    ],
+)
+def test_a_peer_that_is_not_listed_names_no_host_to_the_origin(site_with, claim, passed_on):
+    site = site_with()
+    site.request(headers={"Forwarded": claim, "X-Forwarded-Server": "other.test"})
+    assert (site.seen.get("forwarded"), site.seen.get("x-forwarded-server")) == (passed_on, None)

@@ -3,46 +3,49 @@
 import asyncio
 import socket
 import time
-from collections.abc import AsyncIterator, Callable, Hashable
+from collections.abc import AsyncIterator, Hashable
 from contextlib import suppress
+from typing import cast
 
 from webmcp_proxy.config import Origin
-from webmcp_proxy.proxy.failures import Failure, cut_off
+from webmcp_proxy.proxy.failures import Failure, cut_off, warn_once
 from webmcp_proxy.proxy.forward.answer import Answer
 from webmcp_proxy.proxy.forward.request_body import Body
 from webmcp_proxy.proxy.headers import Headers
+from webmcp_proxy.proxy.resetting import reset_on_close
 
-_READ_AHEAD = 200 << 10  # It is what a slow client costs, and most pages fit in it.
+_READ_AHEAD = 200 << 10  # A slow client costs this much memory, and most pages fit in it.
 # Origins write a page in a dozen pieces, and each read costs about the same, whatever its size.
 # So after one piece, a busy proxy lets the others gather.
 _GATHER_SECONDS = 0.001
+_STRAY_BYTES = "the origin sends bytes past the end of an answer; each such connection is closed"
 
 
 class OriginConnection(asyncio.Protocol):
     """Carries one request at a time. `close` must follow, however it ends."""
 
     answer: Answer
-    on_stray_bytes: Callable[[bytes], None]
+    _transport: asyncio.Transport
     has_spoken = False  # Whether any byte of this request's answer has come.
     gathers_reads = False
     idle_since = 0.0
     owner: Hashable | None = None  # The client that logged in on it.
+    visitor: Hashable | None = None  # Whose reads it may carry again.
     _is_due = False  # Whether more of an answer is to come.
-    _is_spoilt = _was_reset = False
+    _was_reset = False
     _failure: Failure | None = None
     _unread = 0
     _arrival: asyncio.Future[None] | None = None
     _upload: asyncio.Task[bool] | None = None
 
-    def __init__(
-        self, origin: Origin, transport: asyncio.Transport, on_close: Callable[[], None]
-    ) -> None:
+    def __init__(self, origin: Origin) -> None:
         self.origin, self.opened_at = origin, time.monotonic()
-        self._transport, self._loop = transport, asyncio.get_running_loop()
-        self._on_close = on_close
+        self._loop = asyncio.get_running_loop()
         self._may_write = asyncio.Event()
         self._may_write.set()
-        transport.set_protocol(self)
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
         if hasattr(transport, "set_read_buffer_limits"):
             # Over TLS, a pause must reach the socket, or uvloop drops what came with the close.
             transport.set_read_buffer_limits(high=1, low=0)
@@ -57,8 +60,6 @@ class OriginConnection(asyncio.Protocol):
         if not self.is_connected():
             raise cut_off()
         self.answer, self._is_due, self._upload = Answer(method == "HEAD"), True, None
-        if body and method in ("GET", "HEAD"):
-            self._is_spoilt = True  # Left unread, the body would pass for a request.
         if isinstance(body, bytes):
             return self._transport.write(head + b"\r\n\r\n" + body)
         self._transport.write(head + b"\r\n\r\n")
@@ -73,7 +74,7 @@ class OriginConnection(asyncio.Protocol):
         self._raise_failure()
 
     async def read_body(self) -> bytes:
-        """All that has come, and with it the end if `answer.is_whole`. Raises Failure."""
+        """The bytes that have come, which are the last if `answer.is_whole`. Raises Failure."""
         pieces = self.answer.pieces
         while self._is_due and not pieces:
             await self._next_arrival()
@@ -90,10 +91,10 @@ class OriginConnection(asyncio.Protocol):
         answer, upload = self.answer, self._upload
         is_sent = upload is None or (upload.done() and not upload.cancelled() and upload.result())
         is_read = answer.is_whole and answer.keeps_alive and self._unread <= _READ_AHEAD
-        return is_sent and is_read and not self._is_spoilt and self.is_connected()
+        return is_sent and is_read and self.is_connected()
 
     def hand_over_to(self, protocol: asyncio.Protocol) -> None:
-        """After a 101."""
+        """Give the transport to another protocol, after a 101."""
         if not self.is_connected():
             raise cut_off()
         self._transport.set_protocol(protocol)
@@ -101,15 +102,16 @@ class OriginConnection(asyncio.Protocol):
         protocol.connection_made(self._transport)
         protocol.data_received(self.answer.past_end)
 
-    def close(self) -> None:
+    def close(self, *, resets: bool = False) -> None:
         if self._upload:
             self._upload.cancel()
         self._upload = None  # It points back here.
         if self.is_connected():
+            if resets:
+                reset_on_close(self._transport, True)
             self._transport.close()  # Says goodbye in TLS.
-        with suppress(AttributeError):  # From asyncio before 3.14, if it is closed already.
+        with suppress(AttributeError):  # Before 3.14, asyncio raises it for a closed transport.
             self._transport.abort()  # Wait neither for the reply, nor for the rest of an upload.
-        self._on_close()
 
     def data_received(self, data: bytes) -> None:
         if not self._is_due:
@@ -158,7 +160,7 @@ class OriginConnection(asyncio.Protocol):
             self.answer.past_end += data
         else:
             self.close()
-            self.on_stray_bytes(data)
+            warn_once(self.origin, _STRAY_BYTES)
 
     def _end(self, failure: Failure, is_orderly: bool) -> None:
         self.answer.end(is_orderly)

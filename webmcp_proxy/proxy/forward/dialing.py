@@ -1,70 +1,84 @@
-"""Opening a connection to the origin. This is the only module that knows aiohttp.
-
-It resolves names, races IPv6 against IPv4, and speaks TLS. Its session and its pool are left out:
-they add cookies and a retry, and would hand one visitor what the origin sent for another.
-"""
+"""Opening a connection to the origin: its name, the race between its addresses, and TLS."""
 
 import asyncio
 import os
+import socket
 import ssl
+import time
+from collections import deque
+from functools import partial
 from typing import Any
 
-import aiohttp
-from yarl import URL
+import aiohappyeyeballs
 
 from webmcp_proxy.config import Origin
-from webmcp_proxy.proxy.failures import Failure, cut_off
+from webmcp_proxy.proxy.failures import Failure
 from webmcp_proxy.proxy.forward.connection import OriginConnection
+from webmcp_proxy.urls import hostname_of
+
+_DNS_SECONDS = 10  # Many requests need a new connection, and must not each wait for a look-up.
+_NEXT_ADDRESS_AFTER = 0.25  # As RFC 8305 recommends.
 
 
 class Dialer:
-    """For one config's origin."""
+    """Connects to one config's origin."""
 
     def __init__(self, origin: Origin) -> None:
         self.origin = origin
-        # aiohttp keeps one context with the system's certificates, for all sites.
-        self._tls: Any = origin.tls_context() if origin.ca_file else True
-        self._connector: aiohttp.BaseConnector | None = None
-        self._loop: asyncio.AbstractEventLoop | None = None
+        self._host, self._port = origin.dial_address
+        self._tls: dict[str, Any] = {}
+        if origin.scheme == "https":
+            name = hostname_of(origin.base_url) or self._host
+            self._tls = {"ssl": origin.tls_context(), "server_hostname": name}
+        self._addresses: deque[aiohappyeyeballs.AddrInfoType] = deque()
+        self._addresses_expire_at = 0.0
+        self._look_up: asyncio.Task[None] | None = None
 
     async def connect(self) -> OriginConnection:
         """Raises Failure."""
-        origin, loop = self.origin, asyncio.get_running_loop()
-        if self._connector is None or self._loop is not loop:
-            self._connector, self._loop = _connector(origin), loop
-        name = URL(origin.base_url).raw_host
-        request = aiohttp.ClientRequest(
-            "GET", URL(origin.dial_url), loop=loop, ssl=self._tls, server_hostname=name
-        )
-        timeout = aiohttp.ClientTimeout(connect=origin.connect_timeout)
         try:
-            lease = await self._connector.connect(request, [], timeout)
-        except (aiohttp.ClientError, OSError) as error:
-            raise _as_failure(error) from None
-        if lease.closed or lease.transport is None:
-            lease.close()
-            raise cut_off()
-        return OriginConnection(origin, lease.transport, lease.close)
+            async with asyncio.timeout(self.origin.connect_timeout):
+                _, connection = await self._open()
+        except OSError as error:
+            raise self._as_failure(error) from None
+        return connection
 
+    async def _open(self) -> tuple[asyncio.BaseTransport, OriginConnection]:
+        loop = asyncio.get_running_loop()
+        protocol = partial(OriginConnection, self.origin)
+        if self.origin.socket_path:
+            return await loop.create_unix_connection(protocol, self.origin.socket_path)
+        if time.monotonic() >= self._addresses_expire_at:
+            if self._look_up is None or self._look_up.done():
+                self._look_up = loop.create_task(self._resolve())
+            await asyncio.wait([self._look_up])  # A request that gives up must not cancel it.
+        if not self._addresses:
+            raise Failure(502, "dns", f"cannot resolve {self._host}")
+        if len(self._addresses) == 1:
+            host = str(self._addresses[0][4][0])
+            return await loop.create_connection(protocol, host, self._port, **self._tls)
+        self._addresses.rotate(-1)  # Spreads the load over the origin's servers.
+        winner = await aiohappyeyeballs.start_connection(
+            list(self._addresses), happy_eyeballs_delay=_NEXT_ADDRESS_AFTER
+        )
+        return await loop.create_connection(protocol, sock=winner, **self._tls)
 
-def _connector(origin: Origin) -> aiohttp.BaseConnector:
-    if origin.socket_path:
-        return aiohttp.UnixConnector(origin.socket_path, limit=0, force_close=True)
-    return aiohttp.TCPConnector(limit=0, force_close=True)
+    async def _resolve(self) -> None:
+        loop = asyncio.get_running_loop()
+        try:
+            found = await loop.getaddrinfo(self._host, self._port, type=socket.SOCK_STREAM)
+        except (OSError, UnicodeError):
+            self._addresses = deque()
+        else:
+            self._addresses = deque(found)
+            self._addresses_expire_at = time.monotonic() + _DNS_SECONDS
 
-
-def _as_failure(error: Exception) -> Failure:
-    """aiohttp's own messages quote URLs, so they are not passed on."""
-    if isinstance(error, TimeoutError):
-        return Failure(504, "connect-timeout", "no connection within origin.connect_timeout")
-    if isinstance(error, aiohttp.ClientSSLError):
-        cause = error.__cause__
-        why = cause.verify_message if isinstance(cause, ssl.SSLCertVerificationError) else cause
-        return Failure(502, "tls", f"TLS with the origin failed: {why}")
-    if isinstance(error, aiohttp.ClientConnectorDNSError):
-        return Failure(502, "dns", f"cannot resolve {error.host}")
-    if isinstance(error, aiohttp.ClientConnectorError):
-        address = getattr(error, "path", f"{error.host}:{error.port}")
+    def _as_failure(self, error: OSError) -> Failure:
+        if isinstance(error, TimeoutError):
+            return Failure(504, "connect-timeout", "no connection within origin.connect_timeout")
+        if isinstance(error, ssl.SSLError):
+            why = error.verify_message if isinstance(error, ssl.SSLCertVerificationError) else error
+            return Failure(502, "tls", f"TLS with the origin failed: {why}")
+        address = self.origin.socket_path or f"{self._host}:{self._port}"
         why = os.strerror(error.errno) if error.errno else "failed"
         return Failure(502, "connect", f"cannot connect to {address}: {why}")
-    return cut_off()

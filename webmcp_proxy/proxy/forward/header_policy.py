@@ -11,7 +11,7 @@ from webmcp_proxy.proxy.forward.public_address import public_redirect, under_fix
 from webmcp_proxy.proxy.forward.request_body import Body
 from webmcp_proxy.proxy.headers import HOP_BY_HOP, HOST, Headers, tokens, without
 
-# In CDN-Loop, not Via: an nginx origin stops compressing when it sees Via.
+# It goes in CDN-Loop, because an nginx origin stops compressing when it sees Via.
 _LOOP_TOKEN = f"webmcp-proxy-{secrets.token_hex(4)}".encode()
 _WRITTEN_ANEW = frozenset(b"host expect x-forwarded-for x-forwarded-host x-forwarded-proto".split())
 # PHP and other CGI-style servers read an underscore in a name as a dash, and a front server
@@ -25,10 +25,16 @@ _NOT_FORWARDED = HOP_BY_HOP | _WRITTEN_ANEW | _LOOKALIKES
 _REDIRECTS = frozenset((b"location", b"refresh"))
 # Alt-Svc advertises the origin's ports and protocols, not ours.
 _NOT_VERBATIM = HOP_BY_HOP | _REDIRECTS | {b"alt-svc"}
-# A server refuses to send these, and would drop the whole answer.
+# A server refuses to send control characters, and would drop the whole answer.
 _CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 _TRANSFER_CODING = re.compile(rb"gzip|deflate|compress", re.IGNORECASE)
 _CLAIM = re.compile(rb"x[-_]forwarded[-_]|forwarded$|x[-_]real[-_]ip$")
+_HOST_CLAIMS = frozenset((b"forwarded", b"x-forwarded-server"))
+_HOST_PARAMETER = re.compile(rb";\s*+host\s*+=[^;,]*+|(?<![^,\s])host\s*+=[^;,]*+;?", re.IGNORECASE)
+_UNKNOWN_HOST = (
+    "ignoring an X-Forwarded-Host that the config does not name; if your front server sets it, "
+    "add the host to `hosts`, or that server's address to server.trusted_proxies"
+)
 _value = itemgetter(1)
 
 
@@ -65,6 +71,10 @@ def headers_for_origin(headers: Headers, exchange: Exchange, origin: Origin) -> 
             "discarding X-Forwarded-* headers from a peer that is not trusted; "
             "if it is your own front server, add its address to server.trusted_proxies",
         )
+    if exchange.ignores_forwarded_host:
+        warn_once(origin, _UNKNOWN_HOST)
+    if not _HOST_CLAIMS.isdisjoint(exchange.headers) and not exchange.is_peer_listed:
+        headers = _without_host_claims(headers)
     own_host = None if origin.fixed_host else exchange.headers.get(b"host")
     host = own_host or (origin.fixed_host or origin.authority).encode()
     sent = [(b"host", host), *without(headers, dropped)]
@@ -74,6 +84,15 @@ def headers_for_origin(headers: Headers, exchange: Exchange, origin: Origin) -> 
         sent.append((b"x-forwarded-host", exchange.host.encode("latin-1")))
     sent += ((b"x-forwarded-proto", exchange.scheme.encode()), (b"cdn-loop", _LOOP_TOKEN))
     return under_fixed_host(sent, exchange, origin) if origin.fixed_host else sent
+
+
+def _without_host_claims(headers: Headers) -> Headers:
+    """The origin trusts us, and may build its own links from these."""
+    kept = [
+        (name, _HOST_PARAMETER.sub(b"", value) if name == b"forwarded" else value)
+        for name, value in without(headers, (b"x-forwarded-server",))
+    ]
+    return [header for header in kept if header != (b"forwarded", b"")]
 
 
 def framing(exchange: Exchange, body: Body) -> Headers:
