@@ -3,7 +3,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default [
-  { ignores: [".venv", "webmcp_proxy/browser/built"] },
+  { ignores: [".venv", "webmcp_proxy/browser/{built,release_0_2}"] },
   {
     ...js.configs.recommended,
     files: ["webmcp_proxy/**/*.js"],

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tests.support.servers import wait_until
-from webmcp_proxy.side_process import Deadline, Job, SideProcess, Stopped, Stuck
+from webmcp_proxy.side_process import Deadline, Job, SideProcess, Stopped, Stuck, Unavailable
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_it_is_replaced_after_a_crash_or_a_cap(side, work):
     first = side.run(job(os.getpid))
     with pytest.raises(Stopped) as stop:
         side.run(job(*work))
-    assert stop.type is Stopped
+    assert (stop.type, side.failures) == (Stopped, 1)
     assert side.run(job(os.getpid)) != first
 
 
@@ -78,3 +78,15 @@ print(pid, flush=True)
 def test_a_path_object_in_the_import_path_does_no_harm(side, monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])
     assert side.run(job(len, "ab")) == 2
+
+
+def test_a_job_whose_module_cannot_be_imported_is_not_blamed(side, monkeypatch, tmp_path):
+    module = tmp_path / "being_replaced.py"
+    module.write_text("def work(): return 1")
+    monkeypatch.syspath_prepend(tmp_path)
+    work = __import__("being_replaced").work
+    module.rename(tmp_path / "away")
+    with pytest.raises(Unavailable, match="being_replaced"):
+        side.run(job(work))
+    (tmp_path / "away").rename(module)
+    assert side.run(job(work)) == 1

@@ -15,6 +15,7 @@ from webmcp_proxy.config import Config
 from webmcp_proxy.config.advice import config_findings
 from webmcp_proxy.discovery.links import link_header
 from webmcp_proxy.health import health_route, not_found, readiness
+from webmcp_proxy.page.parse.side_queues import current_usage
 from webmcp_proxy.proxy.added_headers import with_added_headers
 from webmcp_proxy.proxy.budgets import Budgets, Shares
 from webmcp_proxy.proxy.exchange import SCOPE_KEY, Exchange, headers_set_by_server
@@ -79,6 +80,7 @@ class WebMCPMiddleware:
             return await self._lifespan(scope, receive, send)
         exchange = scope[SCOPE_KEY] = Exchange(scope, self.config)
         exchange.set_by_server = headers_set_by_server(scope, send)
+        current_usage.set(self.shares.side_processes)
         if scope["type"] != "http":
             return await self._site(scope, receive, send)
         route = self._own_routes.get(scope["path"])
@@ -123,7 +125,7 @@ class WebMCPMiddleware:
 
 
 class Proxy(WebMCPMiddleware):
-    """The same, around the config's origin."""
+    """The whole proxy: the middleware around a relay to the config's origin."""
 
     _app_is_the_origin = False
 

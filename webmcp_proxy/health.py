@@ -22,9 +22,10 @@ async def not_found(scope: Scope, receive: Receive, send: Send) -> None:
     await PlainTextResponse("Not found\n", 404, OWN_HEADERS)(scope, receive, send)
 
 
-def readiness(is_draining: bool) -> Response:
-    status, code = ("draining", 503) if is_draining else ("ready", 200)
-    return JSONResponse({"status": status}, code, OWN_HEADERS)
+def readiness(is_draining: bool, has_sites: bool = True) -> Response:
+    if is_draining or not has_sites:
+        return JSONResponse({"status": "draining" if is_draining else "no-sites"}, 503, OWN_HEADERS)
+    return JSONResponse({"status": "ready"}, 200, OWN_HEADERS)
 
 
 def health_route(config: Config, report: Callable[[], dict[str, Any]] | None = None) -> ASGIApp:

@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 _IDLE_SECONDS = 120  # Starting it again takes about half a second.
 _TICK = 0.25
+_READY = b"."  # A process that ends before it has written this is no job's fault.
 _PIPE_BYTES = 1 << 20  # Most pages then cross in one step.
 
 
@@ -52,13 +53,15 @@ class Deadline:
 @dataclass
 class Job(Generic[T]):
     work: Callable[[], T]  # It is pickled, and so is what it returns or raises.
-    max_bytes: int  # Of the whole process. Only Linux enforces it.
+    max_bytes: int  # It caps the whole process. Only Linux enforces it.
     max_cpu_seconds: float
     wants_result: bool = True
 
 
 class SideProcess:
     """Takes one job at a time. Starts when needed, and ends when idle or when its parent does."""
+
+    failures = 0  # How often the process had to be given up, or could not start.
 
     def __init__(self) -> None:
         self._reset()
@@ -69,7 +72,7 @@ class SideProcess:
     def _reset(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
-        self._deadlines: list[Deadline] = []  # Of the job in progress.
+        self._deadlines: list[Deadline] = []  # They belong to the job in progress.
         self._last_used = 0.0
 
     def run(self, job: Job[T], deadline: Deadline | None = None) -> T:
@@ -77,12 +80,13 @@ class SideProcess:
         with self._lock:
             if deadline and deadline.has_passed:
                 raise Stuck
-            hang = Deadline(5 + 10 * job.max_cpu_seconds)  # Generous, for a busy machine.
+            hang = Deadline(5 + 10 * job.max_cpu_seconds)  # The machine may be busy.
             self._deadlines = [hang, deadline or hang]
             try:
                 has_failed, outcome = self._exchange(job)
             except BaseException as error:
                 self._discard()
+                self.failures += 1
                 if isinstance(error, EOFError | BrokenPipeError | pickle.UnpicklingError):
                     raise (Stuck if self._is_overdue() else Stopped) from None
                 raise
@@ -102,8 +106,15 @@ class SideProcess:
             self._discard()
             self._process = _start()
             threading.Thread(target=self._watch, args=[self._process], daemon=True).start()
-        _write(job, cast(IO[bytes], self._process.stdin))
-        return pickle.load(cast(IO[bytes], self._process.stdout))
+            if not cast(IO[bytes], self._process.stdout).read(len(_READY)):
+                if self._is_overdue():
+                    raise Stuck
+                raise Unavailable(f"it ended at once, with status {self._process.wait()}")
+        _write(pickle.dumps(job, pickle.HIGHEST_PROTOCOL), cast(IO[bytes], self._process.stdin))
+        has_failed, outcome = pickle.load(cast(IO[bytes], self._process.stdout))
+        if isinstance(outcome, Unavailable):
+            raise outcome  # A new process may find its modules whole.
+        return has_failed, outcome
 
     def _is_overdue(self) -> bool:
         return any(deadline.has_passed for deadline in self._deadlines)
@@ -126,7 +137,7 @@ class SideProcess:
 
 
 def keep_freed_memory() -> None:
-    """For a process of our own that parses many pages.
+    """Make parsing quicker, in a process of our own that parses many pages.
 
     glibc would hand each tree's memory back to the system and fault it in again for the next page,
     which doubles the time to parse. Freeing one large block raises its threshold for doing so.
@@ -165,12 +176,17 @@ def _write(value: object, pipe: IO[bytes]) -> None:
 def _serve() -> None:
     keep_freed_memory()
     with suppress(EOFError, BrokenPipeError, MemoryError):
+        os.write(sys.stdout.fileno(), _READY)
         while True:
             _write(_outcome(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
             gc.collect(0)
 
 
-def _outcome(job: Job[Any]) -> tuple[bool, Any]:
+def _outcome(pickled_job: bytes) -> tuple[bool, Any]:
+    try:
+        job: Job[Any] = pickle.loads(pickled_job)
+    except Exception as error:  # It imports the job's modules, which an upgrade may be replacing.
+        return True, Unavailable(repr(error))
     _set_caps(job.max_bytes, job.max_cpu_seconds)
     try:
         result = job.work()

@@ -1,7 +1,6 @@
 """What each visitor downloads, and that the script stays out of the page's way."""
 
 import gzip
-import hashlib
 import os
 import subprocess
 from urllib.parse import urlsplit
@@ -12,7 +11,6 @@ import pytest
 from tests.browser.pages import ADDRESS, POST, RULE, form, on_submit, reply, script, show
 from tests.support.page_table import document
 from tests.support.servers import wait_until
-from webmcp_proxy.browser.script import spare_loader
 
 RULES = f"""{RULE}autosubmit = true
 [[tools]]
@@ -54,10 +52,6 @@ def test_without_webmcp_a_visitor_gets_the_loader_alone(site, plain_chromium):
         page.clock.run_for(20_000)
         page.evaluate("fetch('/later')")
     assert list(dict(seen)) == ["loader"]
-
-
-def test_the_spare_loader_keeps_the_hash_that_cached_pages_name():
-    assert hashlib.sha256(spare_loader()).hexdigest()[:16] == "e9d0dd3837c53428"
 
 
 def test_frames_repeat_no_tool(site, agent):

@@ -96,7 +96,9 @@ def test_the_site_may_compress_what_it_sends(dev):
 
 def test_it_says_if_the_site_is_behind_the_proxy_already(dev):
     dev.reconfigure(dev.config.replace('"attributes"', '"auto"'))
-    dev.pages["/next"] = dev.client.get("/").text.replace("/loader.", "/loader.0")  # Other rules.
+    dev.pages["/next"] = dev.client.get("/").text.replace(
+        "/loader.v2-", "/loader.v2-0"
+    )  # Other rules.
     assert "behind webmcp-proxy" not in dev.log
     dev.client.get("/next")
     wait_until(lambda: "behind webmcp-proxy" in dev.log)

@@ -119,3 +119,16 @@ def test_a_remembered_verdict_has_the_nonce_of_this_response(enforced, report_on
     policies = csp.parse_policies(enforced) + csp.parse_policies(in_page)
     expected = csp.judge(policies, csp.parse_policies(report_only), script, None)
     assert csp.judge_page((enforced, report_only), (in_page,), script, None) == expected
+
+
+@pytest.mark.parametrize("mark", ["amp", "AMP=''", "⚡", "lang=en ⚡\ufe0f", "amp4email"])
+def test_an_amp_page_gets_no_script(mark):
+    page = f"<!doctype html><html {mark}><head></head><body>".encode()
+    rewrite = page_rewriter(CONFIG).rewrite(page, PageContext("/"))
+    assert rewrite.insertions == []
+    assert "amp-page" in [finding.code for finding in rewrite.findings]
+
+
+def test_a_page_that_only_mentions_amp_gets_the_script():
+    page = b"<!-- <html amp> --><html class=amp data-amp><head></head><body amp>"
+    assert TAG.encode() in stamp(page, CONFIG)

@@ -119,6 +119,27 @@ def test_a_folder_that_cannot_be_listed_keeps_its_sites(two):
         assert two.wait(5).keys() == {"a", "b"}
 
 
+def test_an_emptied_folder_keeps_its_sites_while_their_files_come_back(two, caplog):
+    two.save(_server="[server]\ncache_bytes = 1")
+    two.save(a=None, b=None, _server=None)
+    assert (two.wait(90).keys(), two.is_valid("_server")) == ({"a", "b"}, 0)
+    assert caplog.text.count("holds no site") == 1
+    two.save(a=site_text("a", description="new"))
+    assert (two.wait(50), two.is_valid("_server")) == ({"a": "new", "b": "d"}, 1)
+    assert two.reloader.fleet.process.server.cache_bytes == 1
+    assert two.wait(15) == {"a": "new"}
+
+
+def test_the_series_of_a_rule_go_with_it(two):
+    def rules():
+        return {series[-1] for series in two.metrics.totals() if series[:2] == ("stamps", "a")}
+
+    (old,) = rules()
+    two.save(a=site_text("a").replace(f"'{old}'", "'renamed'"))
+    two.metrics.add([(("stamps", "a", old), 1)])  # A request that was under way.
+    assert rules() == {"renamed"}
+
+
 def test_a_parent_that_comes_late_or_is_mended_is_noticed(two):
     child = "inherits = '_base.toml'\nhosts = ['a']"
     assert two.save(a=child)["a"] == "d"

@@ -7,11 +7,20 @@ from functools import lru_cache
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from webmcp_proxy.browser.script import CURRENT, FORWARDER, BrowserScript, spare_loader
+from webmcp_proxy.browser.script import (
+    CURRENT,
+    FORWARDER,
+    LOADER_EDITION,
+    BrowserScript,
+    of_release_0_2,
+    spare_loader,
+)
 from webmcp_proxy.proxy.rewrite.codings import narrow_offer
 
 _JAVASCRIPT = "application/javascript; charset=utf-8"
 _A_YEAR = 31_536_000
+# The script of 0.2 fetches this file at its first call, and caches keep that script for a year.
+_CALLS_OF_0_2 = "calls.c924878d4f34fb34"
 
 
 class ScriptRoute:
@@ -20,7 +29,8 @@ class ScriptRoute:
     def __init__(self, script: BrowserScript, max_age: int = _A_YEAR) -> None:
         self._script, self._max_age = script, max_age
         namespace = re.escape(script.namespace)
-        self._paths = re.compile(rf"{namespace}/(loader|bootstrap)\.[\w-]+\.js", re.ASCII)
+        stems = f"loader|bootstrap|{re.escape(_CALLS_OF_0_2)}"
+        self._paths = re.compile(rf"{namespace}/(?:{stems})\.[\w-]+\.js", re.ASCII)
 
     def owns(self, path: str) -> bool:
         return bool(self._paths.fullmatch(path))
@@ -41,14 +51,21 @@ class ScriptRoute:
         await Response(body, headers=headers)(scope, receive, send)
 
     def _file(self, path: str) -> tuple[bytes, bool]:
-        """Its bytes, and whether they are the same for ever."""
+        """The file's bytes, and whether they are the same for ever."""
         script = self._script
-        # During a rollout, another replica may still have the real file under an unknown hash.
-        if path.startswith(f"{script.namespace}/loader."):
-            return (script.loader, True) if path == script.loader_path else (spare_loader(), False)
+        stem, version, _ = path.rpartition("/")[2].rsplit(".", 2)
+        if path == script.loader_path:
+            return script.loader, True
         if path == script.path or path.endswith(CURRENT):
             return script.body if script else b"", path == script.path
-        return FORWARDER, False
+        if stem == _CALLS_OF_0_2:
+            its_script = f"./bootstrap.{version}.js".encode()
+            return of_release_0_2("calls").replace(b"./main.js", its_script), True
+        # During a rollout, another replica may still have the real file under an unknown hash.
+        if stem == "bootstrap":
+            return FORWARDER, False
+        is_ours = version.startswith(LOADER_EDITION)
+        return spare_loader() if is_ours else of_release_0_2("loader"), False
 
 
 @lru_cache(maxsize=64)

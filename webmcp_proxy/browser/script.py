@@ -17,6 +17,7 @@ from webmcp_proxy.config.site import url_path
 from webmcp_proxy.page import csp
 from webmcp_proxy.page.head import script_tag
 
+LOADER_EDITION = "v2-"  # Tells our loaders' names from those in pages that 0.2 stamped.
 CURRENT = "bootstrap.current.js"
 # Served under every hash of the script but the current one, and listed in its integrity, so
 # a page cached before a change or an upgrade still runs. These bytes must never change.
@@ -25,7 +26,7 @@ FORWARDER = b'import "./bootstrap.current.js";\n'
 
 @dataclass(frozen=True)
 class BrowserScript:
-    settings: str  # As JSON. Empty for a config that needs no script.
+    settings: str  # It is JSON, or empty for a config that needs no script.
     namespace: str
     has_integrity: bool
     runs_tools: bool
@@ -50,13 +51,14 @@ class BrowserScript:
 
     @cached_property
     def loader_path(self) -> str:
-        return f"{self.namespace}/loader.{_version(self.loader)}.js"
+        return f"{self.namespace}/loader.{LOADER_EDITION}{_version(self.loader)}.js"
 
     @cached_property
     def source(self) -> csp.Script:
+        spares = (spare_loader(), of_release_0_2("loader"))  # A replica of 0.2 serves the second.
         return csp.Script(
             url_path(self.loader_path),
-            _integrity(self.loader, spare_loader()) if self.has_integrity else None,
+            _integrity(self.loader, *spares) if self.has_integrity else None,
             loads=(url_path(self.path),),
             requests=url_path(f"{self.namespace}/exec/") if self.runs_tools else None,
         )
@@ -86,6 +88,12 @@ def loaders_in(page: bytes, config: Config) -> int:
 def spare_loader() -> bytes:
     """Served under every hash of the loader but the current one, as FORWARDER is for the script."""
     return _loader_of(CURRENT)
+
+
+@cache
+def of_release_0_2(name: str) -> bytes:
+    """A built file of 0.2, for the pages and scripts of that release that caches still hold."""
+    return (Path(__file__).parent / "release_0_2" / f"{name}.js").read_bytes()
 
 
 def _loader_of(*file_and_integrity: str) -> bytes:

@@ -22,7 +22,9 @@ def head_insertions(
         return [], []
     findings = []
     wanted = [tags.links]
-    if tags.script:
+    if tags.script and head.is_amp:
+        findings.append(AMP)
+    elif tags.script:
         verdict = csp.judge_page(context.policies, head.policies, tags.script, context.origin)
         if verdict.is_allowed:
             # A <base> on another host would send a bare path there.
@@ -38,9 +40,10 @@ def head_insertions(
 
 def script_tag(script: csp.Script, nonce: str | None = None, prefix: str = "") -> bytes:
     """A classic script, as Firefox refuses an import map that comes after a module."""
+    # Without `crossorigin`, an Integrity-Policy blocks a classic script whatever its hash.
     return b"<script defer%s%s%s></script>" % (
         attribute("src", prefix + script.path),
-        attribute("integrity", script.integrity) if script.integrity else b"",
+        attribute("integrity", script.integrity) + b" crossorigin" if script.integrity else b"",
         attribute("nonce", nonce) if nonce else b"",
     )
 
@@ -52,6 +55,12 @@ BLOCKED = Finding(
     "the page's Content-Security-Policy would block our script, so it was left out and its "
     "tools are missing; allow 'self' or a nonce in script-src, and give a sandbox both "
     "allow-scripts and allow-same-origin",
+)
+AMP = Finding(
+    "amp-page",
+    "info",
+    None,
+    "the page says that it is AMP, which allows no script of ours, so it got only attributes",
 )
 _CANNOT_CONNECT = Finding(
     "csp-blocks-requests",

@@ -12,7 +12,7 @@ from webmcp_proxy.config.globs import PathSet, path_of
 from webmcp_proxy.config.results import Result
 from webmcp_proxy.findings import Finding
 from webmcp_proxy.page.context import PageContext
-from webmcp_proxy.page.head import BLOCKED, HeadTags, head_insertions
+from webmcp_proxy.page.head import AMP, BLOCKED, HeadTags, head_insertions
 from webmcp_proxy.page.insertions import Insertion
 from webmcp_proxy.page.parse.document import Head
 from webmcp_proxy.page.parse.insertion_points import (
@@ -153,7 +153,8 @@ class PageRewriter:
 
     def results_to_write(self, rewrite: Rewrite, context: PageContext) -> Results | None:
         rules = self._rules_with_results
-        if rules and BLOCKED not in rewrite.findings:  # Our script reads those of other modes.
+        # If the page has our script, that reads the results of the other modes.
+        if rules and BLOCKED not in rewrite.findings and AMP not in rewrite.findings:
             rules = [rule for rule in rules if rule.mode == "attributes"]
         return results if rules and (results := Results(rules, context)).may_answer else None
 

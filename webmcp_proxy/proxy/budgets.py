@@ -5,6 +5,8 @@ from collections.abc import Hashable
 from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
+from webmcp_proxy.page.parse.side_queues import SiteUsage
+
 
 class Share:
     """What one site uses of a budget. The limits come with each call, as reloads change them."""
@@ -23,10 +25,10 @@ class Share:
         return self.budget.used + amount + reserve <= limit
 
 
-class Cache(Share):
+class CacheShare(Share):
     """One site's entries. Room is made in the fullest site's cache, least recently used first."""
 
-    def __init__(self, budget: "Budget[Cache]") -> None:
+    def __init__(self, budget: "Budget[CacheShare]") -> None:
         super().__init__(budget)
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
 
@@ -39,7 +41,7 @@ class Cache(Share):
         """`size` counts the key too. An entry of over a quarter of the limit is not kept."""
         self.add(-self._entries.pop(key, (None, 0))[1])
         if size <= limit // 4:
-            self.budget.shares.add(self)  # Again, if its site was closed.
+            self.budget.shares.add(self)  # Closing its site may have removed it.
             self._entries[key] = value, size
             self.add(size)
         while self.budget.used > limit:
@@ -59,26 +61,27 @@ class Budget(Generic[S]):
 
 
 class Budgets:
-    """One for the process. It outlives config reloads."""
+    """The totals of all sites in the process. It outlives config reloads."""
 
     def __init__(self) -> None:
         self.held: Budget[Share] = Budget()  # Bytes of pages on their way through.
         self.spooled: Budget[Share] = Budget()  # Bytes in files, waiting for slow clients.
-        self.cached: Budget[Cache] = Budget()  # Bytes of remembered pages.
+        self.cached: Budget[CacheShare] = Budget()  # Bytes of remembered pages.
         self.requests: Budget[Share] = Budget()  # Requests that an origin has not finished.
         self.connections: Budget[Share] = Budget()  # Open connections to origins, idle ones too.
 
 
 class Shares:
-    """One for each site. It outlives config reloads."""
+    """What one site uses of each budget. It outlives config reloads."""
 
     def __init__(self, budgets: Budgets) -> None:
         self.held, self.spooled = Share(budgets.held), Share(budgets.spooled)
-        self.cached = Cache(budgets.cached)
+        self.cached = CacheShare(budgets.cached)
+        self.side_processes = SiteUsage()
         self.requests, self.connections = Share(budgets.requests), Share(budgets.connections)
 
     def close(self) -> None:
-        """For a site that is removed. Its last requests give back what they hold as they end."""
+        """Free a removed site's shares. Its last requests give back what they hold as they end."""
         while self.cached.used:
             self.cached.drop_oldest()
         for share in (self.held, self.spooled, self.cached, self.requests, self.connections):

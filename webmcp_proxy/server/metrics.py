@@ -18,7 +18,7 @@ _METHODS = frozenset(("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"
 class Metric(NamedTuple):
     kind: Literal["counter", "gauge", "histogram"]
     meaning: str
-    labels: tuple[str, ...] = ()  # Beside `site`.
+    labels: tuple[str, ...] = ()  # These come in addition to `site`.
 
 
 METRICS = {
@@ -32,12 +32,14 @@ METRICS = {
     "reloads": Metric("counter", "Config reloads.", ("result",)),
     "log_lines_dropped": Metric("counter", "Lines that the log did not take."),
     "workers_replaced": Metric("counter", "Workers that died or hung."),
+    "side_process_restarts": Metric("counter", "Side processes that hit a cap, hung or died."),
     "request_duration_seconds": Metric("histogram", "Time to the answer's last byte."),
     "origin_duration_seconds": Metric("histogram", "Time to the head of the origin's answer."),
     "config_valid": Metric("gauge", "0 while the saved config is refused."),
     "requests_in_flight": Metric("gauge", "Requests under way, streams and WebSockets included."),
     "client_connections": Metric("gauge", "Open connections from clients."),
     "origin_connections": Metric("gauge", "Open connections to origins, idle ones included."),
+    "side_process_queue": Metric("gauge", "Pages that wait for a side process."),
     "held_bytes": Metric("gauge", "Bytes of the pages being held for stamping."),
     "spooled_bytes": Metric("gauge", "Bytes in temporary files, waiting for slow clients."),
     "cached_bytes": Metric("gauge", "Bytes of the remembered pages."),
@@ -55,7 +57,9 @@ class Metrics:
     def __init__(self) -> None:
         self.values: defaultdict[Series, float] = defaultdict(float)
         self.gauges: dict[object, Readings] = {}  # By the process that read them.
-        self.add([(("workers_replaced", ""), 0), (("log_lines_dropped", ""), 0)])
+        self._rules: dict[str, set[str]] = {}  # Each site's names of rules and tools.
+        counters = ("workers_replaced", "log_lines_dropped", "side_process_restarts")
+        self.add(((name, ""), 0) for name in counters)
 
     def add(self, amounts: Iterable[tuple[Series, float]]) -> None:
         for series, amount in amounts:
@@ -66,18 +70,35 @@ class Metrics:
         return taken
 
     def totals(self) -> Readings:
-        """Safe to call from another thread."""
+        """Counts and gauges together. It is safe to call from another thread."""
         totals = self.values.copy()
         for readings in list(self.gauges.values()):
             for series, value in readings.items():
                 totals[series] += value
-        return totals
+        # A request that began under an earlier config may still have been counted.
+        return {series: value for series, value in totals.items() if not self._is_gone(series)}
+
+    def _is_gone(self, series: Series) -> bool:
+        """True if the series is about a rule or tool that its site no longer has."""
+        name, site, *values = series
+        labels = dict(zip(METRICS[name].labels, values, strict=False))
+        rule = labels.get("rule") or labels.get("tool")
+        return bool(rule) and rule not in self._rules.get(site, ())
+
+    def _drop_gone(self) -> None:
+        for series in filter(self._is_gone, list(self.values)):
+            self.values.pop(series, None)
 
     def configured(self, site: str, config: Config) -> None:
         """Start series at zero: `increase()` cannot see one that is born with its first event."""
         self.values["config_valid", site] = 1
         series: list[Series] = [("reloads", site, "success"), ("reloads", site, "failure")]
         if site != PROCESS:
+            rules = {rule.name for rule in config.forms}.union(outcomes_by_tool(config))
+            has_lost_rules = not self._rules.get(site, rules) <= rules
+            self._rules[site] = self._rules[name_in_calls(site, config)] = rules
+            if has_lost_rules:
+                self._drop_gone()
             series += [("requests_in_flight", site)]
             series += [("origin_errors", site, reason) for reason in ORIGIN_FAILURES]
             for rule in config.forms:
@@ -91,6 +112,7 @@ class Metrics:
         self.values["reloads", site, "success" if succeeded else "failure"] += 1
 
     def forget(self, site: str) -> None:
+        self._rules.pop(site, None)
         for series in list(self.values):
             if series[1] == site:
                 del self.values[series]

@@ -40,7 +40,7 @@ class _Collector(Collector):
             labels = {"site": printable(site)} if site else {}
             if metric.kind != "histogram":
                 labels |= dict(zip(metric.labels, map(str, values), strict=True))
-                suffix = "_total" * (metric.kind == "counter")
+                suffix = "_total" if metric.kind == "counter" else ""
                 family.add_sample(family.name + suffix, labels, number)
             elif values == ["sum"]:
                 counts = [*accumulate(totals.get((name, site, n), 0) for n in range(len(_BOUNDS)))]

@@ -16,7 +16,7 @@ from webmcp_proxy.proxy.exchange import SCOPE_KEY, Exchange
 from webmcp_proxy.proxy.failures import CLIENT_LEFT, Failure, send_error_page
 from webmcp_proxy.server.logs import Log, current_site
 from webmcp_proxy.server.metrics import Metrics, name_in_calls
-from webmcp_proxy.server.sites import Site, Sites
+from webmcp_proxy.server.sites import ServedSite, Sites
 
 log = logging.getLogger("webmcp_proxy")
 
@@ -56,7 +56,7 @@ class Recorder:
         await send_error_page(send, 503)
 
     async def _observe(
-        self, site: Site, app: ASGIApp, scope: Scope, receive: Receive, send: Send
+        self, site: ServedSite, app: ASGIApp, scope: Scope, receive: Receive, send: Send
     ) -> None:
         started = time.perf_counter()
         status = size = 0
@@ -93,7 +93,7 @@ class Recorder:
             self._record(exchange, site, status or 500, size, seconds)
 
     def _record(
-        self, exchange: Exchange, site: Site, status: int, size: int, seconds: float
+        self, exchange: Exchange, site: ServedSite, status: int, size: int, seconds: float
     ) -> None:
         request_id = _request_id(exchange) if self._access_log or exchange.failure else ""
         if failure := exchange.failure:

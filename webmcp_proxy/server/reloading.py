@@ -30,6 +30,8 @@ log = logging.getLogger("webmcp_proxy")
 
 _POLL_SECONDS = 0.2
 _FIRST_RETRY, _SLOWEST_RETRY = 0.5, 10
+# While files come back into an emptied folder, a site may miss its file for this many seconds.
+_REFILL_SECONDS = 60
 
 # Puts a fleet into effect, and gives the sites that had to stay as they were.
 Apply = Callable[[Fleet], dict[str, Exception]]
@@ -45,7 +47,7 @@ class _Followed:
     problems: Sequence[Problem] = ()
     retry_after: float = 0  # The cause may pass, as a lack of file descriptors does.
     retry_at: float = float("inf")
-    blocked: Config | None = None  # Sound, but it claims another site's host.
+    blocked: Config | None = None  # A sound config that claims another site's host.
 
 
 class Reloader:
@@ -62,6 +64,7 @@ class Reloader:
         self.fleet, self._options, self._apply = fleet, options, apply
         self._metrics, self._reports = metrics if reports else None, reports
         self.is_requested = False
+        self._has_lost_folder, self._refills_until = False, 0.0
         self._path = options.config_file or Path()
         self._changes = FileChanges(options.rest_seconds)
         self._followed = {name: self._follow(name) for name in (*fleet.configs, *fleet.refused)}
@@ -94,19 +97,21 @@ class Reloader:
             time.sleep(_POLL_SECONDS)
 
     def poll(self) -> None:
-        try:
-            names = {PROCESS, *site_names(self._path)} if self.fleet.is_folder else {ONLY_SITE}
-        except OSError:
-            return  # A folder that cannot be listed has not been emptied.
+        names = self._names_in_folder() if self.fleet.is_folder else {ONLY_SITE}
+        if not names:
+            return
         if is_requested := self.is_requested:
-            self.is_requested = False
+            self.is_requested, self._refills_until = False, 0
         for name in names - self._followed.keys():
             self._followed[name] = self._follow(name)
         files = {file for followed in self._followed.values() for file in followed.sources}
         self._changes.keep_only(files)
         self._changes.look(files)
         loaded: dict[str, Config | None] = {}
+        is_refilling = time.monotonic() < self._refills_until
         for name, followed in self._followed.items():
+            if is_refilling and self._changes.versions[followed.file] is None:
+                continue
             if name not in names:
                 if is_requested or self._changes.is_finished(followed.file):
                     loaded[name] = None
@@ -116,6 +121,21 @@ class Reloader:
                 loaded[name] = config
         if loaded:
             self._put_into_effect(loaded)
+
+    def _names_in_folder(self) -> set[str]:
+        """Empty if the folder has no site or cannot be listed. A lost mount looks like that."""
+        try:
+            names, reason = site_names(self._path), "holds no site"
+        except OSError as error:
+            names, reason = [], f"cannot be read: {error.strerror}"
+        if not names:
+            self._refills_until = time.monotonic() + _REFILL_SECONDS
+            if not self._has_lost_folder:
+                self._report_refusal(PROCESS, [Problem(str(self._path), None, reason)])
+        elif self._has_lost_folder and self._metrics:
+            self._metrics.reloaded(PROCESS, succeeded=not self._followed[PROCESS].problems)
+        self._has_lost_folder = not names
+        return {PROCESS, *names} if names else set()
 
     def _follow(self, name: str) -> _Followed:
         file = self._path if name == ONLY_SITE else file_of(self._path, name)
@@ -151,6 +171,8 @@ class Reloader:
             self._refuse(name, problems, is_news=is_requested or is_new_save)
             return None
         followed.retry_after, followed.retry_at = 0, float("inf")
+        if time.monotonic() < self._refills_until and is_new_save:
+            self._refills_until = time.monotonic() + _REFILL_SECONDS  # The copy is still under way.
         # Kubernetes replaces every file of a folder when one changes.
         may_skip = not (is_requested or followed.problems or (is_new_save and name == ONLY_SITE))
         return None if may_skip and _is_same(config, self.fleet.configs.get(name)) else config

@@ -21,18 +21,18 @@ Wrapper = Callable[[Proxy], ASGIApp]
 
 
 @dataclass(slots=True)
-class Site:
+class ServedSite:
     name: str
-    config: Config  # As it was loaded. The proxy's has the [server] table of the process.
+    config: Config  # As it was loaded. The proxy's copy has the process's [server] table.
     app: ASGIApp
-    requests: int = 0  # In flight.
+    requests: int = 0  # Counts those in flight.
 
 
 class Sites:
     def __init__(self, fleet: Fleet, wrap: Wrapper | None = None) -> None:
         self.budgets, self.process = Budgets(), fleet.process
         self.is_folder, self.is_draining = fleet.is_folder, False
-        self.by_name: dict[str, Site] = {}
+        self.by_name: dict[str, ServedSite] = {}
         self._proxies: dict[str, Proxy] = {}
         self._wrap = wrap
         self._closing: set[asyncio.Task[None]] = set()
@@ -40,7 +40,7 @@ class Sites:
             self._configure(name, config)
         self._route(fleet)
 
-    def choose(self, scope: Scope) -> Site:
+    def choose(self, scope: Scope) -> ServedSite:
         if not self.is_folder:
             return self.by_name[ONLY_SITE]
         host = b""
@@ -94,12 +94,12 @@ class Sites:
                 return
             proxy = self._proxies[name] = create_app(config, self.budgets)
         proxy.is_draining = self.is_draining
-        self.by_name[name] = Site(name, loaded, self._wrap(proxy) if self._wrap else proxy)
+        self.by_name[name] = ServedSite(name, loaded, self._wrap(proxy) if self._wrap else proxy)
 
     def _route(self, fleet: Fleet) -> None:
         self._nobody = self._stand_in("", Failure(421, "unknown-host"), "No site has this name.")
-        self._by_header: dict[bytes, Site] = {}
-        self._by_pattern: dict[str, Site] = {}
+        self._by_header: dict[bytes, ServedSite] = {}
+        self._by_pattern: dict[str, ServedSite] = {}
         for name, hosts in fleet.unavailable.items():
             failure = Failure(503, "bad-config", "the site's file has been bad since the start")
             stand_in = self._stand_in(name, failure, "This site is not available at the moment.")
@@ -107,7 +107,7 @@ class Sites:
         for site in self.by_name.values():
             self._by_pattern |= dict.fromkeys(site.config.hosts, site)
 
-    def _stand_in(self, name: str, failure: Failure, explanation: str) -> Site:
+    def _stand_in(self, name: str, failure: Failure, explanation: str) -> ServedSite:
         """Answers the probes, which come under any Host, and refuses the rest."""
         config, namespace = self.process, self.process.paths.namespace
         health = health_route(config, lambda: {"status": "ok", "sites": len(self.by_name)})
@@ -118,16 +118,16 @@ class Sites:
             if scope["path"] == f"{namespace}/health":
                 app = health
             elif scope["path"] == f"{namespace}/ready":
-                app = readiness(self.is_draining)
+                app = readiness(self.is_draining, has_sites=bool(self.by_name))
             else:
                 exchange.failure = failure
                 app = PlainTextResponse(f"{explanation}\n", failure.status, OWN_HEADERS)
             await app(scope, receive, send)
 
-        return Site(name, config, answer)
+        return ServedSite(name, config, answer)
 
 
-async def _close(site: Site, proxy: Proxy) -> None:
+async def _close(site: ServedSite, proxy: Proxy) -> None:
     while site.requests:
         await asyncio.sleep(1)
     await proxy.close()

@@ -18,6 +18,7 @@ from typing import Any, cast
 import uvicorn
 
 from webmcp_proxy.config.folder import Fleet
+from webmcp_proxy.page.parse.side_queues import QUEUES
 from webmcp_proxy.proxy.forward.websocket import MAX_MESSAGE_BYTES
 from webmcp_proxy.server.heartbeat import HeartbeatSender
 from webmcp_proxy.server.logs import Log
@@ -99,7 +100,7 @@ class _WorkerServer(uvicorn.Server):
         self._reloader.on_sighup()
         self._watchdog = Watchdog(log.writer.flush)
         self._drain_delay = 0.0
-        self._dropped_lines = 0
+        self._dropped_lines = self._side_failures = 0
         self._slow_clients = SlowClients()
         self._parent = multiprocessing.parent_process()
 
@@ -137,6 +138,9 @@ class _WorkerServer(uvicorn.Server):
         if self._metrics:
             before, self._dropped_lines = self._dropped_lines, self._log.writer.dropped
             self._metrics.add([(("log_lines_dropped", ""), self._dropped_lines - before)])
+            before = self._side_failures
+            self._side_failures = sum(queue.process.failures for queue in QUEUES)
+            self._metrics.add([(("side_process_restarts", ""), self._side_failures - before)])
             gauges = self._metrics.gauges[self] = self._gauges()
         if self._heartbeat:
             self._heartbeat.beat(self._metrics, gauges)
@@ -146,6 +150,7 @@ class _WorkerServer(uvicorn.Server):
         gauges: Readings = {
             ("client_connections", ""): len(self.server_state.connections),
             ("origin_connections", ""): budgets.connections.used,
+            ("side_process_queue", ""): sum(map(len, QUEUES)),
             ("held_bytes", ""): budgets.held.used,
             ("spooled_bytes", ""): budgets.spooled.used,
             ("cached_bytes", ""): budgets.cached.used,

@@ -9,9 +9,9 @@ from tests.support.servers import run_async
 from tests.support.sites import CODINGS, COMPRESS, DECOMPRESS
 from webmcp_proxy import stamp
 from webmcp_proxy.page import PageContext
-from webmcp_proxy.page.parse import bounded
 from webmcp_proxy.page.parse.bounded import in_side_process
 from webmcp_proxy.page.parse.limits import Unstampable
+from webmcp_proxy.page.parse.side_queues import FOR_LONG_PAGES, current_usage
 from webmcp_proxy.proxy.budgets import Budgets, Shares
 from webmcp_proxy.proxy.rewrite import page_cache
 from webmcp_proxy.stamper import page_rewriter
@@ -105,6 +105,18 @@ def test_a_page_that_costs_too_much_is_tried_ever_more_rarely(monkeypatch):
     assert address.reuses(PAGE.format("mended", "")) == "miss"
 
 
+def test_a_costly_page_costs_no_other_page_at_its_address_the_stamps(monkeypatch):
+    def refuse(*job):
+        raise Unstampable("too-costly", "")
+
+    address = Address()
+    with monkeypatch.context() as patch:
+        patch.setattr(page_cache, "bounded", refuse)
+        for _ in range(5):
+            address.fetch(PAGE.format("a", "<p>An editor's long list"))
+    assert address.reuses(PAGE.format("a", "")) == "miss"
+
+
 def test_a_hung_side_process_costs_one_page_its_stamps():
     address = Address(config_of(rule(), injection={"max_page_seconds": 1}))
     os.kill(run_async(in_side_process(os.getpid, 0)), signal.SIGSTOP)
@@ -118,7 +130,8 @@ def test_a_page_does_not_queue_for_long_and_is_stamped_the_next_time(monkeypatch
     address, is_over = Address(), threading.Event()
     with monkeypatch.context() as patch:
         patch.setattr("webmcp_proxy.proxy.rewrite.offloading._QUEUE_SECONDS", 0.01)
-        bounded._THREADS[0].submit(is_over.wait, 15)
+        patch.setattr(current_usage.get(), "quarantined_until", 0)
+        FOR_LONG_PAGES.submit(current_usage.get(), lambda: is_over.wait(15))
         with pytest.raises(Unstampable, match="other pages"):
             address.fetch(PAGE.format("a", LONG))
         is_over.set()

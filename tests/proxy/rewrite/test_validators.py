@@ -196,3 +196,19 @@ def test_a_damaged_validator_gives_a_usable_tag_or_none():
 
     check()
     assert len(gave_a_tag) == 4  # Tags and dates, each both usable and not.
+
+
+@pytest.mark.parametrize("loses_stamps", [False, True])
+def test_the_tag_of_a_page_that_left_in_parts_holds_only_if_it_was_stamped(site_with, loses_stamps):
+    site = site_with(injection="max_page_bytes = 100")
+    with site.by_hand() as (client, origin):
+        origin.begin_chunks(headers={"ETag": '"v1"', "Connection": "close"})
+        origin.send_chunk(b"<p>Early")
+        first = client.read_head()
+        origin.send_chunk(b"<form>".rjust(200 if loses_stamps else 0))
+        origin.send_chunk(b"")
+        assert (STAMPED in client.read_body(first).body) != loses_stamps
+    site.origin.script = static_file()
+    again = site.request(headers={"If-None-Match": first.get("etag")})
+    assert again.status == (200 if loses_stamps else 304)
+    assert (again.get("etag") == first.get("etag")) != loses_stamps

@@ -7,11 +7,8 @@ side process with hard caps. Outside such a job, `parse_markup` has that process
 import asyncio
 import logging
 import math
-import os
-import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import Context, ContextVar
+from contextvars import ContextVar
 from functools import cache, partial
 from typing import Any, Literal, TypeVar
 
@@ -19,7 +16,14 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from w3lib.encoding import to_unicode
 
 from webmcp_proxy.page.parse.limits import MAX_BYTES, Unstampable, is_surely_cheap
-from webmcp_proxy.side_process import Deadline, Job, SideProcess, Stopped, Stuck, Unavailable
+from webmcp_proxy.page.parse.side_queues import (
+    FOR_HUGE_PAGES,
+    FOR_LONG_PAGES,
+    SideQueue,
+    current_queue,
+    current_usage,
+)
+from webmcp_proxy.side_process import Deadline, Job, Stopped, Stuck, Unavailable
 
 log = logging.getLogger("webmcp_proxy")
 
@@ -30,23 +34,11 @@ LARGE_BYTES = 2 << 20
 # Real markup needs about 30 bytes of memory per byte, and 0.05 s per MB.
 _BYTES_PER_BYTE, _SECONDS_PER_BYTE, _LEAST_SECONDS = 64, 1e-6, 0.5
 _PROGRAM_BYTES = 64 << 20
-# Two of each, so that a page that is merely large never queues behind huge ones.
-_PROCESSES = (SideProcess(), SideProcess())
-_THREADS: list[ThreadPoolExecutor] = []
 
 _in_doubt: ContextVar[Literal["try first", "give up", "parse"]] = ContextVar(
     "in_doubt", default="try first"
 )
 _deadline: ContextVar[Deadline | None] = ContextVar("deadline", default=None)
-
-
-def _renew_threads() -> None:
-    _THREADS[:] = [ThreadPoolExecutor(1, thread_name_prefix="side-process") for _ in _PROCESSES]
-
-
-_renew_threads()
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_renew_threads)  # Threads do not survive a fork.
 
 
 class _Doubt(BaseException):
@@ -113,9 +105,13 @@ async def in_thread(
 
     It waits `seconds` for the side process, and of those at most `queue_seconds` for its turn.
     """
-    deadline, variables = Deadline(seconds), Context()
-    variables.run(_deadline.set, deadline)
-    queued = _THREADS[size > LARGE_BYTES].submit(variables.run, work)
+    deadline = Deadline(seconds)
+
+    def work_until_deadline() -> T:
+        _deadline.set(deadline)
+        return work()
+
+    queued = _queue_for(size).submit(current_usage.get(), work_until_deadline)
     result = asyncio.wrap_future(queued)
     try:
         await asyncio.wait([result], timeout=queue_seconds)
@@ -125,6 +121,10 @@ async def in_thread(
     finally:
         result.cancel()
         deadline.shorten(0.5)  # If nobody waits any more, it must not hold up others, or our exit.
+
+
+def _queue_for(size: int) -> SideQueue:
+    return FOR_HUGE_PAGES if size > LARGE_BYTES else FOR_LONG_PAGES
 
 
 def _caps(size: int) -> tuple[int, float]:
@@ -142,8 +142,10 @@ def _without_doubt(work: Callable[[], T]) -> T:
 
 
 def _run(job: Job[T], size: int) -> T:
+    if (queue := current_queue.get()) is None:
+        queue = _queue_for(size)
     try:
-        return _PROCESSES[size > LARGE_BYTES].run(job, _deadline.get())
+        return queue.process.run(job, _deadline.get())
     except Unavailable as error:
         reason = f"the process that parses long pages cannot start: {error}"
         _warn_once(reason)
@@ -151,6 +153,7 @@ def _run(job: Job[T], size: int) -> T:
     except Stuck:
         raise Unstampable("too-slow", "the process that parses it did not answer") from None
     except Stopped:
+        current_usage.get().quarantine()
         caps = f"{job.max_bytes >> 20} MB or {job.max_cpu_seconds:.1f} s"
         reason = f"reading it takes more than {caps}; look for unclosed or misplaced tags"
         raise Unstampable("too-costly", reason) from None

@@ -33,6 +33,9 @@ _HTML_INSIDE = {
 }
 _NESTING_TAGS = {*FORMATTING, "form", "fieldset", "table", "svg", "math"}
 _FEW_FORMS = 8
+_AMP_ATTRIBUTES = {
+    sign + kind for sign in ("amp", "⚡", "⚡\ufe0f") for kind in ("", "4ads", "4email")
+}
 _IN_THE_HEAD = (
     f'head > meta[http-equiv="content-security-policy" i], base[href*="//"], link[{MARKER}]'
 )
@@ -44,6 +47,7 @@ class Head(NamedTuple):
     end: int
     policies: tuple[str, ...]  # Each Content-Security-Policy in a <meta>.
     has_absolute_base: bool
+    is_amp: bool
 
 
 class Surroundings(NamedTuple):
@@ -230,7 +234,8 @@ def _head_before(mark: LexborNode, tree: LexborHTMLParser, offset: int) -> Head:
     found = takewhile(lambda node: node.mem_id != mark.mem_id, scope.css(_IN_THE_HEAD))
     nodes = [(node.tag, node.attrs.get("content") or "") for node in found]
     policies = tuple(content for tag, content in nodes if tag == "meta")
-    return Head(offset, policies, any(tag == "base" for tag, _ in nodes))
+    is_amp = not _AMP_ATTRIBUTES.isdisjoint(tree.root.attributes if tree.root else ())
+    return Head(offset, policies, any(tag == "base" for tag, _ in nodes), is_amp)
 
 
 def _enter(node: LexborNode, around: Surroundings) -> Surroundings:

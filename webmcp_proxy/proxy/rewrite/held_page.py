@@ -50,7 +50,7 @@ class HeldPage:
 
     has_started = False
     _size = _arrivals = _reparsed = 0
-    _charged = 0  # To the budget for held bytes.
+    _charged = 0  # Bytes counted against the budget for held pages.
     _began_at: float | None = None
     _unparsed_since: tuple[float, int] | None = None  # The time, and the page's size before.
     _timer: asyncio.TimerHandle | None = None
@@ -155,6 +155,7 @@ class HeldPage:
         rewrite, rest = await on_decoded(self._received(), self._coding, self._config, finish)
         early = [insertion for insertion in rewrite.insertions if insertion[0] < self._released]
         if early != self._released_insertions and not rewrite.skipped:
+            self._pages.withdraw_early_tags()
             rewrite = replace(rewrite, findings=[*rewrite.findings, _LATE_DUPLICATE])
         self._note(rewrite)
         self._let_go()
@@ -267,6 +268,8 @@ class HeldPage:
         self._charge(-self._charged)
 
     def _note(self, rewrite: Rewrite) -> None:
+        if rewrite.skipped and self.has_started:
+            self._pages.withdraw_early_tags()
         status = self._context.status
         if 300 <= status < 400 and not rewrite.insertions:
             self._exchange.skipped = "redirect"  # No rule is expected to find its form here.
@@ -277,7 +280,7 @@ class HeldPage:
             self._pages.log_once(rewrite.findings, self._exchange.target)
 
     def _send_head(self, *, length: int | None, changed: bool) -> Awaitable[None]:
-        digest = self._pages.digest
+        digest = self._pages.early_digest if length is None else self._pages.digest
         start = page_start(self._start, self._response, digest, length=length, changed=changed)
         return self._send_start(start)
 

@@ -38,7 +38,7 @@ async def rewrite_pages(
     confirmed = None
     if not _VALIDATORS.isdisjoint(exchange.headers):
         # Off our paths no tag of ours is current: its page had stamps that must now go.
-        digest = b"" if exchange.skipped else pages.digest
+        digest = b"" if exchange.skipped else _digest_to_confirm(pages, exchange)
         headers, confirmed = validators.for_origin(
             scope["headers"], exchange.headers, exchange.method, digest
         )
@@ -56,6 +56,11 @@ async def rewrite_pages(
         second = _Responder({**as_it_came, "headers": whole}, exchange, pages, send)
         second.first_answer = first.set_aside
         await second.run(app, replaying(b"", receive))
+
+
+def _digest_to_confirm(pages: SitePages, exchange: Exchange) -> bytes:
+    is_early = pages.early_digest in exchange.headers.get(b"if-none-match", b"")
+    return pages.early_digest if is_early else pages.digest
 
 
 def _stampable(scope: Scope, exchange: Exchange) -> Scope:
@@ -76,7 +81,7 @@ class _Responder:
     # A 206, 304 or 416 rests on the origin's bytes, not ours, so a page is asked for again.
     # These are the messages to give after all, if it turns out to be no page.
     set_aside: list[Message] | None = None
-    first_answer: list[Message] | None = None  # The same, as the second responder has them.
+    first_answer: list[Message] | None = None  # What the first responder set aside.
     _page: HeldPage | None = None
     _multipart: Message | None = None
 
@@ -199,4 +204,5 @@ class _Responder:
         self._exchange.unwanted = True
 
     async def _send_as_page(self, start: Message, response: HeaderIndex) -> None:
-        await self._send(page_start(start, response, self._pages.digest, length=None, changed=True))
+        digest = _digest_to_confirm(self._pages, self._exchange)
+        await self._send(page_start(start, response, digest, length=None, changed=True))

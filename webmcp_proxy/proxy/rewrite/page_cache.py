@@ -9,14 +9,14 @@ from webmcp_proxy.page import PageContext, PageRewriter, Rewrite, splice
 from webmcp_proxy.page.parse.bounded import bounded
 from webmcp_proxy.page.parse.limits import Unstampable
 from webmcp_proxy.page.tokens import Template, proven_template, shared_pieces
-from webmcp_proxy.proxy.budgets import Cache
+from webmcp_proxy.proxy.budgets import CacheShare
 from webmcp_proxy.proxy.rewrite.codings import IDENTITY, decode, encode
 from webmcp_proxy.proxy.rewrite.offloading import on_decoded
 
 _ENTRY_OVERHEAD = 1536  # The objects of an entry and its key, without their text.
 
 
-class _Entry(NamedTuple):
+class _LastPage(NamedTuple):
     """The last page of one address."""
 
     received: bytes
@@ -44,7 +44,7 @@ class _Entry(NamedTuple):
 
 
 class PageCache:
-    def __init__(self, rewriter: PageRewriter, entries: Cache) -> None:
+    def __init__(self, rewriter: PageRewriter, entries: CacheShare) -> None:
         self._rewriter, self._config, self._entries = rewriter, rewriter.config, entries
         # Part of each key. After a reload, the entries of the old config are the first to go.
         self._generation = object()
@@ -59,7 +59,7 @@ class PageCache:
         # A policy may have a new nonce each time.
         address = context._replace(policies=("", "")) if any(context.policies) else context
         key = (self._generation, address, coding)
-        known: _Entry | Literal[False] | None = self._entries.get(key)  # False: seen, not kept.
+        known: _LastPage | Literal[False] | None = self._entries.get(key)  # False: seen, not kept.
         is_same = known and known.received == received and known.policies == context.policies
         if known and is_same and not known.is_too_costly:
             entry, reuse = known, "hit"
@@ -75,7 +75,9 @@ class PageCache:
             body = splice(received, entry.rewrite.insertions)
         return body, entry.rewrite, reuse
 
-    def _remember(self, key: Hashable, entry: _Entry, context: PageContext, is_new: bool) -> None:
+    def _remember(
+        self, key: Hashable, entry: _LastPage, context: PageContext, is_new: bool
+    ) -> None:
         texts = (context.target, context.charset, context.method, context.origin, *context.policies)
         key_size = _ENTRY_OVERHEAD + sum(map(len, filter(None, texts)))
         size, limit = key_size + entry.size, self._config.server.cache_bytes
@@ -86,13 +88,20 @@ class PageCache:
             self._entries.put(key, entry, size, limit)
 
     def _next_entry(
-        self, last: _Entry | None, received: bytes, coding: bytes, context: PageContext, page: bytes
-    ) -> _Entry:
+        self,
+        last: _LastPage | None,
+        received: bytes,
+        coding: bytes,
+        context: PageContext,
+        page: bytes,
+    ) -> _LastPage:
         template, misses = (last.template, last.misses + 1) if last else (None, 1)
         try:
             rewrite = template and template.rewrite(self._rewriter, page, context)
             if rewrite:
                 misses = 0
+            elif last and last.is_too_costly and not _is_same_but_for_tokens(last, page, coding):
+                misses = 1  # Another visitor's page at this address may well be cheap.
             elif last and last.is_too_costly and not last.is_worth_a_try:
                 rewrite = last.rewrite  # Each try holds up the side process, and then ends it.
             elif last and last.is_worth_a_try and not last.rewrite.skipped:
@@ -108,10 +117,10 @@ class PageCache:
         recoded = None
         if rewrite.insertions and coding != IDENTITY:
             recoded = encode(splice(page, rewrite.insertions), coding)
-        return _Entry(received, context.policies, rewrite, recoded, template, misses)
+        return _LastPage(received, context.policies, rewrite, recoded, template, misses)
 
     def _learn(
-        self, page: bytes, last: _Entry, coding: bytes, context: PageContext
+        self, page: bytes, last: _LastPage, coding: bytes, context: PageContext
     ) -> Template | None:
         def versions() -> Iterator[list[bytes]]:
             if last.template:
@@ -124,3 +133,8 @@ class PageCache:
                 if pieces := shared_pieces(earlier, page):
                     return bounded(proven_template, page, pieces, self._rewriter, context)
         return None
+
+
+def _is_same_but_for_tokens(last: _LastPage, page: bytes, coding: bytes) -> bool:
+    earlier = decode(last.received, coding, 2 * len(page))
+    return earlier is not None and shared_pieces([earlier], page) is not None
