@@ -1,6 +1,6 @@
 """What we tell a publisher about a config or a page. docs/findings.md explains each code."""
 
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -13,30 +13,24 @@ class Edit:
 
     table: str  # As in "injection", "forms" or "tools". Empty for the top of the file.
     entry: str | None  # In [[forms]] and [[tools]], the name of the rule or tool.
-    key: tuple[str, ...]  # The path to it within the table or entry.
+    key: tuple[str | int, ...]  # The path within the table or entry. A number indexes a list.
     action: Literal["set", "unset", "add", "drop"]  # `add` and `drop` change a list.
-    value: Any = None  # For `drop`, a table stands for every item that has its keys and values.
+    value: Any = None
 
-    def apply_to(self, keys: MutableMapping[str, Any]) -> None:
+    def apply_to(self, keys: Any) -> None:
         """Change the table or entry in place. It may be a dict, or a table of tomlkit."""
         *outer, last = self.key
-        for name in outer:
-            keys = keys.setdefault(name, {})
+        for step in outer:
+            keys = keys[step] if isinstance(step, int) else keys.setdefault(step, {})
         if self.action == "set":
             keys[last] = self.value
         elif self.action == "unset":
-            keys.pop(last, None)
+            if isinstance(last, int) or last in keys:
+                del keys[last]
         elif self.action == "add":
             keys.setdefault(last, []).append(self.value)
-        else:
-            for index, item in reversed([*enumerate(keys.get(last, ()))]):
-                if self._stands_for(item):
-                    del keys[last][index]
-
-    def _stands_for(self, item: Any) -> bool:
-        if isinstance(self.value, Mapping):
-            return all(item.get(key) == value for key, value in self.value.items())
-        return bool(item == self.value)
+        elif self.value in keys.get(last, ()):
+            keys[last].remove(self.value)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,10 +5,9 @@ import pytest
 
 from tests.conftest import CHROMIUM_NAMES
 from tests.support.commands import Folder
-from webmcp_proxy.authoring.browser import calling
+from webmcp_proxy.authoring.browser import calling, explaining
 from webmcp_proxy.authoring.browser.chromium import chromium
 from webmcp_proxy.authoring.browser.gate import Gate
-from webmcp_proxy.authoring.checking import comparing
 from webmcp_proxy.urls import is_loopback
 
 
@@ -32,7 +31,7 @@ def browser_thread(program):
 def in_browser(folder, browser_thread, monkeypatch):
     """Runs a command that needs Chromium, and sees to it that it asks for loopback alone."""
     thread, browser = browser_thread
-    for module in (calling, comparing):
+    for module in (calling, explaining):
         monkeypatch.setattr(module, "chromium", lambda: nullcontext(browser))
     monkeypatch.setattr(f"{chromium.__module__}.chromium", lambda: nullcontext(browser))
     monkeypatch.setattr(calling, "PAUSE_SECONDS", 0)

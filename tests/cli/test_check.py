@@ -1,13 +1,40 @@
-import pytest
+import json
+import tomllib
+from contextlib import nullcontext
 
-from tests.support.commands import serve_pages
+import pytest
+import tomli_w
+
+from tests.support.commands import Folder, serve_pages
 from tests.support.page_table import document
 from webmcp_proxy import stamp
+from webmcp_proxy.authoring.browser import explaining
 from webmcp_proxy.config import parse_config
+from webmcp_proxy.findings import Edit
 
 AUTO = '[[forms]]\nname = "tool"\ndescription = "Does it."\nselector = "form"\n'
 RULE, SCRIPT, DRAFT = (f'{AUTO}mode = "{mode}"\n' for mode in ("attributes", "script", "draft"))
 FIELD, BUTTON = '<label>A <input name="a"></label>', "<button>Send</button>"
+
+
+@pytest.fixture(scope="module")
+def shared_tab(browser_thread):
+    thread, browser = browser_thread
+    tab = thread.submit(explaining.ScriptlessTab, browser, parse_config("")).result()
+    yield tab
+    thread.submit(tab.close).result()
+
+
+@pytest.fixture
+def folder(tmp_path, browser_thread, shared_tab, monkeypatch):
+    """Its commands have Chromium, and share one tab, since a new one for each would be slow."""
+    thread, browser = browser_thread
+    monkeypatch.setattr(explaining, "chromium", lambda: nullcontext(browser))
+    monkeypatch.setattr(explaining, "ScriptlessTab", lambda *_: nullcontext(shared_tab))
+    folder = Folder(tmp_path)
+    run = folder.run
+    folder.run = lambda *words, **keys: thread.submit(run, *words, **keys).result()
+    return folder
 
 
 def form(extra="", tag="", button=BUTTON):
@@ -22,9 +49,23 @@ def result(keys, outcome="success"):
     return f'[[forms.results]]\noutcome = "{outcome}"\n{keys}\n'
 
 
+def every_finding(report):
+    return report["findings"] + [f for page in report["pages"] for f in page["findings"]]
+
+
 def findings(report):
-    everything = report["findings"] + [f for page in report["pages"] for f in page["findings"]]
-    return sorted(f"{finding['severity']} {finding['code']}" for finding in everything)
+    return sorted(f"{finding['severity']} {finding['code']}" for finding in every_finding(report))
+
+
+def fixed(config, finding):
+    """The config with the finding's fix applied, as a program would from the JSON."""
+    settings = tomllib.loads(config)
+    for edit in (Edit(**each) for each in finding["fix"]):
+        keys = settings.setdefault(edit.table, {}) if edit.table else settings
+        if edit.entry:
+            keys = next((each for each in keys if each.get("name") == edit.entry), keys[0])
+        edit.apply_to(keys)
+    return tomli_w.dumps(settings)
 
 
 def check(folder, config, body, *options):
@@ -49,7 +90,20 @@ def test_the_json_of_a_clean_page(folder):
 
 A = param('name = "a"')
 NAMED = 'toolname="x" tooldescription="d"'
+SEARCH = "<form name=f action=/issue><input name=q><button>Go</button></form>"
+SITE = {"site": {"name": "Site", "description": "A site.", "domain": "site.test"}}
+TEXT = {"type": "string"}
+NO_FIX = ("no-match", "result-out-of-reach", "insecure-origin")
 RADIOS = '<input type="radio" name="r" value="1"><input type="radio" name="r" value="2">'
+
+
+def tool(executor, inputs=None, **keys):
+    keys |= {"input_schema": {"properties": inputs}} if inputs else {}
+    return {"tools": [{"name": "read", "description": "Reads.", "executor": executor} | keys]}
+
+
+def api(url="/api", **keys):
+    return {"type": "http_json", "url_template": url} | keys
 
 
 @pytest.mark.parametrize(
@@ -57,7 +111,11 @@ RADIOS = '<input type="radio" name="r" value="1"><input type="radio" name="r" va
     [
         ("warning no-match", RULE.replace('"form"', '"#no"'), form(tag=NAMED)),
         ("warning param-no-match", RULE + param('name = "b"'), form()),
-        ("warning param-matches-many", RULE + param('selector = "input"'), form("<input name=b>")),
+        (
+            "warning param-matches-many",
+            RULE + param('selector = "input"'),
+            form("<label>B <input name=b></label>"),
+        ),
         ("warning param-dropped", RULE + param('name = "b"'), form("<input name=b readonly>")),
         (
             "warning param-dropped",
@@ -66,7 +124,7 @@ RADIOS = '<input type="radio" name="r" value="1"><input type="radio" name="r" va
         ),
         (
             "warning param-dropped",
-            SCRIPT + param('name = "b"'),
+            SCRIPT + A + param('name = "b"'),
             form("<input type=file name=b>"),
         ),
         ("warning param-undescribed", RULE, form('<input name="b" placeholder="Unread">')),
@@ -97,13 +155,32 @@ RADIOS = '<input type="radio" name="r" value="1"><input type="radio" name="r" va
         ("warning no-params", DRAFT, form()),
         ("error no-submit-button", RULE, form(button="")),
         ("error misleading-button", RULE, form("<button>Delete all</button>")),
-        ("warning misleading-button", SCRIPT + A, form("<button>Preview</button>")),
+        ("warning misleading-button", RULE, form("<button>Preview</button>")),
+        ("warning search-may-write", AUTO + "autosubmit = true", SEARCH),
+        (
+            "warning search-may-write",
+            AUTO.replace('"form"', '"#no, [name=f]"') + "autosubmit = true",
+            SEARCH,
+        ),
+        ("warning reserved-name", AUTO.replace('"tool"', '"form_result"'), form()),
+        ("warning hidden-input", RULE + param('name = "h"'), form("<input type=hidden name=h>")),
+        ("warning group-without-fieldset", RULE + param('name = "r"'), form(RADIOS)),
+        (
+            "warning exposed-password",
+            "[injection]\nscript = false\n" + AUTO,
+            form("<input type=password name=b>"),
+        ),
+        (
+            "warning exposed-password",
+            AUTO + param('selector = "#b"'),
+            form("<input type=password id=b>"),
+        ),
         ("error submit-no-match", SCRIPT + 'submit = "#no"\n' + A, form()),
         ("warning submit-matches-many", SCRIPT + 'submit = "button"\n' + A, form(BUTTON)),
         ("warning exposed-password", RULE, form("<input type=password name=b>")),
         (
             "warning exposed-password",
-            SCRIPT + param('name = "b"'),
+            SCRIPT + A + param('name = "b"'),
             form("<input type=password name=b>"),
         ),
         ("warning exposed-card", RULE, form("<input name=cvv>")),
@@ -125,7 +202,7 @@ RADIOS = '<input type="radio" name="r" value="1"><input type="radio" name="r" va
         ("warning autosubmit-on-write", AUTO + "autosubmit = true", form(button="<button>Delete")),
         (
             "error submit-no-match",
-            '[[forms]]\npreset = "wpforms"\nsubmit = "#no"',
+            '[[forms]]\npreset = "wpforms"\nname = "a"\nsubmit = "#no"',
             form(tag="class=wpforms-form"),
         ),
         ("warning submits-by-script", RULE, form(tag='onsubmit="event.preventDefault()"')),
@@ -178,8 +255,73 @@ RADIOS = '<input type="radio" name="r" value="1"><input type="radio" name="r" va
     ],
     ids=lambda value: value.partition(" ")[2][:24],
 )
-def test_a_fault_gives_its_finding_and_no_other(folder, expected, config, body):
-    assert findings(check(folder, config, body)) == [expected]
+def test_a_fault_gives_one_finding_and_its_fix_clears_it(folder, expected, config, body):
+    report = check(folder, config, body)
+    assert findings(report) == [expected]
+    [finding] = every_finding(report)
+    is_the_pages_own = not config and finding["code"] != "missing-description"
+    assert bool(finding["fix"]) == (finding["code"] not in NO_FIX and not is_the_pages_own)
+    if finding["fix"]:
+        after = check(folder, fixed(config, finding), body)
+        assert (findings(after), bool(after["pages"][0]["tools"])) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("code", "tables"),
+    [
+        ("glob-has-question-mark", {"injection": {"exclude_paths": ["/b?page=2"]}}),
+        ("glob-has-question-mark", {"forms": [{"preset": "wpforms", "name": "a", "paths": ["/?p=1"]}]}),
+        ("allowed-origin-has-path", {"origin": {"base_url": "https://site.test", "allowed_origins": ["https://a.test/v1"]}}),
+        ("mcp-without-tools", {"mcp": {"enabled": True}}),
+        ("document-not-served", SITE | {"features": {"manifest": False}}),
+        ("ard-unusable", SITE | {"features": {"ai_catalog": True}, "ai_catalog": {"path": "/ard", "aliases": []}}),
+        ("sitemap-without-query", tool({"type": "sitemap_filter", "sitemap_url": "/map.xml"})),
+        ("input-unused", tool(api(), {"q": TEXT})),
+        ("input-not-optional", tool(api("/api?q={{q}}"), {"q": TEXT})),
+        ("cache-without-effect", tool(api(method="POST"), cache={"max_age": 5})),
+        ("projection-mismatch", tool(api(project={"type": "array"}))),
+        ("description-too-long", tool(api(), description="word " * 101)),
+        ("param-description-too-long", tool(api(method="POST"), {"q": TEXT | {"description": "d " * 80}})),
+        ("reserved-name", tool(api(), name="site_forms")),
+        ("inherited-forms-replaced", {"inherits": "base.toml", "forms": [{"preset": "wpforms"}]}),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)  # fmt: skip
+def test_the_fix_for_a_setting_or_tool_clears_its_finding(tmp_path, code, tables):
+    folder, config = (
+        Folder(tmp_path),
+        tomli_w.dumps({"origin": {"base_url": "https://site.test"}} | tables),
+    )
+    folder.write("base.toml", AUTO)
+    folder.write("webmcp.toml", config)
+    [finding] = folder.json("check")["findings"]
+    folder.write("webmcp.toml", fixed(config, finding))
+    assert (finding["code"], folder.json("check")["findings"]) == (code, [])
+
+
+def test_without_chromium_it_checks_the_rest_and_says_once_what_it_left_out(tmp_path):
+    folder = Folder(tmp_path)
+    folder.write("webmcp.toml", AUTO + 'autosubmit = true\nsubmit = "#no"')
+    pages = [folder.write(name, document(form(tag="method=post"))) for name in ("a.html", "b.html")]
+    done = folder.run("check", *pages, "--json")
+    report = json.loads(done.stdout)
+    assert set(findings(report)) == {"error submit-no-match", "warning autosubmit-on-write"}
+    assert [*report["pages"][0]["tools"][0]] == ["name", "description", "mode", "autosubmit"]
+    [line] = done.stderr.splitlines()
+    assert line.startswith("The tools' parameters and buttons were not checked")
+    assert "\n  tool tool  auto, autosubmit\n" in folder.run("check", pages[0]).stdout
+    assert folder.run("check", pages[0], "--browser").exit_code == 2
+
+
+def test_the_fix_for_no_transform_brings_the_tool(folder, origin):
+    serve_pages(
+        origin, {"/": {"body": document(form()), "headers": {"Cache-Control": "no-transform"}}}
+    )
+    folder.write("webmcp.toml", AUTO)
+    finding = every_finding(folder.json("check", origin.url))[0]
+    folder.write("webmcp.toml", fixed(AUTO, finding))
+    report = folder.json("check", origin.url)
+    assert (findings(report), len(report["pages"][0]["tools"])) == ([], 1)
 
 
 @pytest.mark.parametrize(
@@ -190,6 +332,12 @@ def test_a_fault_gives_its_finding_and_no_other(folder, expected, config, body):
         (SCRIPT + param('name = "a"'), form("<input type=password name=b><input required>")),
         (SCRIPT + 'submit = "#go"\n' + A, form("<button>Clear</button><a id=go>Go</a>")),
         (DRAFT + A, form(button="")),
+        (SCRIPT + A, form("<button>Preview</button>")),
+        (
+            AUTO.replace('"form"', '"[role=search]"') + "autosubmit = true",
+            SEARCH.replace("name=f", "role=search"),
+        ),
+        (AUTO + 'autosubmit = true\npreset = "woocommerce-cart"', form(tag="method=post")),
         (RULE + result('selector = ".done"'), form() + "<p class=done hidden>"),
         (RULE + result('paths = ["/thanks"]'), form()),
         (RULE.replace("tool", "n" * 30).replace("Does it.", "d" * 500), form()),

@@ -21,8 +21,10 @@ class Folder:
         return (self.path / name).read_bytes()
 
     def run(self, *arguments, stdin=None):
+        """It finds no Chromium. The fixture `in_browser` lends it one."""
+        runner = CliRunner(env={"WEBMCP_CHROMIUM": "none"})
         with chdir(self.path):
-            return CliRunner().invoke(main, arguments, input=stdin, catch_exceptions=False)
+            return runner.invoke(main, arguments, input=stdin, catch_exceptions=False)
 
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").stdout)

@@ -8,7 +8,6 @@ from selectolax.lexbor import LexborNode
 from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.authoring.forms.schema import Schemas
 from webmcp_proxy.authoring.pages import Page, Unavailable
-from webmcp_proxy.authoring.shortlist import Shortlist, takes_only_forms
 from webmcp_proxy.browser.script import loaders_in
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.config.globs import path_of
@@ -43,13 +42,12 @@ class StampedPage:
         pages = page_rewriter(config)
         self.skipped = source.skipped or pages.why_not(self.path)
         self.rules = [] if self.skipped and as_served else pages.rules_for(source.context)
-        self._shortlist = Shortlist(self.document.tree)
         found = self._rules_with_a_form()
         names = {rule.name for rule in found}
         # The rules for this path whose selector finds no form.
         self.unmatched = [rule for rule in self.rules if rule.name not in names]
         self.stamping = Stamping(self.document, found, {rule.name for rule in config.forms})
-        self.schemas = Schemas(self.document, self.stamping.added)
+        self.schemas = Schemas(self.document)
         self.forms = [Form(element, self.schemas) for element in self.document.forms]
 
     @cached_property
@@ -60,9 +58,15 @@ class StampedPage:
         rewrite.findings = [finding for finding in rewrite.findings if finding.rule is None]
         return rewrite
 
+    @cached_property
+    def has_script(self) -> bool:
+        """True if the page loads our script once the proxy has rewritten it."""
+        texts = (self.source.body, *(text for _, text in self.beyond_the_forms.insertions))
+        return any(loaders_in(text, self.config) for text in texts)
+
     def container_for(self, rule: FormRule) -> LexborNode | None:
         """What the selector of an unmatched rule finds in place of a form."""
-        if takes_only_forms(rule.selector) or not self._shortlist.admits(rule.selector):
+        if not _may_match(rule, self._markup):
             return None
         return self.document.tree.css_first(self.document.linear(rule.selector))
 
@@ -74,7 +78,7 @@ class StampedPage:
         return loaders_in(self.source.as_served or self.source.body, self.config) > 0
 
     def was_stamped(self, form: Element) -> bool:
-        """A proxy writes its attributes first."""
+        """True if a proxy stamped the form. A proxy puts its attributes before all others."""
         first = [*form.attributes][:2]
         return first == ["toolname", "tooldescription"] and self._came_through_a_proxy
 
@@ -95,10 +99,17 @@ class StampedPage:
         return [
             rule
             for rule in self.rules
-            if self._shortlist.admits(rule.selector)
-            and any(word in tags for word in rule.reach.words)
-            and self.document.forms_matching(rule.selector)
+            if _may_match(rule, tags) and self.document.forms_matching(rule.selector)
         ]
+
+    @cached_property
+    def _markup(self) -> bytes:
+        return (self.document.tree.html or "").lower().encode()
+
+
+def _may_match(rule: FormRule, markup: bytes) -> bool:
+    """A cheap test before the selector runs, since hundreds of rules on each page add up."""
+    return any(word in markup for word in rule.reach.words)
 
 
 def stamped_pages(

@@ -1,5 +1,3 @@
-from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +7,7 @@ from webmcp_proxy.cli.common import (
     FAILED,
     browser_errors_reported,
     config_option,
+    cookie_option,
     crawl_option,
     json_option,
     origin_option,
@@ -19,8 +18,8 @@ from webmcp_proxy.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from webmcp_proxy.authoring.checking.report import PageReport, Report
-    from webmcp_proxy.authoring.checking.tools import Tool
+    from webmcp_proxy.authoring.checking.report import Report
+    from webmcp_proxy.authoring.checking.tools import CheckedTool
     from webmcp_proxy.config import Config
     from webmcp_proxy.findings import Finding
 
@@ -30,8 +29,9 @@ _COLOURS = {"error": "red", "warning": "yellow", "info": None}
 @click.command()
 @click.argument("targets", metavar="[TARGET]...", nargs=-1)
 @crawl_option
-@click.option("--browser", is_flag=True, help="Compare with the tools that Chromium registers.")
+@click.option("--browser", is_flag=True, help="Also run the site's scripts, and compare.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@cookie_option
 @json_option
 @config_option
 @origin_option
@@ -41,6 +41,7 @@ def check(
     crawl: bool,
     browser: bool,
     strict: bool,
+    cookie: str,
     as_json: bool,
     config_file: Path | None,
     origin: str | None,
@@ -53,14 +54,19 @@ def check(
     With -c FOLDER, every site there is checked.
     """
     from webmcp_proxy.authoring.checking.report import Report
-    from webmcp_proxy.authoring.targets import url_of
+    from webmcp_proxy.authoring.targets import read_targets, url_of
 
     if (crawl or browser) and not targets:
         raise click.UsageError("--crawl and --browser need a TARGET, such as /")
 
     def report_on(config: "Config", targets: tuple[str, ...]) -> Report:
-        with browser_errors_reported():
-            pages = list(_page_reports(targets, config, path, crawl, browser))
+        pages = []
+        if targets:
+            from webmcp_proxy.authoring.checking.pages import page_reports
+
+            sources = read_targets(targets, config, path, say if crawl else None, cookie=cookie)
+            with browser_errors_reported():
+                pages = list(page_reports(sources, config, say, runs_scripts=browser))
         preflight = []
         if any(url_of(target, config) for target in targets) and (config.site or config.tools):
             from webmcp_proxy.discovery.preflight import preflight as ask_origin
@@ -74,6 +80,8 @@ def check(
     if config_file and config_file.is_dir():
         from webmcp_proxy.cli.check_folder import check_folder
 
+        if cookie:
+            raise click.UsageError("--cookie is for one site: name its file with -c")
         show = None if as_json else _print
         return check_folder(config_file, origin, targets, report_on, show, strict)
     config = read_config(config_file, origin)
@@ -86,38 +94,12 @@ def check(
         raise SystemExit(FAILED)
 
 
-def _page_reports(
-    targets: tuple[str, ...], config: "Config", path: str | None, crawl: bool, browser: bool
-) -> Iterator["PageReport"]:
-    from webmcp_proxy.authoring.checking.report import Inspection, PageReport
-    from webmcp_proxy.authoring.pages import Unavailable
-    from webmcp_proxy.authoring.stamped import stamped_pages
-    from webmcp_proxy.authoring.targets import read_targets
-
-    with ExitStack() as stack:
-        comparer = None
-        if browser:
-            from webmcp_proxy.authoring.checking.comparing import browser_for
-
-            comparer = stack.enter_context(browser_for(config))
-        sources = read_targets(targets, config, path, say if crawl else None)
-        for page in stamped_pages(sources, config, say):
-            if isinstance(page, Unavailable):
-                say(str(page))
-                yield PageReport.of_failure(page)
-                continue
-            report = Inspection(page).report
-            if comparer:
-                comparer.amend(report, page)
-            yield report
-
-
 def _print(report: "Report", config: "Config") -> None:
     from webmcp_proxy.findings import printable
 
     shown = [page for page in report.pages if page.was_read]
     if report.pages and not shown:
-        return  # Each has had its line.
+        return  # Each page that failed has had its line on stderr.
     for page in shown:
         click.secho(printable(page.name), bold=True)
         for tool in page.tools:
@@ -127,7 +109,8 @@ def _print(report: "Report", config: "Config") -> None:
     _print_findings(report.findings, "")
     counts = report.severities
     summary = f"{config.file_name} is valid: {len(config.forms)} rule(s)"
-    summary += f", {len(config.tools)} [[tools]]" * bool(config.tools)
+    if config.tools:
+        summary += f", {len(config.tools)} [[tools]]"
     if report.pages:
         names = {tool.name for page in report.pages for tool in page.tools}
         summary += f". {len(names)} tool(s) on {len(shown)} page(s)"
@@ -139,8 +122,8 @@ def _print_findings(findings: "list[Finding]", indent: str) -> None:
         click.secho(f"{indent}{finding}", fg=_COLOURS[finding.severity])
 
 
-def _signature(tool: "Tool") -> str:
-    from webmcp_proxy.authoring.forms.schema import signature
+def _signature(tool: "CheckedTool") -> str:
+    from webmcp_proxy.authoring.browser.explanation import signature
 
-    mode = tool.mode + ", autosubmit" * tool.autosubmit
-    return f"{signature(tool.name, tool.input_schema)}  {mode}"
+    name = tool.name if tool.input_schema is None else signature(tool.name, tool.input_schema)
+    return f"{name}  {tool.mode}, autosubmit" if tool.autosubmit else f"{name}  {tool.mode}"

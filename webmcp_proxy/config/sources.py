@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from os.path import realpath
+from os.path import realpath, relpath
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -13,7 +13,7 @@ from webmcp_proxy.config.errors import Complaint, ConfigError, Problem
 from webmcp_proxy.config.files import Unreadable, read_text
 from webmcp_proxy.config.lines import Key, key_lines, line_of
 from webmcp_proxy.config.values import check_text
-from webmcp_proxy.findings import Finding, Severity
+from webmcp_proxy.findings import Edit, Finding, Severity
 
 _RULE_TABLES = ("forms", "tools")
 
@@ -148,7 +148,9 @@ class Layers:
                 if lost:
                     message += f", so these are gone: {lost}; to keep them, include that file too"
                 severity: Severity = "warning" if lost and kept else "info"
-                yield Finding("inherited-forms-replaced", severity, None, message)
+                name = relpath(parent.file, self._inheritance_chain[0].file.parent)
+                fix = (Edit("", None, ("include",), "add", name),) if severity == "warning" else ()
+                yield Finding("inherited-forms-replaced", severity, None, message, fix=fix)
         inherited = {source.real_path for source in self._inheritance_chain}
         for source in self._included:
             keys = sorted(source.settings.keys() - {*_RULE_TABLES, "include", "schema_version"})

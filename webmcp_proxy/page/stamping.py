@@ -104,27 +104,29 @@ class Stamping:
                     described.setdefault(control, param)
             if rule.stamps_attributes:
                 self._apply_params(form, described, rule)
-        for param in rule.params:
+        for index, param in enumerate(rule.params):
             if param.css not in matched:
                 message = f"no control of the form matches {param.css}; correct or remove the param"
-                self._report("param-no-match", "warning", rule, message)
+                self._report("param-no-match", "warning", rule, message, params=[index])
 
     def _apply_params(self, form: Element, described: dict[Element, Param], rule: FormRule) -> None:
         hidden = []
         for control, param in described.items():
             kind = control.input_type
             if kind == "hidden" and not param.allow_hidden:
-                hidden.append(control.get("name"))
+                hidden.append(control)
                 continue
             self._add(control, "toolparamdescription", param.description)
             if kind in CHOICE_TYPES:
                 self.forms_with_choices.add(form)
         if hidden:
+            names = ", ".join(control.get("name") for control in hidden)
             message = (
                 f"hidden inputs left undescribed, so that the agent cannot overwrite them: "
-                f"{', '.join(hidden)[:200]}; set allow_hidden = true if it should"
+                f"{names[:200]}; set allow_hidden = true if it should"
             )
-            self._report("hidden-input", "warning", rule, message)
+            params = sorted({rule.params.index(described[control]) for control in hidden})
+            self._report("hidden-input", "warning", rule, message, params=params)
         if form in self.forms_with_choices:
             place = {id(param): index for index, param in enumerate(rule.params)}
             for group in self.groups.of_form[form]:
@@ -149,8 +151,10 @@ class Stamping:
         if value is not None and name not in element.attributes:
             self.added.setdefault(element, {}).setdefault(name, value)
 
-    def _report(self, code: str, severity: Severity, rule: FormRule, message: str) -> None:
-        self.findings.append(Finding(code, severity, rule.name, message))
+    def _report(
+        self, code: str, severity: Severity, rule: FormRule, message: str, **facts: object
+    ) -> None:
+        self.findings.append(Finding(code, severity, rule.name, message, facts))
 
 
 def matching_controls(

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from webmcp_proxy.authoring.browser.call_report import CallReport
 from webmcp_proxy.authoring.browser.chromium import Tab, chromium, first_line, tab_at
+from webmcp_proxy.authoring.browser.explanation import signature
 from webmcp_proxy.authoring.browser.hosting import Hosted, Hosting
 from webmcp_proxy.authoring.fetching import Fetcher
-from webmcp_proxy.authoring.forms.schema import signature
 from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.config import Config, FormRule, Origin
 from webmcp_proxy.config.forms import DEFAULT_TIMEOUT, RESULT_TOOL

@@ -7,7 +7,8 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
+from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +34,7 @@ _FLAGS = (
     # Nothing may go round the gate, be it UDP or the browser's own traffic.
     "--disable-quic",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-    "--autofill-server-url=http://127.0.0.1:1/",  # A port that it refuses: else it asks Google.
+    "--autofill-server-url=http://127.0.0.1:1/",  # It would ask Google, but refuses this port.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 )
 # As text, because Playwright's own way of passing values drops a key named __proto__.
@@ -46,13 +47,14 @@ _LIST_TOOLS = """async () => JSON.stringify((await document.modelContext.getTool
 
 @contextmanager
 def chromium() -> Iterator["Browser"]:
+    named = os.environ.get("WEBMCP_CHROMIUM")
+    if named and not shutil.which(named):
+        raise NoBrowser(f"Chromium did not start, as WEBMCP_CHROMIUM names no program: {named}")
     try:
         from playwright.sync_api import Error, sync_playwright
     except ImportError:
         raise NoBrowser("this needs Playwright: install webmcp-proxy[browser]") from None
-    program = os.environ.get("WEBMCP_CHROMIUM") or next(
-        filter(None, map(shutil.which, _PROGRAMS)), None
-    )
+    program = named or next(filter(None, map(shutil.which, _PROGRAMS)), None)
     with sync_playwright() as playwright:
         launch = partial(playwright.chromium.launch, executable_path=program, args=_FLAGS)
         try:
@@ -69,12 +71,18 @@ def chromium() -> Iterator["Browser"]:
             yield browser
 
 
+@cache
+def explain_script() -> str:
+    """It defines `explaining`, which has what browser/src/explain.ts exports."""
+    return (files("webmcp_proxy.browser") / "built" / "explain.js").read_text("utf-8")
+
+
 class Tab:
     def __init__(self, page: "Page", gate: Gate) -> None:
         self.page, self.gate = page, gate
         self.cdp = page.context.new_cdp_session(page)
-        self.status = 200  # Of the page that it was opened at.
-        self.has_moved_on = False  # A new document came, since the last call began.
+        self.status = 200  # The status of the page that the tab was opened at.
+        self.has_moved_on = False  # True if a new document came since the last call began.
         self._announced: dict[tuple[str, str], dict[str, Any]] = {}
         self._answers: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self.cdp.on("WebMCP.toolsAdded", lambda event: self._note_tools(event["tools"]))
@@ -95,7 +103,7 @@ class Tab:
     def offers(self, name: str) -> bool:
         from playwright.sync_api import Error
 
-        with suppress(Error):  # Between two pages, or on one without WebMCP.
+        with suppress(Error):  # The tab may be between two pages, or on one without WebMCP.
             return name in self.tools()
         return False
 
@@ -114,9 +122,9 @@ class Tab:
         return {tool["name"]: tool for tool in listed}
 
     def evaluate_with(self, module: str, body: str) -> Any:
-        """Run the body of an async function in the page, with one of our modules in scope."""
+        """Run an async function's body in the page, with a module and `explaining` in scope."""
         code = Path(__file__).with_name(module).read_text("utf-8").replace("\nexport ", "\n")
-        return self.page.evaluate(f"async () => {{ {code}\n{body} }}")
+        return self.page.evaluate(f"async () => {{ {explain_script()}\n{code}\n{body} }}")
 
     def snapshot(self) -> bytes:
         """The page as its scripts and stylesheets leave it."""

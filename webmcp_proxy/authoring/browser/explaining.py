@@ -3,16 +3,14 @@
 import json
 from collections.abc import Hashable, Sequence
 from contextlib import ExitStack
-from functools import cache, cached_property
-from importlib.resources import files
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from selectolax.lexbor import LexborNode
 
-from webmcp_proxy.authoring.browser.chromium import Tab, blank_tab, chromium, failures_of
+from webmcp_proxy.authoring.browser.chromium import Tab, chromium, explain_script, failures_of
 from webmcp_proxy.authoring.browser.explanation import Explanation, RegisteredTool
 from webmcp_proxy.authoring.browser.scriptless import ScriptlessTab
-from webmcp_proxy.authoring.fetching import Fetcher
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.browser.settings import rule_settings
 from webmcp_proxy.config import Config, FormRule
@@ -37,12 +35,9 @@ class Explainer(ExitStack):
     Chromium starts at the first question, which raises NoBrowser if it cannot.
     """
 
-    def __init__(
-        self, config: Config, browser: "Browser | None" = None, fetcher: Fetcher | None = None
-    ) -> None:
-        """The `fetcher` gets the site's stylesheets."""
+    def __init__(self, config: Config, browser: "Browser | None" = None) -> None:
         super().__init__()
-        self._config, self._given_browser, self._fetcher = config, browser, fetcher
+        self._config, self._given_browser = config, browser
         self._explained: dict[Hashable, Explanation] = {}
         self._form_tools: dict[Hashable, RegisteredTool | None] = {}
 
@@ -74,8 +69,7 @@ class Explainer(ExitStack):
 
     @cached_property
     def _tab(self) -> ScriptlessTab:
-        tab = self.enter_context(blank_tab(self.browser))
-        return ScriptlessTab(tab, self._fetcher or self.enter_context(Fetcher(self._config)))
+        return self.enter_context(ScriptlessTab(self.browser, self._config))
 
 
 def form_key(page: StampedPage, selector: str | None) -> Hashable:
@@ -96,9 +90,3 @@ def _shape(root: LexborNode, page: StampedPage) -> Hashable:
             del attributes["action"]
         parts.append((node.tag, node.text_content, *attributes.items()))
     return tuple(parts)
-
-
-@cache
-def explain_script() -> str:
-    """It defines `explaining.explain`, which takes a rule as `rule_settings` gives it."""
-    return (files("webmcp_proxy.browser") / "built" / "explain.js").read_text("utf-8")

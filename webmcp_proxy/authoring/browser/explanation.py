@@ -21,6 +21,7 @@ class ExplainedElement(_FromScript):
 class ExplainedButton(ExplainedElement):
     text: str
     is_disabled: bool
+    is_first_submit: bool  # True for the button that Chromium's own tools press.
 
 
 class ExplainedField(_FromScript):
@@ -31,6 +32,7 @@ class ExplainedField(_FromScript):
     reason: str | None = None  # Why it is not the agent's, or would not be without its param.
     is_required: bool
     is_seen: bool
+    asks_for_consent: bool = False  # By its words. Any lone box has the reason "consent".
     control: ExplainedElement  # The first, if several share the name.
     param: int | None = None  # The place in the rule's params of the one that describes it.
 
@@ -60,3 +62,10 @@ class Explanation(_FromScript):
     @property
     def offered(self) -> list[ExplainedField]:
         return [field for field in self.fields if field.owner == "agent"]
+
+
+def signature(tool: str, schema: dict[str, Any]) -> str:
+    """The tool's name and parameters, as in `contact(email, phone?)`."""
+    required = schema.get("required", ())
+    names = (name if name in required else f"{name}?" for name in schema.get("properties", ()))
+    return f"{tool}({', '.join(names)})"

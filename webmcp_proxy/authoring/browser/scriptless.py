@@ -3,30 +3,34 @@
 A policy blocks the scripts. Switching JavaScript off would stop ours too, and show <noscript>.
 """
 
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from webmcp_proxy.authoring.browser.chromium import Tab
+from webmcp_proxy.authoring.browser.chromium import Tab, blank_tab
 from webmcp_proxy.authoring.fetching import Fetcher
-from webmcp_proxy.authoring.pages import Unavailable
+from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.authoring.stamped import StampedPage
+from webmcp_proxy.config import Config
 from webmcp_proxy.page import splice
 from webmcp_proxy.page.parse.parsing import page_encoding
-from webmcp_proxy.urls import hostname_of, is_loopback, site_of
+from webmcp_proxy.urls import hostname_of, is_loopback, parse_url, site_of
 
 if TYPE_CHECKING:
-    from playwright.sync_api import Route
+    from playwright.sync_api import Browser, Route
 
 _STYLES_ONLY = "default-src 'none'; style-src * data: 'unsafe-inline'"
 _SITE_OF_A_FILE = "http://page.localhost"
 
 
-class ScriptlessTab:
-    def __init__(self, tab: Tab, fetcher: Fetcher) -> None:
-        self._tab, self._fetcher = tab, fetcher
+class ScriptlessTab(ExitStack):
+    def __init__(self, browser: "Browser", config: Config) -> None:
+        super().__init__()
+        self._tab, self._config = self.enter_context(blank_tab(browser)), config
+        self._fetchers: dict[str, Fetcher] = {}
         self._page: StampedPage | None = None
         self._is_page_due = False
         self._stylesheets: dict[str, bytes] = {}
-        tab.page.route("**/*", self._answer)
+        self._tab.page.route("**/*", self._answer)
 
     def showing(self, page: StampedPage) -> Tab:
         if page is not self._page:
@@ -37,13 +41,13 @@ class ScriptlessTab:
     def _answer(self, route: "Route") -> None:
         page, request = self._page, route.request
         assert page
-        site, secure_site = page.source.context.origin, _secure_site(page)
+        secure_site = _secure_site(page)
         if request.is_navigation_request():
             self._answer_with_page(route, page)
-        elif site is None:
+        elif not page.source.is_fetched:
             route.abort()  # A saved page is cut off from the network.
         elif site_of(request.url) == secure_site:
-            body = self._stylesheet(site + request.url.removeprefix(secure_site))
+            body = self._stylesheet(request.url.removeprefix(secure_site), page.source)
             route.fulfill(body=body, content_type="text/css")
         else:
             route.continue_()
@@ -60,15 +64,21 @@ class ScriptlessTab:
         headers = {"content-type": "text/html; charset=utf-8", "content-security-policy": policy}
         route.fulfill(body=text, headers=headers)
 
-    def _stylesheet(self, url: str) -> bytes:
-        """Fetched as the page was, with the same login and Host header."""
-        if url not in self._stylesheets:
+    def _stylesheet(self, target: str, page: Page) -> bytes:
+        """Fetched as the page was, with the same login and Host header. Empty if it fails."""
+        site = page.context.origin or ""
+        if site not in self._fetchers:
+            self._fetchers[site] = self.enter_context(Fetcher(self._config, page.cookie))
+        # The page's URL may hold a user and password. The dot keeps "//a" from naming a host.
+        url = parse_url(f"/.{target}", page.name)
+        assert url
+        if url.href not in self._stylesheets:
             try:
-                sheet = self._fetcher.get(url)
-                self._stylesheets[url] = b"" if sheet.is_error else sheet.body
+                sheet = self._fetchers[site].get(url.href)
+                self._stylesheets[url.href] = b"" if sheet.is_error else sheet.body
             except Unavailable:
-                self._stylesheets[url] = b""
-        return self._stylesheets[url]
+                self._stylesheets[url.href] = b""
+        return self._stylesheets[url.href]
 
 
 def _secure_site(page: StampedPage) -> str:

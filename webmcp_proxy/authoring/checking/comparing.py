@@ -1,33 +1,28 @@
-"""Holding a prediction against what Chromium really registers."""
+"""Comparing the tools of a page as served with those that it has once its scripts have run."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from webmcp_proxy.authoring.browser.built_page import as_built
-from webmcp_proxy.authoring.browser.chromium import chromium, tab_at
+from webmcp_proxy.authoring.browser.chromium import tab_at
 from webmcp_proxy.authoring.browser.hosting import Hosting
+from webmcp_proxy.authoring.checking import fixes
 from webmcp_proxy.authoring.checking.report import PageReport
-from webmcp_proxy.authoring.checking.tools import Tool
+from webmcp_proxy.authoring.checking.tools import CheckedTool
 from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.authoring.pages import Unavailable
 from webmcp_proxy.authoring.scanning.selector_parts import Handles, is_stable
 from webmcp_proxy.authoring.scanning.selectors import Chooser
 from webmcp_proxy.authoring.stamped import StampedPage
-from webmcp_proxy.config import Config
+from webmcp_proxy.config.forms import RESULT_TOOL, SITE_FORMS_TOOL
 from webmcp_proxy.findings import Finding
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser
 
 _REGISTER_SECONDS = 3
-_BUILD_SECONDS = 0.6  # For scripts to build their forms, once the page has loaded.
-
-
-@contextmanager
-def browser_for(config: Config) -> Iterator["Comparer"]:
-    with Hosting(config) as hosting, chromium() as browser:
-        yield Comparer(browser, hosting)
+_BUILD_SECONDS = 0.6  # How long scripts may take to build forms after the page has loaded.
 
 
 class Comparer:
@@ -40,7 +35,7 @@ class Comparer:
         predicted = {tool.name: tool for tool in report.tools}
         hosted = self._hosting.of(page.source)
         try:
-            with tab_at(self._browser, hosted, report.name) as tab:
+            with tab_at(self._browser, hosted, report.name, page.source.cookie) as tab:
                 tab.wait_until(lambda: predicted.keys() <= tab.tools().keys(), _REGISTER_SECONDS)
                 if page.document.tree.css_first("script, [onload]"):
                     tab.page.wait_for_timeout(_BUILD_SECONDS * 1000)
@@ -49,13 +44,15 @@ class Comparer:
         except Unavailable as error:
             return report.findings.extend(PageReport.of_failure(error).findings)
         for tool in predicted.values():
-            report.findings += _differences(tool, registered.get(tool.name))
+            report.findings += _differences(tool, registered.get(tool.name), page)
         report.tools = [
             _as_tool(registered[t.name], page) if t.mode == "auto" and t.name in registered else t
             for t in report.tools
         ]
         report.tools += [
-            _as_tool(t, page) for name, t in registered.items() if name not in predicted
+            _as_tool(tool, page)
+            for name, tool in registered.items()
+            if name not in (*predicted, RESULT_TOOL, SITE_FORMS_TOOL)
         ]
         with suppress(Unavailable):
             live = StampedPage(built, page.config)
@@ -77,7 +74,8 @@ class Comparer:
             elif live.tool_name(form.element) is None and known.isdisjoint(_marks(form)):
                 selector = chooser.choose([handle]).selector
                 message = f"JavaScript builds the form {selector}; scan --browser proposes a rule"
-                report.findings.append(Finding("built-by-script", "info", None, message))
+                facts = {"selector": selector}
+                report.findings.append(Finding("built-by-script", "info", None, message, facts))
         report.unmatched = [rule for rule in report.unmatched if rule.name not in found]
         if live.forms:
             report.findings = [each for each in report.findings if each.code != "no-forms"]
@@ -85,13 +83,16 @@ class Comparer:
 
 def missed_by_the_server(served: StampedPage, built: StampedPage) -> list[Finding]:
     """The rules that only the server applies, whose form is there only once scripts have run."""
-    fix = 'mode = "auto"' if served.config.injection.script else "dynamic = true"
-    message = f"JavaScript builds its form, so it is no tool; set {fix}"
-    return [
-        Finding("built-by-script", "error", rule.name, message)
-        for rule in served.unmatched
-        if not rule.needs_script and rule in built.stamping.taken.values()
-    ]
+    config, findings = served.config, []
+    for rule in served.unmatched:
+        if not rule.needs_script and rule in built.stamping.taken.values():
+            if config.injection.script:
+                setting, fix = 'mode = "auto"', fixes.switch_to_auto(rule, config)
+            else:
+                setting, fix = "dynamic = true", fixes.set_key(rule, "dynamic", True)
+            message = f"JavaScript builds its form, so it is no tool; set {setting}"
+            findings.append(Finding("built-by-script", "error", rule.name, message, fix=fix))
+    return findings
 
 
 def _marks(form: Form) -> list[object]:
@@ -101,7 +102,9 @@ def _marks(form: Form) -> list[object]:
     return [own_id, names] if is_stable(own_id) else [names]
 
 
-def _differences(tool: Tool, real: dict[str, Any] | None) -> Iterator[Finding]:
+def _differences(
+    tool: CheckedTool, real: dict[str, Any] | None, page: StampedPage
+) -> Iterator[Finding]:
     if real is None:
         message = (
             "Chromium does not register it, so a script removes or replaces the form; "
@@ -109,25 +112,31 @@ def _differences(tool: Tool, real: dict[str, Any] | None) -> Iterator[Finding]:
         )
         yield Finding("browser-lacks-tool", "error", tool.name, message)
         return
-    if tool.mode == "auto":
-        return  # It is meant to follow what scripts and styles do.
+    if tool.mode == "auto" or tool.input_schema is None:
+        return  # Mode auto is meant to follow what scripts do.
     ours, theirs = tool.input_schema, real.get("inputSchema") or {}
     names = dict.fromkeys([*ours.get("properties", ()), *theirs.get("properties", ())])
-    differing = [f'"{n[:60]}"' for n in names if _about(n, ours) != _about(n, theirs)]
-    differing += ["the description"] * (tool.description != real["description"])
+    parameters = [name for name in names if _about(name, ours) != _about(name, theirs)]
+    differing = [f'"{name[:60]}"' for name in parameters]
+    if tool.description != real["description"]:
+        differing.append("the description")
     if differing:
         message = (
-            f"Chromium's tool differs from the prediction in {', '.join(differing[:8])}, mostly "
-            'as scripts or styles change the form; mode = "auto" follows such changes'
+            f"the page's scripts change the tool in {', '.join(differing[:8])}; "
+            'mode = "auto" follows such changes'
         )
-        yield Finding("browser-differs", "warning", tool.name, message)
+        fix = fixes.switch_to_auto(page.stamping.served.get(tool.name), page.config)
+        facts = {"parameters": parameters}
+        yield Finding("browser-differs", "warning", tool.name, message, facts, fix)
 
 
 def _about(name: str, schema: dict[str, Any]) -> object:
     return schema.get("properties", {}).get(name), name in schema.get("required", ())
 
 
-def _as_tool(real: dict[str, Any], page: StampedPage) -> Tool:
+def _as_tool(real: dict[str, Any], page: StampedPage) -> CheckedTool:
     rule = next((rule for rule in page.rules if rule.name == real["name"]), None)
     mode, autosubmit = (rule.mode, rule.autosubmit) if rule else ("page", False)
-    return Tool(real["name"], real["description"], mode, autosubmit, real.get("inputSchema") or {})
+    return CheckedTool(
+        real["name"], real["description"], mode, autosubmit, real.get("inputSchema") or {}
+    )

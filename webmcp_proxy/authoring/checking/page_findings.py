@@ -5,19 +5,28 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
-from webmcp_proxy.authoring.checking.rule_findings import own_results, plain_visit, result_name
+from webmcp_proxy.authoring.checking import fixes
+from webmcp_proxy.authoring.checking.rule_findings import (
+    own_results,
+    plain_visit,
+    result_finding,
+    result_name,
+)
 from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config import FormRule
 from webmcp_proxy.config.results import Result, split_field
-from webmcp_proxy.findings import Finding
+from webmcp_proxy.findings import Edit, Finding
 from webmcp_proxy.page.csp import parse_policies
 from webmcp_proxy.page.results.json_ld import Results
 from webmcp_proxy.page.results.reading import ResultReader
 
 _TOOLS_POLICY = re.compile(r"(?:^|,)\s*tools\s*=\s*([^,]*)")
 _NOT_REWRITTEN = {
-    "no-transform": "it is sent with Cache-Control: no-transform; remove that at the origin",
+    "no-transform": (
+        "it is sent with Cache-Control: no-transform; "
+        "set ignore_no_transform = true under [injection]"
+    ),
     "attachment": "it is sent as an attachment; remove Content-Disposition at the origin",
     "unknown-coding": "its Content-Encoding is none of gzip, br and zstd; change it at the origin",
 }
@@ -46,13 +55,16 @@ def response_findings(page: StampedPage) -> Iterator[Finding]:
         message = (
             f"the site answered with status {status}; check the address, and that it is public"
         )
-        yield Finding("bad-status", "error", None, message)
+        yield Finding("bad-status", "error", None, message, {"status": status})
     if page.skipped in _NOT_REWRITTEN:
         message = f"no rule applies, as {_NOT_REWRITTEN[page.skipped or '']}"
-        yield Finding("not-rewritten", "warning", None, message)
+        override = Edit("injection", None, ("ignore_no_transform",), "set", True)
+        fix: fixes.Fix = (override,) if page.skipped == "no-transform" else ()
+        yield Finding("not-rewritten", "warning", None, message, {"cause": page.skipped}, fix)
     elif page.skipped == "excluded":
         message = "no rule applies, as the page is in injection.exclude_paths"
-        yield Finding("not-rewritten", "info", None, message)
+        fix = fixes.stop_excluding(page.path or "", page.config)
+        yield Finding("not-rewritten", "info", None, message, {"cause": page.skipped}, fix)
     if not page.forms:
         message = "the page has no forms; check --browser finds those that JavaScript builds"
         yield Finding("no-forms", "info", None, message)
@@ -87,7 +99,7 @@ def _about_results(
         for result in expected[:1]:
             name = result_name(rule, result)
             message = f"{name} is for this page, but {result.selector} matches nothing; correct it"
-            yield Finding("result-no-match", "warning", rule.name, message)
+            yield result_finding("result-no-match", message, rule, result)
     elif (
         holding.outcome == "success"
         and form
@@ -102,7 +114,7 @@ def _about_results(
 def _fits_the_request(
     rule: FormRule, result: Result, page: StampedPage, reader: ResultReader
 ) -> bool:
-    """Whether all its conditions hold, the selector apart."""
+    """True if every condition of the result holds, other than its selector."""
     alone = rule.model_copy(update={"results": (result.model_copy(update={"selector": None}),)})
     answers = Results([alone], page.source.context).answers(reader)
     return page.source.context.status < 400 and bool(answers)
@@ -114,15 +126,15 @@ def _about_parts(rule: FormRule, result: Result, reader: ResultReader) -> Iterat
     is_the_message = not (result.items or result.message or result.message_selector)
     if roots and len(roots) > 1 and is_the_message and result.outcome != "error":
         message = f"{name} joins the text of {len(roots)} elements; narrow {result.selector}"
-        yield Finding("result-matches-many", "warning", rule.name, message)
+        yield result_finding("result-matches-many", message, rule, result)
     items = reader.shown(result.items, roots) if result.items else []
     if result.items and not items:
         message = f"items of {name} matches nothing; if this page does list some, correct it"
-        yield Finding("result-no-match", "warning", rule.name, message)
+        yield result_finding("result-no-match", message, rule, result)
     parts: dict[str, tuple[str | None, list[LexborNode] | None]]
     parts = {key: (getattr(result, key), None) for key in ("message_selector", "total")}
     parts |= {f"fields.{key}": (split_field(css)[0], items) for key, css in result.fields.items()}
     for key, (selector, within) in parts.items():
         if selector and within != [] and not reader.shown(selector, within):
             message = f"{key} of {name} matches nothing; correct or remove {selector}"
-            yield Finding("result-no-match", "warning", rule.name, message)
+            yield result_finding("result-no-match", message, rule, result, *key.split(".", 1))

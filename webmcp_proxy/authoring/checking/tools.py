@@ -1,47 +1,66 @@
 """The tools that Chromium will register on a page."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 from selectolax.lexbor import LexborNode
 
-from webmcp_proxy.authoring.checking.script_fields import ScriptForm
-from webmcp_proxy.authoring.checking.script_schema import script_schema
+from webmcp_proxy.authoring.browser.explanation import Explanation, RegisteredTool
+from webmcp_proxy.authoring.checking import fixes
 from webmcp_proxy.authoring.forms.formless import as_form
-from webmcp_proxy.authoring.forms.hazards import Hazards
 from webmcp_proxy.authoring.forms.reading import Form
-from webmcp_proxy.authoring.forms.schema import Parameter, Schema, input_schema
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config import FormRule
 from webmcp_proxy.config.presets import preset_of
+from webmcp_proxy.config.selectors import attribute_equals
 from webmcp_proxy.config.values import TOOL_NAME
-from webmcp_proxy.findings import Finding, Severity
+from webmcp_proxy.findings import Edit, Finding, Severity
 
 _FIELDS = "input, select, textarea, [role=combobox], [contenteditable]"
 
 
+class Judge(Protocol):
+    """Whatever can say what a browser makes of a page's forms, such as an Explainer."""
+
+    def explain(self, page: StampedPage, rule: FormRule) -> Explanation | None: ...
+
+    def form_tool(self, page: StampedPage, name: str) -> RegisteredTool | None: ...
+
+
+class Judged(NamedTuple):
+    """A Judge whose answers for one page are already at hand, each under its tool's name."""
+
+    explanations: dict[str, Explanation]
+    form_tools: dict[str, RegisteredTool]
+
+    def explain(self, page: StampedPage, rule: FormRule) -> Explanation | None:
+        return self.explanations.get(rule.name)
+
+    def form_tool(self, page: StampedPage, name: str) -> RegisteredTool | None:
+        return self.form_tools.get(name)
+
+
 @dataclass(frozen=True, slots=True)
-class Tool:
+class CheckedTool:
     name: str
     description: str
     mode: str  # A rule's mode, or "executor" for one of the [[tools]].
     autosubmit: bool
-    input_schema: Schema
+    input_schema: dict[str, Any] | None = None  # None unless a browser has seen the form.
 
     def as_json(self) -> dict[str, Any]:
-        keys = ("name", "description", "mode", "autosubmit")
-        return {key: getattr(self, key) for key in keys} | {"inputSchema": self.input_schema}
+        shown = {key: getattr(self, key) for key in ("name", "description", "mode", "autosubmit")}
+        return shown if self.input_schema is None else shown | {"inputSchema": self.input_schema}
 
 
 @dataclass(eq=False)
 class FormReport:
     form: Form
-    hazards: Hazards
     rule: FormRule | None
     name: str | None
-    was_stamped: bool = False  # By a proxy, before we read the page.
-    tool: Tool | None = None
-    parameters: list[Parameter] = field(default_factory=list)  # Those that the agent is offered.
+    was_stamped: bool = False  # True if a proxy stamped it before we read the page.
+    tool: CheckedTool | None = None
+    explanation: Explanation | None = None  # What the script says of `rule_to_explain`.
     findings: list[Finding] = field(default_factory=list)
 
     @property
@@ -50,7 +69,7 @@ class FormReport:
 
     @property
     def has_another_stamp(self) -> bool:
-        """Than its rule would give it."""
+        """True if the form's name or description differs from the rule's."""
         tag, rule = self.form.element, self.rule
         stamp = rule and (rule.name, rule.description)
         return (
@@ -59,21 +78,29 @@ class FormReport:
         )
 
     @property
-    def for_the_script(self) -> ScriptForm:
-        form, schemas = self.form, self.form.schemas
-        traps = {control for control, role in self.hazards.roles.items() if role == "honeypot"}
-        return ScriptForm(schemas.document, schemas.labels, form.element.node, form.controls, traps)
+    def rule_to_explain(self) -> FormRule:
+        """For a tool that Chromium makes, a plain rule shows what our script would hold back."""
+        assert self.tool
+        if self.rule and self.tool.mode != "attributes":
+            return self.rule
+        selector = "form" + attribute_equals("toolname", self.tool.name)
+        return FormRule(name=self.tool.name, description="-", selector=selector)
 
-    def report(self, code: str, severity: Severity, message: str) -> None:
+    def report(
+        self, code: str, severity: Severity, message: str, fix: fixes.Fix = (), **facts: object
+    ) -> None:
         owner = self.rule.name if self.rule else self.name
-        self.findings.append(Finding(code, severity, owner or None, message))
+        self.findings.append(Finding(code, severity, owner or None, message, facts, fix))
 
 
-def form_reports(page: StampedPage, has_script: bool, executors: list[Tool]) -> list[FormReport]:
+def rules_to_explain(page: StampedPage) -> list[FormRule]:
+    """The rules that an Inspection of this page asks its Judge about."""
+    return [report.rule_to_explain for report in form_reports(page, []) if report.tool]
+
+
+def form_reports(page: StampedPage, executors: list[CheckedTool]) -> list[FormReport]:
     reports = [
-        FormReport(
-            form, Hazards(form), page.rule_of(tag), page.tool_name(tag), page.was_stamped(tag)
-        )
+        FormReport(form, page.rule_of(tag), page.tool_name(tag), page.was_stamped(tag))
         for form, tag in zip(page.forms, page.document.forms, strict=True)
     ]
     for owner, node in containers(page):
@@ -81,28 +108,29 @@ def form_reports(page: StampedPage, has_script: bool, executors: list[Tool]) -> 
         held = next((each for each in reports if each.form.element.node.mem_id in inside), None)
         if held is None:
             form = Form(as_form(node, page.document), page.schemas)
-            reports.append(FormReport(form, Hazards(form), owner, owner.name))
+            reports.append(FormReport(form, owner, owner.name))
             if not (owner.preset or page.container_for(owner)):
                 message = (
                     f"{owner.selector} matches nothing until open is pressed; try it with "
                     "webmcp-proxy call"
                 )
-                reports[-1].report("no-match", "info", message)
+                reports[-1].report("no-match", "info", message, selector=owner.selector)
         elif held.name is None:
             held.rule, held.name = owner, owner.name
     names = {tool.name for tool in executors}
     for report in reports:
         rule = report.rule
-        if rule and rule.mode != "attributes" and has_script and not report.is_named_by_hand:
-            _predict_script_tool(report, rule)
+        if rule and rule.mode != "attributes" and page.has_script and not report.is_named_by_hand:
+            report.tool = CheckedTool(rule.name, rule.description, rule.mode, rule.autosubmit)
         elif rule is None or rule.stamps_attributes:
-            _predict_form_tool(report)
+            report.tool = _tool_of_the_attributes(report, page)
         if report.tool and report.tool.name in names:
             message = (
                 f'two tools are named "{report.name}", so Chromium drops one, and may later '
                 "unregister the other; rename one of them"
             )
-            report.report("duplicate-name", "error", message)
+            fix = fixes.rename(rule.name) if rule and not report.is_named_by_hand else ()
+            report.report("duplicate-name", "error", message, fix)
             report.tool = None
         elif report.tool:
             names.add(report.tool.name)
@@ -127,16 +155,13 @@ def _place_of(rule: FormRule, page: StampedPage) -> LexborNode | None:
     return tree.css_first(rule.open) if rule.open else None
 
 
-def _predict_script_tool(report: FormReport, rule: FormRule) -> None:
-    schema, report.parameters = script_schema(report.for_the_script, rule)
-    report.tool = Tool(rule.name, rule.description, rule.mode, rule.autosubmit, schema)
-
-
-def _predict_form_tool(report: FormReport) -> None:
-    form, name = report.form, report.name
-    description = form.schemas.attribute(form.element, "tooldescription")
+def _tool_of_the_attributes(report: FormReport, page: StampedPage) -> CheckedTool | None:
+    """None if the form's attributes make no tool. The report then gets the reason."""
+    element, name = report.form.element, report.name
+    attributes = page.stamping.added.get(element, {}) | element.attributes
+    is_described = "tooldescription" in attributes
     if name is None:
-        if description is not None:
+        if is_described:
             message = "a form has a tooldescription but no toolname; write a rule for it"
             report.report("missing-name", "error", message)
     elif not TOOL_NAME.fullmatch(name):
@@ -145,12 +170,16 @@ def _predict_form_tool(report: FormReport) -> None:
             "to 1 to 128 of the characters A-Z a-z 0-9 _ - and ."
         )
         report.report("invalid-name", "error", message)
-    elif description is None:
+    elif not is_described:
         message = "the form has a toolname but no tooldescription; a rule that matches it adds one"
-        report.report("missing-description", "error", message)
+        rule = {
+            "name": name,
+            "description": f'Fill in the form "{report.form.heading or name}".',
+            "selector": "form" + attribute_equals("toolname", name),
+        }
+        fix = (Edit("", None, ("forms",), "add", rule),)
+        report.report("missing-description", "error", message, fix)
     else:
-        autosubmit = form.schemas.attribute(form.element, "toolautosubmit") is not None
-        report.parameters = [each for each in form.parameters if each.schema is not None]
-        report.tool = Tool(
-            name, description, "attributes", autosubmit, input_schema(form.parameters)
-        )
+        description = attributes["tooldescription"] or ""
+        return CheckedTool(name, description, "attributes", "toolautosubmit" in attributes)
+    return None

@@ -1,6 +1,6 @@
 """The text that goes with a control."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 from selectolax.lexbor import LexborNode
@@ -10,32 +10,11 @@ from webmcp_proxy.page.text import short_text
 
 _LABELABLE = ("button", "input", "meter", "output", "progress", "select", "textarea")
 _LABELABLE_CSS = ", ".join(_LABELABLE).replace("input", 'input:not([type="hidden" i])')
-_ELEMENTS_BETWEEN_PAUSES = 100  # An estimate: the real number depends on timing.
-# What Chromium trims. A no-break space is not among it.
-_BLANKS = " \t\n\v\f\r\u1680\u2028\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
-
-
-def trimmed(text: str) -> str:
-    return text.strip(_BLANKS)
-
-
-def texts(root: LexborNode, skipping: Collection[str]) -> Iterator[str]:
-    """The text nodes under `root` in order, but for those in the named elements."""
-    pending = [root.child]
-    while pending:
-        if (node := pending.pop()) is None:
-            continue
-        pending.append(node.next)
-        if node.is_text_node:
-            yield node.text_content or ""
-        elif node.tag not in skipping:
-            pending.append(node.child)
 
 
 class Labels:
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._inside: dict[Element, set[int]] = {}
         self._legends: dict[int, LexborNode | None] = {}
 
     def elements(self, control: Element) -> list[LexborNode]:
@@ -45,14 +24,6 @@ class Labels:
         if group.mem_id not in self._legends:  # Each of its fields asks.
             self._legends[group.mem_id] = group.css_first("legend")
         return self._legends[group.mem_id]
-
-    def text(self, control: Element) -> str:
-        """What Chromium takes from the control's <label> elements."""
-        if control.input_type == "hidden":
-            return ""
-        labels = self.elements(control)
-        in_time = (label for label in labels if not self._comes_too_late(label, control))
-        return "; ".join(trimmed("".join(texts(label, _LABELABLE))) for label in in_time)
 
     def wording(self, control: Element) -> str:
         """What a person would call the control, from wherever the page says it."""
@@ -77,22 +48,6 @@ class Labels:
         yield _beside(control.node, "next" if is_box else "prev")
         if control.tag == "input" and control.get("onfocus"):
             yield control.get("value")  # A placeholder, as written before there was one.
-
-    def _comes_too_late(self, label: LexborNode, control: Element) -> bool:
-        """A form registers when the parser next pauses, and a later label changes nothing."""
-        form = control.owner
-        if form is None or "for" not in label.attrs:
-            return False
-        if form not in self._inside:
-            self._inside[form] = {node.mem_id for node in form.node.css("label")}
-        if label.mem_id in self._inside[form]:
-            return False
-        last = self._positions[form.controls[-1].node.mem_id]
-        return self._positions[label.mem_id] - last > _ELEMENTS_BETWEEN_PAUSES
-
-    @cached_property
-    def _positions(self) -> dict[int, int]:
-        return {node.mem_id: n for n, node in enumerate(self._document.tree.css("*"))}
 
     @cached_property
     def _by_control(self) -> dict[int, list[LexborNode]]:

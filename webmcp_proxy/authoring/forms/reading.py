@@ -8,7 +8,7 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from webmcp_proxy.authoring.forms.headings import heading_of, title_in
-from webmcp_proxy.authoring.forms.schema import Parameter, Schemas, type_of
+from webmcp_proxy.authoring.forms.schema import Schemas, type_of
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.config.presets import Preset, preset_of
 from webmcp_proxy.page.parse.document import Element
@@ -41,10 +41,6 @@ class Form:
         """The mem_id of each such control."""
         selectors = self.preset.rule.get("exclude", ()) if self.preset else ()
         return {node.mem_id for css in selectors for node in self.element.node.css(css)}
-
-    @cached_property
-    def parameters(self) -> list[Parameter]:
-        return self.schemas.parameters(self.element)
 
     @cached_property
     def fields(self) -> list[Field]:

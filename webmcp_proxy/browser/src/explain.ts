@@ -3,17 +3,22 @@
 // each key means.
 
 import { describe } from "./describe";
-import { forwardOf, isDisabled } from "./form/buttons";
+import { forwardOf, isDisabled, SUBMITS } from "./form/buttons";
 import { type Field, fieldsOf } from "./form/fields";
-import { candidatesFor, firstShown, TOOL_MARK } from "./form/find";
+import { candidatesFor, firstShown, rememberStamp, TOOL_MARK } from "./form/find";
 import { Form } from "./form/form";
 import { openerOf } from "./form/open";
 import { isRead } from "./form/search";
 import { captionOf } from "./page/text";
 import { isShown } from "./page/visibility";
 import { all, attribute, attributeNames, tagOf } from "./platform/dom";
+import { bearsStampOf } from "./stamps";
+
+// The authoring commands' own scripts use these in place of copies.
+export { isShown, isUsable } from "./page/visibility";
 
 export function explain(rule: Rule): object {
+  for (const form of all("form")) if (bearsStampOf(form, rule)) rememberStamp(form, rule);
   const candidates = candidatesFor(rule);
   const root = rootAmong(candidates, rule);
   const form = root && new Form(root, rule);
@@ -45,8 +50,8 @@ function aboutForm(form: Form): object {
     isShown: isShown(root),
     reads: isRead(form),
     fields: fieldsOf(form).map((field) => aboutField(field, rule)),
-    button: button && aboutButton(button),
-    candidates: candidates.map(aboutButton),
+    button: button && aboutButton(button, form),
+    candidates: candidates.map((each) => aboutButton(each, form)),
     isUnsure,
     isStep,
     pressedBy: needsNoPerson ? "script" : "person",
@@ -68,10 +73,11 @@ function aboutField(field: Field & { reason?: string }, rule: Rule): object {
   };
 }
 
-const aboutButton = (button: HTMLElement) => ({
+const aboutButton = (button: HTMLElement, form: Form) => ({
   ...aboutElement(button),
   text: captionOf(button) || attribute(button, "value") || attribute(button, "aria-label"),
   isDisabled: isDisabled(button),
+  isFirstSubmit: button == form.all<HTMLElement>(SUBMITS).find((each) => !isDisabled(each)),
 });
 
 const aboutElement = (element: Element) => ({
