@@ -12,14 +12,14 @@ from webmcp_proxy.page.parse.limits import TAG_REST
 from webmcp_proxy.page.parse.parsing import page_encoding
 
 
-class Change(NamedTuple):
+class ChangedTag(NamedTuple):
     offset: int
     line: int
     before: str  # Empty where a whole element is inserted.
     after: str
 
 
-def changed_tags(page: Page, insertions: Iterable[Insertion]) -> Iterator[Change]:
+def changed_tags(page: Page, insertions: Iterable[Insertion]) -> Iterator[ChangedTag]:
     body, line, counted_to, encoding = page.body, 1, 0, None
     for offset, text in insertions:
         encoding = encoding or page_encoding(body, page.context.charset)
@@ -28,7 +28,7 @@ def changed_tags(page: Page, insertions: Iterable[Insertion]) -> Iterator[Change
         if text.startswith(b" ") and (rest := TAG_REST.match(body, offset)):
             start, end = body.rfind(b"<", 0, offset), rest.end()
         before, after = body[start:end], body[start:offset] + text + body[offset:end]
-        yield Change(offset, line, _one_line(before, encoding), _one_line(after, encoding))
+        yield ChangedTag(offset, line, _one_line(before, encoding), _one_line(after, encoding))
 
 
 def _one_line(markup: bytes, encoding: str) -> str:

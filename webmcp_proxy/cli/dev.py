@@ -27,7 +27,8 @@ def dev(config_file: Path | None, origin: str | None, port: int) -> None:
     The site is the real one: a form that you send is sent. A saved config takes effect by itself.
     """
     from webmcp_proxy.authoring.dev.addresses import AddressMap
-    from webmcp_proxy.authoring.inspector.app import inspector_path, with_local_site
+    from webmcp_proxy.authoring.inspector.app import with_local_site
+    from webmcp_proxy.authoring.inspector.shell import shell_host
     from webmcp_proxy.server.options import ServerOptions
 
     config = read_config(config_file, origin)
@@ -39,9 +40,10 @@ def dev(config_file: Path | None, origin: str | None, port: int) -> None:
 
     def announce(url: str) -> None:
         site = config.require_origin()
-        local = f"http://{AddressMap(site, int(url.rpartition(':')[2])).local_host}"
-        click.echo(f"Open {local}/")
-        click.echo(f"Inspector: {local}{inspector_path(config)}")
+        local = AddressMap(site, int(url.rpartition(":")[2])).local_host
+        click.echo(f"Open http://{local}/")
+        click.echo(f"Inspector: http://{shell_host(local)}/")
+        say(f"Make your forms into tools in the inspector. It saves to {file}.")
         say(f"This is the live {site.base_url}: a form that you send is really sent.")
         say("Chromium lists the tools if started with --enable-features=WebMCP.")
 

@@ -2,35 +2,37 @@
 
 import json
 import secrets
-import threading
 from functools import partial
 from pathlib import Path
-from typing import Any
+from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
+from starlette.responses import (
+    HTMLResponse,
+    JSONResponse,
+    PlainTextResponse,
+    RedirectResponse,
+    Response,
+)
 from starlette.templating import Jinja2Templates
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from webmcp_proxy.app import Proxy
-from webmcp_proxy.authoring.acting_links import may_act
 from webmcp_proxy.authoring.browser import NoBrowser
-from webmcp_proxy.authoring.browser.built_page import as_built
-from webmcp_proxy.authoring.browser.call_report import fields_in
-from webmcp_proxy.authoring.browser.calling import Person, caller_at, parse_input
-from webmcp_proxy.authoring.dev.local_site import LocalSite, is_local_request, with_query
-from webmcp_proxy.authoring.inspector.cards import PageView
-from webmcp_proxy.authoring.inspector.confirming import confirmation
+from webmcp_proxy.authoring.browser.calling import parse_input
+from webmcp_proxy.authoring.dev.local_site import LocalSite, host_of, is_local_request, with_query
 from webmcp_proxy.authoring.inspector.framing import fit_for_the_frame
-from webmcp_proxy.authoring.inspector.loaded_pages import LoadedPages
+from webmcp_proxy.authoring.inspector.live_judge import explainer_script
 from webmcp_proxy.authoring.inspector.manual import explained_findings
-from webmcp_proxy.authoring.inspector.site_map import SiteMap, listed_pages, listed_tools
+from webmcp_proxy.authoring.inspector.questions import Questions
+from webmcp_proxy.authoring.inspector.saving import Saver
+from webmcp_proxy.authoring.inspector.shell import answer_the_shell, shell_host
+from webmcp_proxy.authoring.inspector.site_map import listed_pages, listed_tools
 from webmcp_proxy.authoring.inspector.statuses import Statuses
 from webmcp_proxy.authoring.inspector.typed_address import target_in
-from webmcp_proxy.authoring.pages import Page, Unavailable
+from webmcp_proxy.authoring.pages import Unavailable
 from webmcp_proxy.config import Config, ConfigError
-from webmcp_proxy.page import PageContext
 from webmcp_proxy.server.options import ServerOptions
 from webmcp_proxy.server.self_reference import refuse_own_address
 
@@ -40,21 +42,18 @@ QUESTION = "x-webmcp-inspector"
 
 _HERE = Path(__file__).parent
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript"}
-# Served as they lie in this package, since they import each other by relative paths.
+# These are served as they lie in this package, since they import each other by relative paths.
 _ASSETS = {
     f"/{folder}/{file.name}": file
     for folder in ("inspector/static", "browser")
     for file in (_HERE.parent / folder).iterdir()
     if file.suffix in _MEDIA_TYPES
 }
-_HEADERS = {
-    "cache-control": "no-store",
-    "content-security-policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; frame-src *; "
-        "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-    ),
-    "x-content-type-options": "nosniff",
-}
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; frame-src *; "
+    "img-src data:; form-action 'self'; base-uri 'none'"
+)
+_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
 
 
 def inspector_path(config: Config) -> str:
@@ -70,56 +69,77 @@ class Inspector:
     def __init__(
         self, app: ASGIApp, proxy: Proxy, options: ServerOptions, site: LocalSite | None = None
     ) -> None:
-        """With a `site`, tools are tried with the cookies that the person has there."""
+        """With a `site`, the inspector can save, and tries tools with the person's cookies."""
         self._app, self._proxy, self._options, self._site = app, proxy, options, site
         self._templates = Jinja2Templates(_HERE / "templates")
-        self._one_browser = threading.Lock()
         self._run = secrets.token_hex(4)
         self._statuses = Statuses()
-        self._maps: dict[str, SiteMap] = {}
-        self._loaded = LoadedPages(proxy)
+        self._questions = Questions(proxy)
+        self._saver = Saver(options.config_file or Path(), options.origin)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         request, base = Request(scope, receive), inspector_path(self._proxy.config)
-        namespace = self._proxy.config.paths.namespace
-        asset = scope["path"].startswith(namespace) and _ASSETS.get(scope["path"][len(namespace) :])
-        if not (asset or QUESTION in request.headers or f"{scope['path']}/".startswith(f"{base}/")):
-            if not scope["path"].startswith(f"{namespace}/"):
-                send = self._statuses.noting(request, fit_for_the_frame(send))
+        namespace, path, shell = (
+            self._proxy.config.paths.namespace,
+            scope["path"],
+            self._shell(scope),
+        )
+        asset = path.startswith(namespace) and _ASSETS.get(path.removeprefix(namespace))
+        is_shell = self._site and host_of(scope) == shell_host(self._site.addresses(scope).name)
+        is_question = QUESTION in request.headers
+        if not (is_shell or asset or is_question or f"{path}/".startswith(f"{base}/")):
+            if not path.startswith(f"{namespace}/"):
+                send = self._statuses.noting(request, fit_for_the_frame(send, shell))
             return await self._app(scope, receive, send)
+        route = path.removeprefix(base)
         # Behind another server, such as a tunnel, every request would seem to be local.
         if not is_local_request(scope) or {"x-forwarded-for", "forwarded"} & {*request.headers}:
-            response: Response = PlainTextResponse(
-                "The inspector answers only on localhost.\n", 403
-            )
-        elif self._site and (elsewhere := self._site.turn_away(scope)):
+            response: Response = PlainTextResponse("The inspector answers only locally.\n", 403)
+        elif self._site and not is_shell and (elsewhere := self._site.turn_away(scope)):
             response = elsewhere
         elif asset:
             response = Response(asset.read_bytes(), media_type=_MEDIA_TYPES[asset.suffix])
-        elif QUESTION in request.headers:
+        elif is_shell and request.method == "POST":
+            response = await answer_the_shell(request, route, self._saver)
+        elif is_shell:
+            response = self._shell_page(request, route)
+        elif is_question:
             response = await self._answer(request)
         else:
-            response = await run_in_threadpool(self._get, request, scope["path"].removeprefix(base))
+            response = await run_in_threadpool(self._get, request, route)
+        ancestors = shell if shell and not is_shell else "'none'"
+        response.headers["content-security-policy"] = f"{_POLICY}; frame-ancestors {ancestors}"
         response.headers.update(_HEADERS)
         await response(scope, receive, send)
 
+    def _shell(self, scope: Scope) -> str:
+        """The origin of the page that saves. Empty where there is no file to save to."""
+        return f"http://{shell_host(self._site.addresses(scope).local_host)}" if self._site else ""
+
+    def _shell_page(self, request: Request, route: str) -> Response:
+        if route not in ("", "/") or self._site is None:
+            return PlainTextResponse("Not found\n", 404)
+        typed, local = _typed_page(request), self._site.addresses(request.scope).local_host
+        path = f"{inspector_path(self._proxy.config)}?{urlencode({'page': typed})}"
+        page = self._text(request, "shell.html", target=typed, cards_page=f"http://{local}{path}")
+        return HTMLResponse(page)
+
     def _get(self, request: Request, route: str) -> Response:
-        config = self._proxy.config
-        site_map = self._map(config)
+        config, site_map = self._proxy.config, self._questions.site_map
+        render = partial(self._text, request)
         match route:
             case "" | "/":
-                # The frame would load it as if the site itself had asked, with every cookie.
-                is_led_here = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
-                typed = "/" if is_led_here else request.query_params.get("page", "/")
+                typed, shell = _typed_page(request), self._shell(request.scope)
+                if shell and request.headers.get("sec-fetch-dest") == "document":
+                    return RedirectResponse(f"{shell}/?{urlencode({'page': typed})}")
                 target, other = target_in(typed, config.site_names)
                 target = "/" if target.startswith(inspector_path(config)) else target
-                return self._render("inspector.html", target=target, other_host=other)
+                return HTMLResponse(render("inspector.html", target=target, other_host=other))
             case "/status":
-                version = f"{self._run} {config.digest} {hash(str(config.origin))}"
                 status = {
-                    "version": version,
+                    "version": f"{self._run} {config.digest} {hash(str(config.origin))}",
                     "problems": self._problems(),
                     "site": site_map.changes,
                     "isCrawling": site_map.is_crawling,
@@ -129,70 +149,32 @@ class Inspector:
                 site_map.begin(config)
                 pages = site_map.pages(config)
                 lists = {"tools": listed_tools(config, pages), "pages": list(listed_pages(pages))}
-                return self._render("site.html", map=site_map, **lists)
+                return HTMLResponse(render("site.html", map=site_map, **lists))
             case "/requests":
                 since = request.query_params.get("since", "")
                 recent = self._statuses.since(int(since)) if since.isdecimal() else []
                 return JSONResponse({"count": self._statuses.count, "requests": recent})
+            case "/explainer":
+                return Response(explainer_script(), media_type=_MEDIA_TYPES[".js"])
             case "/findings":
-                return self._render("findings.html", findings=explained_findings())
+                return HTMLResponse(render("findings.html", findings=explained_findings()))
         return PlainTextResponse("Not found\n", 404)
 
     async def _answer(self, request: Request) -> Response:
         if request.headers.get("origin") != f"http://{request.headers['host']}":
             return JSONResponse({"error": "Only the inspector's own page may ask this."}, 403)
-        questions = {"cards": self._cards, "call": self._call, "confirmation": self._confirmation}
+        asked = self._to_site(request, with_query(request.scope).encode("latin-1"))
+        target = "/" + asked.decode("latin-1").lstrip("/")
+        cookie = request.headers.get("cookie", "") if self._site else ""
         try:
-            answer = questions[request.headers[QUESTION]]
             order = parse_input(self._to_site(request, await request.body()))
-        except (KeyError, ValueError):
-            return JSONResponse({"error": "The inspector did not understand this."}, 400)
-        target = self._to_site(request, with_query(request.scope).encode("latin-1")).decode(
-            "latin-1"
-        )
-        try:
-            return JSONResponse(
-                await run_in_threadpool(answer, request, "/" + target.lstrip("/"), order)
-            )
+            question, render = request.headers[QUESTION], partial(self._text, request)
+            answer = partial(self._questions.answer, question, target, order, cookie, render)
+            return JSONResponse(await run_in_threadpool(answer))
         except (Unavailable, NoBrowser) as error:
             return JSONResponse({"error": str(error)}, 502)
-
-    def _cards(self, request: Request, target: str, order: dict[str, Any]) -> object:
-        config = self._proxy.config
-        site, snapshot = config.require_origin().base_url, str(order.get("snapshot") or "")
-        served = self._loaded.at(site + target)
-        if served:
-            served.require_html()
-        elif snapshot:
-            served = Page(site + target, b"", PageContext(target=target, origin=site))
-        else:
-            raise Unavailable(site + target, "leads to a file or to another site")
-        # What came of a form, or of a link that acts, must not be asked for a second time.
-        is_repeatable = not (order.get("submitted") or may_act(target))
-        built = as_built(served, snapshot.encode(errors="replace"), config) if snapshot else served
-        site_map = self._map(config)
-        view = PageView(served if served.body else built, built, config, site_map.pages(config))
-        if is_repeatable:
-            site_map.note(built)
-        return {"html": self._text("cards.html", view=view), "isRepeatable": is_repeatable}
-
-    def _call(self, request: Request, target: str, order: dict[str, Any]) -> object:
-        config, given = self._proxy.config, order.get("input")
-        cookie = request.headers.get("cookie", "") if self._site else ""
-        person = Person(order.get("send") is True, order.get("consent") is True, cookie)
-        url = config.require_origin().base_url + target
-        page = self._loaded.at(url) if order.get("isLoaded") else None
-        with self._one_browser, caller_at(page or url, config, person) as caller:
-            report = caller.call(str(order.get("tool")), given if isinstance(given, dict) else {})
-        shown = report.as_json(discreet=True)
-        for each in shown["requests"]:
-            each["body"] = "\n".join(fields_in(each.get("body", "")))
-        return shown
-
-    def _confirmation(self, request: Request, target: str, order: dict[str, Any]) -> object:
-        given = order.get("input") if isinstance(order.get("input"), dict) else {}
-        mend = confirmation(self._proxy.config, target, order.get("answer"), given or {})
-        return {"html": self._text("confirmation.html", mend=mend) if mend else ""}
+        except ValueError:
+            return JSONResponse({"error": "The inspector did not understand this."}, 400)
 
     def _problems(self) -> list[str]:
         """What is wrong with the file as last saved. The proxy keeps its old rules meanwhile."""
@@ -204,21 +186,25 @@ class Inspector:
             return [str(problem) for problem in error.problems]
         return []
 
-    def _map(self, config: Config) -> SiteMap:
-        return self._maps.setdefault(config.require_origin().base_url, SiteMap())
-
     def _to_site(self, request: Request, text: bytes) -> bytes:
         return self._site.addresses(request.scope).to_site(text) if self._site else text
 
-    def _text(self, template: str, **values: object) -> str:
+    def _text(self, request: Request, template: str, **values: object) -> str:
         config = self._proxy.config
         return self._templates.get_template(template).render(
             base=inspector_path(config),
+            shell=self._shell(request.scope),
             site=config.require_origin().base_url,
             file=Path(config.file_name).name,
             as_json=partial(json.dumps, indent=2, ensure_ascii=False),
             **values,
         )
 
-    def _render(self, template: str, **values: object) -> Response:
-        return HTMLResponse(self._text(template, **values))
+
+def _typed_page(request: Request) -> str:
+    """Another site may not choose it, as the frame loads it with every cookie."""
+    is_from_elsewhere = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    is_in_the_shell = request.headers.get("sec-fetch-dest") == "iframe"  # No other may frame it.
+    return (
+        "/" if is_from_elsewhere and not is_in_the_shell else request.query_params.get("page", "/")
+    )

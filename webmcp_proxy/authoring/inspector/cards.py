@@ -1,21 +1,23 @@
 """What the inspector shows of a page: a card for each form and each tool."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from webmcp_proxy.authoring.browser.explanation import Explanation
 from webmcp_proxy.authoring.checking.comparing import missed_by_the_server
-from webmcp_proxy.authoring.checking.mending import Mend, Mender
 from webmcp_proxy.authoring.checking.report import Inspection, Report
-from webmcp_proxy.authoring.checking.tools import FormReport, Tool
+from webmcp_proxy.authoring.checking.tools import CheckedTool, FormReport, Judge
 from webmcp_proxy.authoring.forms.formless import as_form
-from webmcp_proxy.authoring.forms.hazards import Hazards
-from webmcp_proxy.authoring.forms.reading import Form, caption
+from webmcp_proxy.authoring.forms.reading import Form
+from webmcp_proxy.authoring.inspector.config_change import ConfigChange
 from webmcp_proxy.authoring.inspector.proposing import Offer, Proposer
+from webmcp_proxy.authoring.inspector.rewording import ToolWords, words_of
 from webmcp_proxy.authoring.inspector.site_map import listed_tools
 from webmcp_proxy.authoring.inspector.tags import Tag, tags_by_rule
+from webmcp_proxy.authoring.inspector.written_rules import as_written, fix_as_change
 from webmcp_proxy.authoring.pages import Page
-from webmcp_proxy.authoring.scanning.writing import toml_of
 from webmcp_proxy.authoring.stamped import StampedPage
+from webmcp_proxy.browser.settings import rule_settings
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.findings import Finding
 
@@ -25,121 +27,124 @@ _MOST_FIELDS = 6
 
 class Advice(NamedTuple):
     finding: Finding
-    mend: Mend | None
+    change: ConfigChange | None
 
 
 @dataclass
 class Card:
     heading: str
-    tool: Tool | None
+    tool: CheckedTool | None
     place: str = ""  # The form's number in the snapshot.
     selector: str = ""  # For fields that have neither a form nor a tool.
     fields: str = ""
     button: str = ""
     advice: list[Advice] = field(default_factory=list)
-    rule: str = ""  # As TOML.
+    rule: ConfigChange | None = None  # The rule as written, with no change yet.
+    words: ToolWords | None = None
+    settings: dict[str, Any] | None = None  # The rule as the browser script takes it.
     tags: list[Tag] = field(default_factory=list)
     offer: Offer = field(default_factory=Offer)
 
 
 class PageView:
-    def __init__(self, served: Page, built: Page, config: Config, site: list[StampedPage]) -> None:
+    def __init__(
+        self, served: Page, built: Page, config: Config, site: list[StampedPage], judge: Judge
+    ) -> None:
         """`site` has the other pages that are known, which a new rule must suit too."""
-        self._served, self._built = served, built
-        inspection, self._findings = self._inspect(config)
-        self._page = page = inspection.page
-        self._mender = Mender(config, lambda changed: self._inspect(changed)[1])
-        self._tags = tags_by_rule(StampedPage(served, config))
+        self._judge = judge
+        self._page = page = StampedPage(built, config)
+        as_served, inspection = StampedPage(served, config), Inspection(page, judge)
+        self._findings = _findings_of(inspection, as_served)
+        self._tags = tags_by_rule(as_served)
         others = [each for each in site if each.source.name != served.name]
         seen = {tool.name for tool in listed_tools(config, others) if tool.pages}
         lost = [rule for rule in inspection.unmatched if rule.paths or rule.name not in seen]
-        self._proposer = Proposer(page, others)
+        self._proposer = Proposer(page, others, judge)
         self._offers = self._proposer.offers(lost)
         self.cards = [self._form_card(report, n) for n, report in enumerate(inspection.forms)]
         for selector in self._offers:
             if isinstance(selector, str) and (node := page.document.tree.css_first(selector)):
                 form = Form(as_form(node, page.document), page.schemas)
-                self.cards.append(
-                    self._form_card(FormReport(form, Hazards(form), None, None), selector)
-                )
-        self.cards += [self._card(tool, None, None) for tool in inspection.executors]
+                self.cards.append(self._form_card(FormReport(form, None, None), selector))
+        self.cards += [self._card(tool, None) for tool in inspection.executors]
         dealt_with = {each.finding for card in self.cards for each in card.advice}
         mended = {offer.mended for offer in self._offers.values()}
         self.advice = [
-            self._advice(finding, self._rule_named(finding.rule))
+            self._advice(finding, None)
             for finding in self._findings
             if finding not in dealt_with
             and not (finding.code == "no-match" and finding.rule in mended)
         ]
 
-    def _inspect(self, config: Config) -> tuple[Inspection, list[Finding]]:
-        inspection = Inspection(StampedPage(self._built, config))
-        missed = missed_by_the_server(StampedPage(self._served, config), inspection.page)
-        for form in inspection.forms:
-            if form.rule and form.rule.name in {finding.rule for finding in missed}:
-                form.tool, form.findings = None, []
-        page_report = inspection.report
-        # A rule for every page meets pages without its form, and that is no fault.
-        page_report.unmatched = [rule for rule in page_report.unmatched if rule.paths]
-        report = Report(config, [page_report], missed)
-        here = {None, *(rule.name for rule in inspection.page.rules)}
-        here |= {tool.name for tool in inspection.tools}
-        findings = [each for each in report.findings if each.rule in here] + page_report.findings
-        return inspection, [each for each in findings if each.code not in _SHOWN_BY_THE_CARDS]
-
     def _form_card(self, report: FormReport, which: int | str) -> Card:
-        form, button = report.form, report.hazards.sending_button
-        seen = [
-            each
-            for each in form.fields
-            if "data-webmcp-unseen" not in each.control.attributes
-            and not report.hazards.is_out_of_view(each.control)
-        ]
-        by_name = {each.control.get("name") or each.wording: each for each in reversed(seen)}
-        labels = [each.wording[:40] or name for name, each in reversed(by_name.items()) if name]
-        disabled = (each for each in form.controls if each.get("type") == "submit")
-        said = caption(button) if (button := button or next(disabled, None)) else ""
-        card = self._card(report.tool, report.rule, report)
-        is_search = form.is_plainly_a_search and not (
-            form.heading and not form.is_headed_by_the_page
-        )
-        card.heading = (
-            "Search" * is_search
-            or form.heading
-            or said
-            or next(iter(labels), "")
-            or "A form without words"
-        )
-        card.place, card.button = form.element.get("data-webmcp-form"), said
-        card.fields = ", ".join(labels[:_MOST_FIELDS])
-        card.fields += f" and {len(labels) - _MOST_FIELDS} more" * (len(labels) > _MOST_FIELDS)
+        """`which` is the form's index, or the selector of fields that have no <form>."""
+        form, card = report.form, self._card(report.tool, report)
+        card.place = form.element.get("data-webmcp-form")
         card.selector = which if isinstance(which, str) else ""
-        card.offer = card.offer if report.rule else self._offers.get(which, card.offer)
+        explanation = report.explanation or self._explain_without_rule(card)
+        fields = [each for each in explanation.fields if each.owner and each.is_seen]
+        labels = [each.label[:40] or each.name for each in fields]
+        button = explanation.button or next(iter(explanation.candidates), None)
+        card.button = button.text if button else ""
+        has_own_heading = form.heading and not form.is_headed_by_the_page
+        if explanation.reads and not has_own_heading:
+            card.heading = "Search"
+        else:
+            fallback = card.heading or next(iter(labels), "A form without words")
+            card.heading = form.heading or card.button or fallback
+        card.fields = ", ".join(labels[:_MOST_FIELDS])
+        if len(labels) > _MOST_FIELDS:
+            card.fields += f" and {len(labels) - _MOST_FIELDS} more"
+        if report.rule is None:
+            card.offer = self._offers.get(which, card.offer)
+        elif isinstance(which, int):
+            card.offer = self._proposer.opened(report.rule, form) or card.offer
         return card
 
-    def _card(self, tool: Tool | None, rule: FormRule | None, report: FormReport | None) -> Card:
+    def _explain_without_rule(self, card: Card) -> Explanation:
+        selector = card.selector or f'form[data-webmcp-form="{card.place}"]'
+        rule = FormRule(name="card", description="-", selector=selector)
+        return self._judge.explain(self._page, rule) or Explanation(matches=0, hasOpener=False)
+
+    def _card(self, tool: CheckedTool | None, report: FormReport | None) -> Card:
+        rule = report.rule if report else None
         name = rule.name if rule else tool and tool.name
         own = [each for each in self._findings if name and each.rule == name]
         findings = dict.fromkeys([*(report.findings if report else ()), *own])
-        advice = [self._advice(finding, rule, report) for finding in findings]
-        # Findings that one change clears stand together, so that it is shown once.
-        order = list(dict.fromkeys(each.mend for each in advice))
-        return Card(
-            heading=(rule and rule.title) or name or "",
-            tool=tool,
-            advice=sorted(advice, key=lambda each: order.index(each.mend)),
-            rule=toml_of(self._mender.as_written(rule)[1]) if rule else "",
-            tags=self._tags.get(rule.name, []) if rule else [],
-        )
+        advice = [self._advice(finding, report) for finding in findings]
+        # Findings that one change clears stand together, so that it is offered once.
+        changes = [each.change for each in advice]
+        advice.sort(key=lambda each: changes.index(each.change))
+        card = Card(heading=(rule and rule.title) or name or "", tool=tool, advice=advice)
+        if report and tool:
+            card.settings = rule_settings(report.rule_to_explain)
+        if report and rule:
+            written = as_written(rule, self._page.config)
+            card.rule = ConfigChange(before=written, after=written)
+            card.words = words_of(rule, written, report.explanation)
+            card.tags = self._tags.get(rule.name, [])
+        return card
 
-    def _advice(
-        self, finding: Finding, rule: FormRule | None, report: FormReport | None = None
-    ) -> Advice:
+    def _advice(self, finding: Finding, report: FormReport | None) -> Advice:
+        named = (rule for rule in self._page.rules if rule.name == finding.rule)
+        rule = (report and report.rule) or next(named, None)
         if finding.code == "duplicate-match" and rule and report:
-            return Advice(
-                finding, self._proposer.narrowed(rule, self._page.forms.index(report.form))
-            )
-        return Advice(finding, self._mender.for_finding(finding, rule, report, self._page.path))
+            index = self._page.forms.index(report.form)
+            return Advice(finding, self._proposer.narrowed(rule, index))
+        return Advice(finding, fix_as_change(finding.fix, self._page.config, rule))
 
-    def _rule_named(self, name: str | None) -> FormRule | None:
-        return next((rule for rule in self._page.rules if rule.name == name), None)
+
+def _findings_of(inspection: Inspection, as_served: StampedPage) -> list[Finding]:
+    """The findings about this page. A form that the server should stamp but missed is no tool."""
+    missed = missed_by_the_server(as_served, inspection.page)
+    for form in inspection.forms:
+        if form.rule and form.rule.name in {finding.rule for finding in missed}:
+            form.tool, form.findings = None, []
+    page_report = inspection.report
+    # A rule for every page meets pages without its form, and that is no fault.
+    page_report.unmatched = [rule for rule in page_report.unmatched if rule.paths]
+    report = Report(inspection.page.config, [page_report], missed)
+    here = {None, *(rule.name for rule in inspection.page.rules)}
+    here |= {tool.name for tool in inspection.tools}
+    findings = [each for each in report.findings if each.rule in here] + page_report.findings
+    return [each for each in findings if each.code not in _SHOWN_BY_THE_CARDS]

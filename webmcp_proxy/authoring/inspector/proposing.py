@@ -1,14 +1,18 @@
 """What to offer for a form that is no tool: a mended rule if one was meant for it, or a new one."""
 
+import re
 from difflib import SequenceMatcher
 from functools import cached_property
 from typing import NamedTuple
 
-from webmcp_proxy.authoring.checking.mending import Mend, Mender
-from webmcp_proxy.authoring.checking.setting_changes import Keys
+from webmcp_proxy.authoring.checking.tools import Judge
+from webmcp_proxy.authoring.forms.reading import Form
+from webmcp_proxy.authoring.inspector.config_change import ConfigChange, Keys
+from webmcp_proxy.authoring.inspector.written_rules import rule_change
+from webmcp_proxy.authoring.scanning.buttons import Openers
 from webmcp_proxy.authoring.scanning.proposals import Proposal, Survey
 from webmcp_proxy.authoring.scanning.sightings import PageReader, Sighting
-from webmcp_proxy.authoring.scanning.writing import rule_text
+from webmcp_proxy.authoring.scanning.writing import rule_text, toml_of
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config import FormRule
 
@@ -16,17 +20,18 @@ _ALIKE = 0.7
 
 
 class Offer(NamedTuple):
-    new_rule: str = ""  # As TOML.
-    mend: Mend | None = None
-    mended: str = ""  # The name of the rule that `mend` replaces.
+    new_rule: ConfigChange | None = None
+    name: str = ""  # The new rule's own, or its preset's.
+    description: str = ""
+    mend: ConfigChange | None = None
+    mended: str = ""  # The name of the rule that `mend` changes.
     reason: str = ""  # Why a rule is mended, or why none is offered.
 
 
 class Proposer:
-    def __init__(self, page: StampedPage, others: list[StampedPage]) -> None:
+    def __init__(self, page: StampedPage, others: list[StampedPage], judge: Judge) -> None:
         """What is offered for `page` also suits the `others`."""
-        self._page, self._mender = page, Mender(page.config)
-        self._others = others
+        self._page, self._others, self._judge = page, others, judge
 
     @cached_property
     def _survey(self) -> Survey:
@@ -47,23 +52,39 @@ class Proposer:
             likeness = {each: _likeness(rule, each, survey.proposal_for[each]) for each in free}
             best = max(likeness, key=likeness.__getitem__, default=None)
             if best and (likeness[best] >= _ALIKE or (rule.paths and len(free) == 1)):
-                keys = self._keys_of(rule) | {"selector": survey.proposal_for[best].selector}
+                selector = survey.proposal_for[best].selector
                 offered[best] = offered[best]._replace(
-                    mend=self._mender.replacing(rule, keys),
+                    mend=rule_change(rule, self._page.config, selector=selector),
                     mended=rule.name,
                     reason=f'The rule "{rule.name}" finds no form. It seems meant for this one.',
                 )
         return {(s.selector or "") if s.index is None else s.index: o for s, o in offered.items()}
 
-    def narrowed(self, rule: FormRule, index: int) -> Mend:
+    def narrowed(self, rule: FormRule, index: int) -> ConfigChange:
         """The rule, with a selector for one form alone."""
         selector = self._survey.selector_on_its_page(self._survey.pages[0][1][index])
-        return self._mender.replacing(rule, self._keys_of(rule) | {"selector": selector})
+        return rule_change(rule, self._page.config, selector=selector)
+
+    def opened(self, rule: FormRule, form: Form) -> Offer | None:
+        """The rule with `open`, if it has none and the form showed only after a click."""
+        node = form.element.node
+        if rule.open or rule.mode == "attributes" or not node.css_first("[data-webmcp-shown-by]"):
+            return None
+        opener = Openers(self._page.document.tree).of(node)
+        reason = "This form showed only after your click. An agent needs to know what to press."
+        mend = rule_change(rule, self._page.config, open=opener)
+        return Offer(mend=mend, reason=reason) if opener else None
 
     def _new_rule(self, form: Sighting) -> Offer:
         proposal = self._survey.proposal_for.get(form)
-        reason = self._survey.refusals.get(form, "")
-        return Offer(rule_text(proposal) if proposal else "", reason=reason)
+        if proposal is None:
+            return Offer(reason=self._survey.refusals.get(form, ""))
+        comment = rule_text(proposal).removesuffix(toml_of(proposal.rule))
+        # The comment may name a preset's tool, which the publisher is about to rename.
+        change = ConfigChange(
+            after=proposal.rule, comment=re.sub(r'The tool ".*?"\. ', "", comment)
+        )
+        return Offer(change, proposal.name, FormRule.model_validate(proposal.rule).description)
 
     def _widened(self, form: Sighting) -> Offer | None:
         """The rule that has this same form on other pages, made to have it here too."""
@@ -80,12 +101,9 @@ class Proposer:
             changes["selector"] = f"{rule.selector}, {survey.selector_on_its_page(form)}"
         if not changes:
             return None
-        mend = self._mender.replacing(rule, self._keys_of(rule) | changes)
+        mend = rule_change(rule, page.config, **changes)
         reason = f'This form is the tool "{rule.name}" on other pages, but not here.'
         return Offer(mend=mend, mended=rule.name, reason=reason)
-
-    def _keys_of(self, rule: FormRule) -> Keys:
-        return self._mender.as_written(rule)[1]
 
 
 def _likeness(rule: FormRule, form: Sighting, proposal: Proposal) -> float:

@@ -12,7 +12,7 @@ _HOST = re.compile(
 
 
 def target_in(typed: str, site_names: Collection[str]) -> tuple[str, str]:
-    """A path and query of the site, never another host; and the host that was named, if another."""
+    """An address within the site, whatever was typed. Then the host that it named, if another."""
     typed = typed.strip()
     has_host = bool(_HOST.match(typed) or re.match(r"(https?:)?//", typed, re.IGNORECASE))
     if has_host:
@@ -23,4 +23,4 @@ def target_in(typed: str, site_names: Collection[str]) -> tuple[str, str]:
         return "/", typed
     known = {name.removeprefix("www.") for name in site_names}
     is_ours = is_loopback(url.hostname) or name_of(address).removeprefix("www.") in known
-    return "/" + url.pathname.lstrip("/") + url.search, "" if is_ours else url.host
+    return "/" + url.pathname.lstrip("/") + url.search + url.hash, "" if is_ours else url.host

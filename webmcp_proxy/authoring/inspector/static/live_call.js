@@ -1,55 +1,94 @@
 // A call in the live page, with the person's own cookies, and with us in the visitor's place.
 
-import { giveConsent, obstacles, send, waitingForm } from "../../browser/person.js";
-import { pause } from "./live_page.js";
+import { obstacles, send, waitingForm } from "../../browser/person.js";
+import { attemptInWords, cutOff, secretsOn } from "./cutting_off.js";
+import { pause, until } from "./dom.js";
+import { callTool, finalAnswer, isUnderWay } from "./model_context.js";
 import { get } from "./server.js";
-import { callTool, toolNamed } from "./tryout.js";
 
 /** @typedef {import("./live_page.js").LivePage} LivePage */
-/** @typedef {import("./tryout.js").Json} Json */
+/** @typedef {import("./dom.js").Json} Json */
 /**
  * @typedef {object} Order
  * @property {string} tool
  * @property {Json} input
- * @property {boolean} consent
+ * @property {() => Promise<string[]>} tickBoxes gives the labels of those that are then ticked
  * @property {AbortSignal} signal
  * @property {(words: string, isWaiting?: boolean) => void} say
  */
 
-const PAUSE = 3000; // Form plugins take a quicker click for a robot's.
-export const SECONDS_TO_REGISTER = 6;
-const SECONDS_TO_LOAD = 45;
+const PAUSE_MS = 3000; // Form plugins take a quicker click for a robot's.
+const STALLED_MS = 1500;
 
 /**
- * Gives what `webmcp-proxy call` would print: `output` or `error`, and `requests`.
- * @type {(live: LivePage, order: Order) => Promise<Json>}
+ * Gives `output` or `error`, the `first` answer if the tool waited, and the site's `requests`.
+ * @type {(live: LivePage, page: Document, order: Order, isRead: boolean) => Promise<Json>}
  */
-export const callLive = async (live, order) => {
-  const { page } = live;
-  const tool = page && (await toolNamed(page, order.tool, SECONDS_TO_REGISTER));
-  if (!tool) return { error: `The page does not offer ${order.tool} now. Nothing was sent.` };
-  live.isCalled = true;
+export const callForReal = async (live, page, order, isRead) => {
   forgetEarlierCalls();
-  if (!tool.annotations?.readOnlyHint) await pause(live.arrivedAt + PAUSE - performance.now());
+  if (!isRead) await pause(live.arrivedAt + PAUSE_MS - performance.now());
   const { count } = await siteRequests();
+  const call = await seeThrough(page, order, () => pause(PAUSE_MS));
+  return { ...call, requests: (await siteRequests(count)).requests };
+};
+
+/**
+ * The same on a page that is cut off. If the page tries to send, that is given as `blocked`.
+ * @type {(live: LivePage, page: Document, order: Order) => Promise<Json>}
+ */
+export const callWithoutSending = async (live, page, order) => {
+  forgetEarlierCalls();
+  const attempts = cutOff(/** @type {Document} */ (live.page));
+  const stored = { ...localStorage };
+  const forgetAttempts = async () => void attempts.splice(0);
   const ended = new AbortController();
-  const person = actAsThePerson(page, order, ended.signal);
+  const signal = AbortSignal.any([order.signal, ended.signal]);
+  await forgetAttempts();
+  const whenBlocked = async () => {
+    await until(() => attempts.length || signal.aborted, Infinity);
+    await pause(STALLED_MS); // Filling a field may cause a request too, and the press another.
+    return attempts.length || signal.aborted ? {} : whenBlocked();
+  };
+  const call = await Promise.race([
+    seeThrough(page, { ...order, signal }, forgetAttempts),
+    whenBlocked(),
+  ]);
+  ended.abort();
+  if (!attempts.length) return call;
+  // A site that keeps unsent messages would send this one when it is loaded again.
+  localStorage.clear();
+  Object.assign(localStorage, stored);
+  forgetEarlierCalls();
+  const secrets = secretsOn(page);
+  return { blocked: await Promise.all(attempts.map((each) => attemptInWords(each, secrets))) };
+};
+
+/** @type {(page: Document, order: Order, beforeThePress: () => Promise<void>) => Promise<Json>} */
+const seeThrough = async (page, { tool, input, tickBoxes, signal, say }, beforeThePress) => {
+  const view = /** @type {Window} */ (page.defaultView);
   try {
-    let output = await Promise.race([
-      callTool(page, order.tool, order.input, order.signal),
-      whenGone(live, page, ended.signal),
-    ]);
-    ended.abort();
-    if (output?.outcome == "loading") {
-      order.say("The page is changing. Asking the next one what happened…");
-      output = (await askTheNextPage(live, page)) ?? { ...output, outcome: "unknown" };
+    // A tool that sends by itself needs the boxes now, and filling may then show more of them.
+    let ticked = await tickBoxes();
+    const first = await callTool(page, tool, input, signal);
+    if (!isUnderWay(first)) return { output: first, ticked };
+    if (first.outcome == "waiting") {
+      say("The agent has filled in the form. Pressing its button, as the visitor would…");
+      ticked = await tickBoxes();
+      await beforeThePress();
+      signal.throwIfAborted();
+      const form = waitingForm(page);
+      if (form) send(form);
     }
-    const { requests } = await siteRequests(count);
-    return { output, requests, ticked: await person };
+    const pressedAt = performance.now();
+    const output = await finalAnswer(view, signal, ({ outcome }) => {
+      const form = outcome == "waiting" && waitingForm(view.document);
+      if (!form) say("Waiting for the site's answer…");
+      else if (performance.now() - pressedAt > STALLED_MS)
+        say(`Waiting for the visitor. ${obstacles(form).join(" ")} Finish it in the page.`, true);
+    });
+    return { first, output, ticked };
   } catch (error) {
-    return { error: order.signal.aborted ? "Cancelled." : String(error) };
-  } finally {
-    ended.abort();
+    return { error: signal.aborted ? "Cancelled." : String(error) };
   }
 };
 
@@ -65,40 +104,3 @@ const siteRequests = (since) =>
     (response) => response.json(),
     () => ({}),
   );
-
-/**
- * Gives the labels of the boxes that it ticked.
- * @type {(page: Document, order: Order, ended: AbortSignal) => Promise<string[]>}
- */
-const actAsThePerson = async (page, { consent, say }, ended) => {
-  let form;
-  while (!(form = waitingForm(page)) && !ended.aborted) await pause(50);
-  if (!form || ended.aborted) return [];
-  say("The agent has filled in the form. Pressing its button, as the visitor would…");
-  const ticked = consent ? await giveConsent(form) : [];
-  await Promise.race([pause(PAUSE), new Promise((resume) => (ended.onabort = resume))]);
-  if (ended.aborted || !waitingForm(page)) return ticked;
-  const reasons = obstacles(form);
-  if (reasons.length)
-    say(`Waiting for the visitor. ${reasons.join(" ")} Finish it in the page.`, true);
-  else send(form);
-  return ticked;
-};
-
-/**
- * A call never answers once its page has gone.
- * @type {(live: LivePage, page: Document, ended: AbortSignal) => Promise<Json>}
- */
-const whenGone = async (live, page, ended) => {
-  while (live.page == page && !ended.aborted) await pause(100);
-  return { outcome: "loading", message: "The page went away before the tool answered." };
-};
-
-/** @type {(live: LivePage, left: Document) => Promise<Json | undefined>} */
-const askTheNextPage = async (live, left) => {
-  const deadline = performance.now() + SECONDS_TO_LOAD * 1000;
-  while (live.page == left && performance.now() < deadline) await pause(50);
-  const { page } = live;
-  if (page && (await toolNamed(page, "form_result", SECONDS_TO_REGISTER)))
-    return callTool(page, "form_result", {});
-};

@@ -1,63 +1,48 @@
 // Trying one tool. It outlasts its card, so that a saved config wipes neither input nor answer.
 
-import { untickedBoxes } from "../../browser/person.js";
-import { callLive, SECONDS_TO_REGISTER } from "./live_call.js";
+import { Boxes } from "./boxes.js";
+import { canCutOff, isCutOff } from "./cutting_off.js";
+import { element, until } from "./dom.js";
+import { explain } from "./explaining.js";
+import { askWhetherItWorked } from "./lesson.js";
+import { callForReal, callWithoutSending } from "./live_call.js";
+import { readablePage, SECONDS_TO_REGISTER, toolNamed } from "./model_context.js";
+import { sampleQuery } from "./samples.js";
 import { ask } from "./server.js";
-import { element, fieldsFor, showAnswer, toolNamed } from "./tryout.js";
+import { fieldsFor, showAnswer } from "./tryout.js";
 
-/** @typedef {import("./tryout.js").Json} Json */
+/** @typedef {import("./dom.js").Json} Json */
 
 const MODES_OF_OUR_SCRIPT = ["auto", "script", "draft"];
+const ENDINGS = ["sent", "success", "pending", "unknown", "error"];
 const NOT_LOADED_AGAIN =
   "Nothing was sent. This page came of a form or of a link that acts, so it is not loaded again. " +
   "Open the form's own page, and try there.";
 
-/**
- * Input for a search that should find something: the word that its titles and links use most.
- * @type {(schema: Json, page: Document) => Json}
- */
-const queryFor = ({ properties = {} }, page) => {
-  const name = Object.keys(properties).find(
-    (key) => properties[key].type == "string" && !properties[key].enum,
-  );
-  const titles = page.querySelectorAll("title, :is(h1, h2, h3, a):not(form *, nav *, footer *)");
-  const text = Array.from(titles, (each) => each.textContent)
-    .join(" ")
-    .toLowerCase();
-  const uses = [...Map.groupBy(text.match(/\p{L}{4,}/gu) ?? [], String).values()];
-  const word = uses.sort((a, b) => b.length - a.length)[0]?.[0];
-  return name && word ? { [name]: word } : {};
-};
-
 export class Trial {
-  /** Whether any tool is being tried. The page and the cards then stay as they are. */
-  static isBusy = false;
-
   mode = "";
-  isRepeatable = true;
-  hasAnswer = false;
+  /** @type {Json | undefined} The tool's rule, as the browser script takes it. */
+  rule;
+  /** The address of the page that shows the form, or else empty if it may not be loaded again. */
+  address = "";
+  /** The page that the last call ended on. Empty until there is an answer. */
+  endedAt = "";
 
   #live;
   #schema = "";
   #fields = fieldsFor();
+  #boxes = new Boxes();
   /** @type {Json} */
   #typed = {};
   #mayGoOn = false;
   #isRead = false;
   #cancelling = new AbortController();
-  #consent = element("input", { type: "checkbox", name: "consent", checked: true });
-  #consentLabel = element(
-    "label",
-    { className: "consent", hidden: true },
-    this.#consent,
-    "Tick required boxes, as the visitor would",
-  );
   #send = element("button", { name: "send" }, "Send for real");
   #output = element("div", { className: "output", role: "status" });
 
   /**
    * @param {import("./live_page.js").LivePage} live
-   * @param {string} target the page of the form
+   * @param {string} target the page of the form, which may be in a frame
    * @param {string} tool
    */
   constructor(live, target, tool) {
@@ -67,7 +52,7 @@ export class Trial {
     // The first button is the one that Enter presses.
     const blocked = element("button", { className: "quiet" }, "Try without sending");
     const buttons = element("div", { className: "actions" }, blocked, this.#send);
-    const parts = [this.#fields.element, this.#consentLabel, buttons, this.#output];
+    const parts = [this.#fields.element, this.#boxes.element, buttons, this.#output];
     /** @type {HTMLFormElement} */
     this.form = element("form", { className: "trial" }, ...parts);
     this.form.addEventListener("input", ({ target }) => {
@@ -76,34 +61,31 @@ export class Trial {
     });
     this.form.addEventListener("submit", (event) => {
       event.preventDefault();
-      if (!Trial.isBusy) this.#run(event.submitter == this.#send);
+      if (!live.isBusy) this.#run(event.submitter == this.#send);
     });
   }
 
   /**
-   * Show fields for the tool as the page now has it, or else as predicted.
-   * @param {Json} [predicted]
+   * Show fields for the tool as the page now has it, or else as the card has it.
+   * @param {Json} [schemaOfCard]
    */
-  async update(predicted) {
-    const { page } = this.#live;
+  async update(schemaOfCard) {
+    const page = this.#live.pageAt(this.target);
     const real = page && (await toolNamed(page, this.tool));
-    const name = CSS.escape(this.tool);
-    const form = page?.querySelector(`[data-webmcp-tool="${name}"], [toolname="${name}"]`);
-    if (form) this.#consentLabel.hidden &&= !untickedBoxes(form).length;
+    const explanation = page && this.#explanation(page);
+    if (page && explanation?.root) this.#boxes.show(page, explanation);
     if (this.mode == "draft") this.#send.textContent = "Fill in the page";
-    const schema = real?.inputSchema ?? (this.#schema && this.#isLive ? undefined : predicted);
+    const schema = real?.inputSchema ?? (this.#schema && this.#isLive ? undefined : schemaOfCard);
     if (!schema) return;
     const text = JSON.stringify(schema, null, 2);
     this.form.closest("article")?.querySelector(".schema")?.replaceChildren(text);
     const isRead = real ? !!real.annotations?.readOnlyHint : this.#isRead;
     if (text == this.#schema && isRead == this.#isRead) return;
     this.#isRead = isRead;
-    const old = this.#fields.element;
     this.#schema = text;
-    this.#fields = fieldsFor(schema, {
-      ...(isRead && page && queryFor(schema, page)),
-      ...this.#typed,
-    });
+    const old = this.#fields.element;
+    const query = isRead && page ? sampleQuery(schema, page) : {};
+    this.#fields = fieldsFor(schema, { ...query, ...this.#typed });
     old.replaceWith(this.#fields.element);
   }
 
@@ -111,90 +93,138 @@ export class Trial {
     return MODES_OF_OUR_SCRIPT.includes(this.mode) && !!this.#live.page;
   }
 
+  /** @param {Document} page */
+  #explanation(page) {
+    return this.rule && page.defaultView ? explain(page, this.rule) : {};
+  }
+
   /** @param {boolean} sends */
   async #run(sends) {
-    Trial.isBusy = true;
+    const live = this.#live;
+    live.isBusy = true;
     this.form.ariaBusy = "true";
-    this.#say(sends ? "Calling the tool…" : "Calling the tool in a browser that is cut off…");
+    this.#say(sends ? "Calling the tool…" : "Calling the tool, with the network cut off…");
     try {
-      const isLive = sends && this.#isLive;
-      const isLoaded = (isLive || !sends) && (await this.#isAtTheForm());
-      if (!isLoaded && !this.isRepeatable) return this.#show({ error: NOT_LOADED_AGAIN });
-      if (isLive && !isLoaded) await this.#bringBackTheForm();
-      const order = { tool: this.tool, input: this.#fields.read(), consent: this.#consent.checked };
-      const call = await (isLive
-        ? this.#callLive(order)
-        : ask("call", this.target, { ...order, send: sends, isLoaded }));
-      this.#show(call);
-      this.hasAnswer = true;
-      // A search that found no list has nothing to confirm.
-      const answer = this.#isRead ? null : call.output;
-      const { html } = await ask("confirmation", this.target, { ...order, answer });
-      this.#output.insertAdjacentHTML("beforeend", html ?? "");
-      this.#output.firstElementChild?.scrollIntoView({ block: "nearest" });
+      if (this.#isLive && (sends || canCutOff)) await this.#runInThePage(sends);
+      else await this.#runInOurChromium(sends);
+      this.endedAt = live.target;
+      this.#output.scrollIntoView({ block: "nearest" });
     } finally {
-      Trial.isBusy = false;
+      live.isBusy = false;
       this.form.ariaBusy = "false";
       this.form.dispatchEvent(new Event("answered", { bubbles: true }));
     }
   }
 
-  /** Not after an earlier call, unless that one left a step to take or a mistake to correct. */
-  async #isAtTheForm() {
-    const { isCalled, page } = this.#live;
-    return !isCalled || (this.#mayGoOn && !!page && !!(await toolNamed(page, this.tool)));
+  /** @param {boolean} sends */
+  async #runInOurChromium(sends) {
+    const isLoaded = !sends && !this.#live.isCalled;
+    if (!isLoaded && !this.address) return this.#show({ error: NOT_LOADED_AGAIN });
+    const consent = !this.#boxes.element.querySelector("input:not(:checked)");
+    const order = { tool: this.tool, input: this.#fields.read(), consent, send: sends, isLoaded };
+    this.#show(await ask("call", this.target, order));
   }
 
-  async #bringBackTheForm() {
+  /** @param {boolean} sends */
+  async #runInThePage(sends) {
     const live = this.#live;
-    await live.open(this.target);
-    if (live.page) await toolNamed(live.page, this.tool, SECONDS_TO_REGISTER);
+    if (!(await this.#isAtTheForm(sends))) {
+      if (!this.address) return this.#show({ error: NOT_LOADED_AGAIN });
+      await live.open(this.address);
+    }
+    const page = await until(async () => {
+      const found = live.pageAt(this.target);
+      return found && (await toolNamed(found, this.tool)) && found;
+    }, SECONDS_TO_REGISTER);
+    if (!page) return this.#show({ error: `The page does not offer ${this.tool} now.` });
     await this.update();
+    live.isCalled = true;
+    this.#cancelling = new AbortController();
+    const view = /** @type {Window} */ (page.defaultView);
+    const order = {
+      tool: this.tool,
+      input: this.#fields.read(),
+      tickBoxes: () => this.#boxes.applyTo(page, this.#explanation(page)),
+      signal: this.#cancelling.signal,
+      say: this.#say.bind(this),
+    };
+    const call = sends
+      ? await callForReal(live, page, order, this.#isRead)
+      : await callWithoutSending(live, page, order);
+    this.#show(call);
+    this.#prepareTheNextCall(call, sends);
+    if (sends && !this.#isRead && hasReachedTheSite(call)) {
+      const facts = { input: order.input, answer: { ...call.output, tool: this.tool } };
+      this.#output.append(askWhetherItWorked(this.target, readablePage(view), facts));
+    }
   }
 
-  /** @param {{ tool: string, input: Json, consent: boolean }} order */
-  async #callLive(order) {
+  /**
+   * @param {Json} call
+   * @param {boolean} sends
+   */
+  #prepareTheNextCall({ output, blocked }, sends) {
     const live = this.#live;
-    this.#cancelling = new AbortController();
-    const say = this.#say.bind(this);
-    const call = await callLive(live, { ...order, signal: this.#cancelling.signal, say });
-    const outcome = call.output?.outcome;
+    const outcome = output?.outcome;
     this.#mayGoOn = ["continue", "error"].includes(outcome);
+    for (const page of live.pages) live.usedPages.add(page);
+    if (outcome == "continue") live.follow();
+    if (blocked && this.address) live.open(this.address);
     const label = outcome == "continue" ? "Send the next step" : "Send again";
-    this.#send.textContent = outcome && outcome != "error" ? label : "Send for real";
-    return call;
+    this.#send.textContent = sends && outcome && outcome != "error" ? label : "Send for real";
+  }
+
+  /**
+   * False after an earlier call, unless that one left a step to take or a mistake to correct.
+   * @param {boolean} sends
+   */
+  async #isAtTheForm(sends) {
+    const page = this.#live.pageAt(this.target);
+    if (!page || (sends && isCutOff(page))) return false;
+    if (!this.#live.usedPages.has(page)) return true;
+    return this.#mayGoOn && !!(await toolNamed(page, this.tool));
   }
 
   /** @param {string} words */
   #say(words, isWaiting = false) {
+    if (this.#output.firstChild?.firstChild?.textContent == words) return;
     const cancel = element("button", { type: "button", className: "quiet" }, "Cancel");
     cancel.addEventListener("click", () => this.#cancelling.abort());
     const className = isWaiting ? "notice warning" : "working";
     this.#output.replaceChildren(element("p", { className }, words, " ", isWaiting && cancel));
+    this.#output.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {Json} call */
-  #show({ status, output, error, requests = [], ticked = [] }) {
+  #show({ status, first, output, error, blocked, requests = [], ticked = [] }) {
     /** @type {(text: string, className?: string) => HTMLElement} */
     const line = (text, className = "soft") => element("p", { className }, text);
     const parts = [];
-    if (status == "Blocked") {
-      const sent = requests.map((/** @type {Json} */ each) =>
-        `${each.method} ${each.url}\n${each.body ?? ""}`.trim(),
-      );
+    if (first?.outcome == "waiting") {
+      const summary = element("summary", {}, "The agent was told to wait, and the visitor sent it");
+      parts.push(element("details", { className: "first" }, summary, showAnswer(first)));
+    }
+    if (blocked) {
       parts.push(line("Nothing was sent. The form would send this:", "notice"));
-      parts.push(element("pre", { tabIndex: 0 }, sent.join("\n\n")));
+      parts.push(element("pre", { tabIndex: 0 }, blocked.join("\n\n")));
     } else if (error) parts.push(line(error, "notice error"));
     else if (status == "Unanswered") parts.push(line("The agent gets no answer.", "notice error"));
     else parts.push(showAnswer(output));
     if (Array.isArray(output) && !output.length)
       parts.push(line('The agent learns nothing; set mode = "auto".'));
-    const telling = requests.filter(
-      (/** @type {Json} */ { method, status }) => status >= (method == "GET" ? 400 : 200),
-    );
-    for (const { method, url, status } of telling.slice(-3))
+    for (const { method, url, status } of requests.filter(isTelling).slice(-3))
       parts.push(line(`The site's status was ${status}, for ${method} ${url}`));
     if (ticked.length) parts.push(line(`Ticked as the visitor: ${ticked.join("; ")}`));
     this.#output.replaceChildren(...parts);
   }
 }
+
+/** @type {(request: Json) => boolean} */
+const isTelling = ({ method, status }) => status >= (method == "GET" ? 400 : 200);
+
+/**
+ * False if the call failed before anything left the page, so that there is nothing to teach.
+ * @type {(call: Json) => boolean}
+ */
+const hasReachedTheSite = ({ output, requests = [] }) =>
+  ENDINGS.includes(output?.outcome) && (output.outcome != "error" || requests.some(isTelling));

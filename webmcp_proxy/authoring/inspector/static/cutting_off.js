@@ -1,0 +1,136 @@
+// Cutting a live page off from the network for good, and noting what it tries to send.
+// A security policy does the blocking. The replaced functions only let us read the bodies.
+
+import { all } from "./dom.js";
+import { base } from "./server.js";
+
+/** @typedef {{ method: string, url: string, body?: any }} Attempt */
+
+const OUR_FILES = location.origin + base.replace(/[^/]*$/, "");
+const POLICY =
+  `default-src 'none'; form-action 'none'; script-src ${OUR_FILES} 'unsafe-inline' 'unsafe-eval'; ` +
+  "style-src 'unsafe-inline'; img-src data: blob:";
+const MAY_SEND = ["connect-src", "form-action", "script-src-elem"];
+
+/** @type {WeakMap<Document, Attempt[]>} */
+const attemptsOf = new WeakMap();
+
+/** No policy stops a script from going to another address, so that takes the Navigation API. */
+export const canCutOff = "navigation" in window;
+
+/** @type {(page?: Document | null) => boolean} */
+export const isCutOff = (page) => !!page && attemptsOf.has(page);
+
+/**
+ * Gives the list in which the attempts of the page and its frames will be noted.
+ * @type {(page: Document, attempts?: Attempt[]) => Attempt[]}
+ */
+export const cutOff = (page, attempts = attemptsOf.get(page) ?? []) => {
+  const view = /** @type {any} */ (page.defaultView);
+  if (attemptsOf.has(page)) return attempts;
+  attemptsOf.set(page, attempts);
+  /** @type {(method: string, address: any, body?: any) => void} */
+  const note = (method, address, body) => {
+    const url = URL.parse(address, page.baseURI)?.href ?? String(address);
+    if (!url.startsWith(OUR_FILES)) attempts.push({ method: method.toUpperCase(), url, body });
+  };
+  const policy = page.createElement("meta");
+  page.head.append(
+    Object.assign(policy, { httpEquiv: "Content-Security-Policy", content: POLICY }),
+  );
+  page.addEventListener("securitypolicyviolation", ({ blockedURI, effectiveDirective }) => {
+    const isNoted = attempts.some(({ url }) => url.startsWith(blockedURI));
+    if (MAY_SEND.includes(effectiveDirective) && blockedURI.includes("//") && !isNoted)
+      note("", blockedURI);
+  });
+  noteScriptRequests(view, note);
+  noteNavigations(view, note);
+  // A worker, or another site's frame, is not under this page's policy.
+  view.Worker.prototype.postMessage = () => {};
+  for (const frame of all("iframe", page))
+    if (frame.contentDocument) cutOff(frame.contentDocument, attempts);
+    else frame.remove();
+  return attempts;
+};
+
+/** @type {(view: any, note: (method: string, address: any, body?: any) => void) => void} */
+const noteScriptRequests = (view, note) => {
+  view.fetch = (/** @type {any} */ input, /** @type {RequestInit} */ { method, body } = {}) => {
+    const sent = body ?? (input.body === null ? undefined : input.clone?.().text());
+    note(method ?? input.method ?? "GET", input.url ?? input, sent);
+    return new Promise(() => {});
+  };
+  const opened = new WeakMap();
+  const request = view.XMLHttpRequest.prototype;
+  const { open } = request;
+  request.open = function (/** @type {any[]} */ ...given) {
+    opened.set(this, given);
+    return open.apply(this, given);
+  };
+  request.send = function (/** @type {any} */ body) {
+    const [method = "", url = ""] = opened.get(this) ?? [];
+    note(method, url, body);
+  };
+  view.WebSocket.prototype.send = function (/** @type {any} */ message) {
+    note("WebSocket", this.url, message);
+  };
+};
+
+/** @type {(view: any, note: (method: string, address: any, body?: any) => void) => void} */
+const noteNavigations = (view, note) => {
+  view.navigation.addEventListener("navigate", (/** @type {NavigateEvent} */ event) => {
+    if (event.destination.sameDocument) return;
+    if (isLeaving) return;
+    event.preventDefault();
+    note(event.formData ? "POST" : "GET", event.destination.url, event.formData);
+  });
+  view.open = (/** @type {string} */ url) => (note("GET", url), null);
+  // A new window fires no "navigate" here, so keep every form and link in this one.
+  for (const type of ["click", "submit", "formdata"])
+    view.addEventListener(
+      type,
+      (/** @type {any} */ { target }) => {
+        const aimed = Element.prototype.closest.call(target, "a, form");
+        if (aimed) Element.prototype.setAttribute.call(aimed, "target", "_self");
+      },
+      true,
+    );
+};
+
+let isLeaving = false;
+
+/**
+ * Run a function that loads another page in the frame, which a page that is cut off would refuse.
+ * @type {(load: () => void) => void}
+ */
+export const leave = (load) => {
+  isLeaving = true;
+  load();
+  isLeaving = false;
+};
+
+/**
+ * An attempt as text, with the form's tokens and passwords left out.
+ * @type {(attempt: Attempt, secrets: string[]) => Promise<string>}
+ */
+export const attemptInWords = async ({ method, url, body }, secrets) => {
+  const sent = await body;
+  const isEncoded = typeof sent == "string" && /^[^\s={[]+=\S*$/.test(sent);
+  const fields = isEncoded ? new URLSearchParams(sent) : sent?.getAll && sent;
+  const lines = fields
+    ? Array.from(fields, ([name, value]) => `${name} = ${value.name ?? value}`)
+    : [await new Response(sent).text()];
+  let text = [`${method} ${url.replace(location.origin, "")}`, ...lines].join("\n").trim();
+  for (const secret of secrets) {
+    const inQuery = String(new URLSearchParams({ "": secret })).slice(1);
+    for (const each of [secret, inQuery, encodeURIComponent(secret), JSON.stringify(secret)])
+      text = text.replaceAll(each, "…");
+  }
+  return text;
+};
+
+/** @type {(page: Document) => string[]} */
+export const secretsOn = (page) =>
+  all("input[type=hidden i], input[type=password i]", page)
+    .filter(({ type, value }) => value.length >= (type == "password" ? 1 : 8))
+    .map(({ value }) => value);

@@ -1,0 +1,72 @@
+// "Did that work?" The publisher's yes or no becomes a result in the rule.
+
+import { all, element } from "./dom.js";
+import { navigationOf } from "./live_page.js";
+import { isShown } from "./openers.js";
+import { ask } from "./server.js";
+
+/** @typedef {import("./dom.js").Json} Json */
+
+const MOST_LEVELS = 4;
+
+/** @type {(text: string | null) => string} */
+const tidy = (text) => (text ?? "").replace(/\s+/g, " ").trim();
+
+/**
+ * The elements that show the answer's words, from the innermost outward.
+ * @type {(page: Document, answer: Json) => Json[][]}
+ */
+const elementsShowing = (page, { message = "", fields = {} }) => {
+  const lines = [...message.split("\n"), ...Object.values(fields)].map(tidy).filter(Boolean);
+  /** @type {(each: Element) => boolean} */
+  const isSaid = (each) => {
+    const text = tidy(each.textContent);
+    return text.length > 3 && lines.some((line) => line.includes(text) || text.includes(line));
+  };
+  const found = all("body *", page).filter((each) => isSaid(each) && isShown(each));
+  const innermost = found.filter((each) => ![...each.children].some(isSaid));
+  return innermost.slice(0, 20).map((each) => {
+    const levels = [];
+    for (let at = each; at != page.body && levels.length < MOST_LEVELS; at = at.parentNode) {
+      const [id, classes] = ["id", "class"].map((name) => at.getAttribute(name) ?? "");
+      levels.push({ id, classes: tidy(classes).split(" ") });
+    }
+    return levels;
+  });
+};
+
+/**
+ * `page` shows what came of the call, and `target` is the form's own page.
+ * @type {(target: string, page: Document | null, call: { input: Json, answer: Json }) => HTMLElement}
+ */
+export const askWhetherItWorked = (target, page, { input, answer }) => {
+  const evidence = {
+    answer,
+    input,
+    url: page?.URL ?? "",
+    wasRedirected: !!navigationOf(page)?.redirectCount,
+    elements: page ? elementsShowing(page, answer) : [],
+  };
+  const reply = element("div");
+  const buttons = [true, false].map((worked) => {
+    const words = worked ? "Yes, it worked" : "No, it was refused";
+    const button = element("button", { type: "button", className: "quiet" }, words);
+    button.addEventListener("click", async () => {
+      const { html, error } = await ask("lesson", target, { ...evidence, worked });
+      for (const each of buttons) each.ariaPressed = String(each == button);
+      if (html) reply.innerHTML = html;
+      else reply.textContent = error;
+      reply.scrollIntoView({ block: "nearest" });
+      reply.querySelector("[data-save]")?.click();
+    });
+    return button;
+  });
+  return element(
+    "section",
+    { className: "lesson" },
+    element("h3", {}, "Did that work?"),
+    element("p", { className: "soft" }, "Look at the page. Your answer teaches the rule."),
+    element("div", { className: "actions" }, ...buttons),
+    reply,
+  );
+};
