@@ -1,12 +1,16 @@
 // The panels that stand in for an AI agent. They are no part of the site: they see only what an
-// agent sees, the tools in document.modelContext. Each has a shadow root, so that its words are
-// not taken for the page's.
+// agent sees, the tools in document.modelContext.
 
-const SHARED = "/_webmcp/inspector/static/tryout";
+const SHARED = "/_webmcp/inspector/static";
 const LAST_CALL = "demo-last-call";
 
 const isNative = "modelContext" in document;
-const tryout = await import(`${SHARED}.js`).catch(() => null);
+// Without the proxy, these files are not there.
+const modules = ["dom", "model_context", "tryout"].map((name) => import(`${SHARED}/${name}.js`));
+const [dom, host, tryout] = await Promise.all(modules).catch(() => []);
+
+/** Ends the following of the tab's last call, since form_result tells only of the newest. */
+let following = new AbortController();
 
 /** Without WebMCP, nobody reads a form's attributes. This does so for those stamped by hand. */
 function offerAsTheBrowserWould(form) {
@@ -20,7 +24,6 @@ function offerAsTheBrowserWould(form) {
       for (const field of fields) field.value = input[field.name] ?? field.value;
       const mark = (event) => Object.assign(event, { agentInvoked: true, respondWith });
       form.addEventListener("submit", mark, { capture: true, once: true, signal });
-      form.querySelector("button").focus();
       signal.addEventListener("abort", () => reject(signal.reason));
     });
   document.modelContext.registerTool({
@@ -39,96 +42,134 @@ class AgentPanel extends HTMLElement {
   #form = this.closest(".example").querySelector("form");
   #schema;
   #fields;
-  #running;
+  #isCalling = false;
 
   connectedCallback() {
-    const { element } = tryout;
+    const { element } = dom;
     const sheet = (href) => element("link", { rel: "stylesheet", href });
     this.about = element("p", { className: "about" });
     this.inputs = element("div");
     this.button = element("button", { disabled: true }, `Call ${this.#name}`);
     this.status = element("p", { className: "status", role: "status" });
-    this.answer = element("div", { ariaLive: "polite" });
-    this.button.onclick = (event) => event.detail > 1 || this.#callOrCancel();
-    this.inputs.onkeydown = ({ key, target }) =>
-      key == "Enter" && target.matches("input") && !this.#running && this.button.click();
+    this.story = element("ol", { className: "story", ariaLive: "polite" });
+    this.button.addEventListener("click", ({ detail }) => detail > 1 || this.#call());
+    this.inputs.addEventListener("keydown", (event) => {
+      if (event.key != "Enter" || !event.target.matches("input")) return;
+      event.preventDefault(); // A call may move the focus to a button, which this key would press.
+      if (!event.repeat && !event.isComposing) this.#call();
+    });
     this.attachShadow({ mode: "open" }).append(
-      sheet(`${SHARED}.css`),
+      sheet(`${SHARED}/tryout.css`),
       sheet("/static/agent.css"),
       element("h3", {}, "You, as the agent"),
       this.about,
       this.inputs,
       element("div", { className: "actions" }, this.button, this.status),
-      this.answer,
+      this.story,
     );
-    this.hidden = this.#name == "form_result";
+    this.hidden = this.#name == host.RESULT_TOOL;
+    this.button.hidden = this.hidden;
     document.modelContext.addEventListener("toolchange", () => this.#showTool());
     this.#showTool();
     this.#resume();
   }
 
   async #showTool() {
-    const tool = await tryout.toolNamed(document, this.#name);
-    this.button.disabled = !tool && !this.#running;
+    const tool = await host.toolNamed(document, this.#name);
     // A form with steps has other parameters at each.
-    if (!tool || this.#schema == (this.#schema = JSON.stringify(tool.inputSchema))) return;
+    const schema = JSON.stringify(tool?.inputSchema);
+    if (!tool || schema == this.#schema) return;
+    const hadFocus = this.inputs.matches(":focus-within");
+    this.#schema = schema;
     this.about.textContent = tool.description;
     this.#fields = tryout.fieldsFor(tool.inputSchema, JSON.parse(this.dataset.input));
     this.inputs.replaceChildren(this.#fields.element);
+    this.button.disabled = false;
+    if (hadFocus) this.inputs.querySelector("[data-parameter]")?.focus();
   }
 
-  async #callOrCancel() {
-    if (this.#running) return this.#running.abort();
-    const { signal } = (this.#running = new AbortController());
-    this.answer.replaceChildren();
-    this.button.textContent = "Cancel";
-    this.status.textContent = "Calling…";
+  async #call() {
+    if (this.#isCalling) return;
+    following.abort();
+    const { signal } = (following = new AbortController());
+    const [name, focused] = [this.#name, this.shadowRoot.activeElement];
+    // The browser itself keeps the call of a form with attributes open until the person sends it.
+    const staysOpen = this.#form?.id == "contact-alt";
+    this.#isCalling = !staysOpen;
+    this.story.replaceChildren();
+    this.status.textContent = staysOpen ? "" : "Calling…";
     this.#form?.scrollIntoView({ block: "nearest" });
-    const watching = setInterval(() => this.#sayIfWaiting(), 100);
-    remember({ name: this.#name });
+    const turn = staysOpen && this.#askThePerson(signal);
+    remember({ name });
     try {
-      const answer = await tryout.callTool(document, this.#name, this.#fields.read(), signal);
-      remember({ name: this.#name, answer });
-      this.#show(answer);
-      this.status.textContent = answer?.isError ? "" : this.dataset.hint;
+      const first = await host.callTool(document, name, this.#fields.read(), signal);
+      remember({ name, first });
+      if (turn) turn.textContent = "You sent the form.";
+      this.#tell(`${name} answers:`, first);
+      this.#isCalling = false;
+      if (first?.outcome != "waiting" && !staysOpen) this.#refocus(focused);
+      if (host.isUnderWay(first)) await this.#follow(first, signal);
+      // Only the hits of a search are shown again on the next page.
+      if (name != "search" || first.outcome != "success") remember(null);
     } catch (error) {
-      remember(null);
-      this.status.textContent = signal.aborted ? "Cancelled." : error.message;
+      this.#isCalling = false;
+      if (!signal.aborted) this.status.textContent = error.message;
     }
-    clearInterval(watching);
-    this.#running = undefined;
-    this.button.textContent = `Call ${this.#name}`;
   }
 
-  #sayIfWaiting() {
-    const isWaiting = this.#form?.matches("[data-webmcp-waiting], [toolname]:not([aria-busy])");
-    const text = isWaiting ? "Filled in. Check the form, and send it yourself." : "Calling…";
-    if (this.status.textContent != text) this.status.textContent = text;
+  /** An agent would ask once, when the person says that they are done. This keeps asking. */
+  async #follow(first, signal) {
+    const turn = first.outcome == "waiting" && this.#askThePerson(signal);
+    const answer = await host.finalAnswer(window, signal);
+    if (turn) turn.textContent = answer.outcome == "unknown" ? "You went on." : "You pressed it.";
+    this.#tell(`${host.RESULT_TOOL} answers:`, answer);
+  }
+
+  #askThePerson(signal) {
+    const words = "Your turn, as the person: check the form, and send it yourself.";
+    const turn = dom.element("li", { className: "person" }, words);
+    this.story.append(turn);
+    signal.addEventListener("abort", () => turn.textContent == words && turn.remove());
+    return turn;
+  }
+
+  #refocus(focused) {
+    const again = focused?.isConnected ? focused : this.button;
+    again.focus({ preventScroll: true });
   }
 
   /** A call may have led to this page. An agent would still have its answer, or ask for it. */
   async #resume() {
-    if (!lastCall) return;
-    const { name, answer } = lastCall;
-    if (this.#name == "form_result" || (this.#name == name && name == "search")) {
-      if (answer && answer.outcome != "loading") return this.hidden || this.#show(answer);
-      if (!(await tryout.toolNamed(document, "form_result", 10))) return;
-      this.hidden = false;
-      this.#show(await tryout.callTool(document, "form_result", {}));
-      this.status.textContent = `The page changed, so the agent asked what came of ${name}.`;
-    }
+    const isForThisPanel = this.hidden || (this.#name == lastCall?.name && this.#name == "search");
+    if (!lastCall || !isForThisPanel) return;
+    const { name, first } = lastCall;
+    const isOpen = !first || host.isUnderWay(first);
+    if (!isOpen && (this.hidden || !this.#isSearchOf(first))) return;
+    this.hidden = false;
+    if (first) this.#tell(`${name} answers:`, first);
+    if (isOpen) await this.#follow(first ?? {}, following.signal).catch(() => {});
+    await dom.until(() => !this.button.disabled, 2);
+    if (document.activeElement == document.body) this.#refocus();
   }
 
-  #show(answer) {
+  /** False if the person has searched for something else since. */
+  #isSearchOf({ url }) {
+    return !url || new URL(url, location.href).href == location.href;
+  }
+
+  #tell(words, answer) {
+    const { element } = dom;
     const shown = tryout.showAnswer(answer);
     // The proxy's own tools wrap their JSON in text, which is hard on a person.
     const data = answer?.content && JSON.parse(answer.content[0].text);
     if (data) {
       const text = JSON.stringify(data.data ?? data.error, null, 2);
-      shown.lastChild.before(tryout.element("pre", {}, text));
+      shown.lastChild.before(element("pre", {}, text));
     }
-    this.answer.replaceChildren(shown);
-    shown.scrollIntoView({ block: "nearest" });
+    this.story.append(element("li", {}, element("code", {}, words), shown));
+    this.status.textContent = answer?.outcome == "success" ? this.dataset.hint : "";
+    // While the form waits, it is the form that the person must see.
+    if (answer?.outcome != "waiting") shown.scrollIntoView({ block: "nearest" });
   }
 }
 
@@ -136,8 +177,8 @@ const remember = (call) => sessionStorage.setItem(LAST_CALL, JSON.stringify(call
 const lastCall = JSON.parse(sessionStorage.getItem(LAST_CALL));
 remember(null);
 
-if (tryout) {
-  tryout.modelContextOf(document);
+if (host) {
+  host.modelContextOf(document);
   if (!isNative) document.querySelectorAll("#contact-alt").forEach(offerAsTheBrowserWould);
   customElements.define("agent-panel", AgentPanel);
 } else {
