@@ -141,24 +141,32 @@ def paths(workload: str, count: int) -> list[str]:
 
 
 def origin(folder: Path):
-    return _nginx(folder, "origin", ORIGIN, LOAD_CORE)
+    return nginx(folder, "origin", ORIGIN, LOAD_CORE)
 
 
 def sub_filter(folder: Path, origin_port: int):
-    return _nginx(folder, "sub_filter", SUB_FILTER, CONTENDER_CORE, origin=origin_port)
+    return nginx(folder, "sub_filter", SUB_FILTER, CONTENDER_CORE, origin=origin_port)
 
 
-def ours(folder: Path, origin_port: int, rules: str = RULE, workers: int = 1):
-    port = _free_port()
+def ours(
+    folder: Path,
+    origin_port: int,
+    rules: str = RULE,
+    workers: int = 1,
+    scheme: str = "http",
+    python: str = sys.executable,
+):
+    port = free_port()
     config = folder / f"{port}.toml"
     config.write_text(rules)
-    command = [sys.executable, "-m", "webmcp_proxy", "serve", "-c", config, "--no-access-log"]
-    command += ["--origin", f"http://127.0.0.1:{origin_port}", "--port", port, "--workers", workers]
+    command = [python, "-P", "-m", "webmcp_proxy", "serve", "-c", config, "--no-access-log"]
+    command += ["--origin", f"{scheme}://127.0.0.1:{origin_port}"]
+    command += ["--port", port, "--workers", workers]
     return _running(command, port, CONTENDER_CORE if workers == 1 else None)
 
 
 def peer(workerd: str, origin_port: int):
-    port = _free_port()
+    port = free_port()
     command = [workerd, "serve", PEER / "config.capnp"]
     command += [f"--external-addr=origin=127.0.0.1:{origin_port}"]
     return _running([*command, f"--socket-addr=http=127.0.0.1:{port}"], port, CONTENDER_CORE)
@@ -185,15 +193,15 @@ def load(
     return Round(spent / requests * 1e6, size / requests, p50 / 1e3, p99 / 1e3, requests / seconds)
 
 
-def _nginx(folder: Path, name: str, body: str, core: int, **values: int):
-    port = _free_port()
+def nginx(folder: Path, name: str, body: str, core: int, **values: object):
+    port = free_port()
     names = {"folder": folder, "name": name, "port": port, **values}
     config = folder / f"{name}.conf"
     config.write_text(NGINX % {**names, "body": body % names})
     return _running([shutil.which("nginx") or "/usr/sbin/nginx", "-c", config], port, core)
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
 

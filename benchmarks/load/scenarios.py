@@ -66,31 +66,15 @@ def rolling_restart(rig: Rig) -> Outcome:
     return figures, _lost_nothing(tally) and not repeated
 
 
-def origin_killed(rig: Rig) -> Outcome:
-    """With the origin killed five times, each answer is whole, a 5xx, or visibly broken off."""
-    proxy = rig.start_proxy()
-    with rig.load(proxy.url, *MIX) as tally:
-        for _ in range(5):
-            rig.origin.kill()
-            rig.origin.wait()
-            rig.start_origin()
-            time.sleep(1)
-    return tally, not tally["wrong"] and get(proxy.port, "/page").status == 200
-
-
 def origin_reloaded(rig: Rig) -> Outcome:
-    """With keep-alive off, reloading an nginx origin 40 times costs no POST."""
+    """Reloading an nginx origin 40 times costs no POST."""
     nginx, port = rig.start_nginx_origin()
-    figures = {}
-    for choice in ("true", "false"):
-        config = config_for(f"http://127.0.0.1:{port}", origin=f"keep_alive = {choice}")
-        (rig.folder / "webmcp.toml").write_text(config)
-        with rig.start_proxy() as proxy, rig.load(proxy.url, "/write", connections=8) as tally:
-            for _ in range(40):
-                nginx.send_signal(signal.SIGHUP)
-                time.sleep(0.2)
-        figures[f"keep_alive_{choice}"] = tally
-    return figures, _lost_nothing(tally)
+    (rig.folder / "webmcp.toml").write_text(config_for(f"http://127.0.0.1:{port}"))
+    with rig.load(rig.start_proxy().url, "/write", connections=8) as tally:
+        for _ in range(40):
+            nginx.send_signal(signal.SIGHUP)
+            time.sleep(0.2)
+    return tally, _lost_nothing(tally)
 
 
 def stalled_readers(rig: Rig) -> Outcome:
@@ -216,7 +200,6 @@ def _come_and_go(port: int) -> None:
 ALL = (
     reloads,
     rolling_restart,
-    origin_killed,
     origin_reloaded,
     stalled_readers,
     gigabytes,

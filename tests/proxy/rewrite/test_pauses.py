@@ -192,3 +192,15 @@ def test_any_split_into_pauses_gives_the_whole_pages_bytes(coding, markup, data)
     chunks[:1] = split(data, chunks[0])
     body = run_async(through_middleware(chunks, coding))
     assert DECOMPRESS[coding](body) == stamp(page, RULES, path="/")
+
+
+def test_a_coded_page_that_is_cut_after_a_pause_is_the_start_of_the_stamped_one(site):
+    first, second, _ = flushed([b"<p>Early", b"<form></form><p>Late", b"r"], "gzip")
+    with site.by_hand() as (client, origin):
+        origin.reply(first, headers=coded("gzip"), length=False)
+        head = client.read_head()
+        origin.send(second)
+        origin.close()
+        answer = client.read_body(head)
+    assert not answer.is_complete
+    assert stream_reader("gzip")(answer.body) == b"<p>Early" + STAMPED + b"</form><p>Late"

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable
+from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
 
@@ -84,6 +85,8 @@ class HeldPage:
         if self._interlude:
             await self._interlude
             self._interlude = None
+        if self._exchange.unwanted:
+            return
         if self._passing and self._encoder:
             return await self._recode(self._passing, self._encoder, chunk, more)
         if self._passing:
@@ -224,6 +227,11 @@ class HeldPage:
 
     async def _give_up(self, refusal: Unstampable, more: bool) -> None:
         self._note(Rewrite.passed_through(refusal))
+        if refusal.code == "undecodable" and self.has_started:
+            # The rest must not follow unstamped: what has left stays the start of the right page.
+            with suppress(Unstampable):
+                await self._send_decided()
+            return self._break_off(refusal)
         self._passing = Decoder(self._coding)
         if not self.has_started:
             self._encoder = None
@@ -239,8 +247,6 @@ class HeldPage:
         await sending
 
     async def _recode(self, decoder: Decoder, encoder: Encoder, chunk: bytes, more: bool) -> None:
-        if self._exchange.unwanted:
-            return
         try:
             for piece in decoder.feed(chunk):
                 if self._coding in (b"br", b"zstd") and self._charged < _LARGEST_WINDOW:
@@ -252,12 +258,14 @@ class HeldPage:
             if not more and not decoder.is_complete:
                 raise Undecodable("its coding stops short")
         except Undecodable as error:
-            # Left without its end, the response is aborted, and cannot look complete.
-            self._exchange.failure = Failure(502, "bad-response", f"a page broke off: {error}")
-            self._exchange.unwanted = True
-            return
+            return self._break_off(error)
         if not more:
             await self._send_body(encoder.encode(b"", last=True), more=False)
+
+    def _break_off(self, cause: Exception) -> None:
+        """Left without its end, the response is aborted, and cannot look complete."""
+        self._exchange.failure = Failure(502, "bad-response", f"a page broke off: {cause}")
+        self._exchange.unwanted = True
 
     def _received(self) -> bytes:
         self._chunks = [b"".join(self._chunks)]
