@@ -278,6 +278,12 @@ class TestTls:
         site.request(method="POST", headers={"Origin": "http://public.test"})
         assert site.seen.get("origin") == "https://www.news.test"
 
+    @pytest.mark.parametrize("loop", ["uvloop", "asyncio"])
+    def test_a_new_connection_resumes_the_session(self, site_with, secure, loop):
+        site = site_with("https://www.news.test", secure, loop, origin=secure.dial + secure.trust)
+        secure.script = lambda request, wire: wire.reply(b"%d" % wire.socket.session_reused)
+        assert [site.request(method="POST").body for _ in range(3)] == [b"0", b"1", b"1"]
+
     def test_a_body_may_end_with_the_connection(self, site_with, secure):
         site = site_with("https://www.news.test", secure, origin=secure.dial + secure.trust)
         secure.script = lambda request, wire: wire.reply(b"<form>", length=False) or False

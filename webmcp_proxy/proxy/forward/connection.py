@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import ssl
 import time
 from collections.abc import AsyncIterator, Hashable
 from contextlib import suppress
@@ -26,6 +27,7 @@ class OriginConnection(asyncio.Protocol):
 
     answer: Answer
     _transport: asyncio.Transport
+    tls: ssl.SSLObject | None
     has_spoken = False  # Whether any byte of this request's answer has come.
     gathers_reads = False
     idle_since = 0.0
@@ -46,6 +48,7 @@ class OriginConnection(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
+        self.tls = transport.get_extra_info("ssl_object")
         if hasattr(transport, "set_read_buffer_limits"):
             # Over TLS, a pause must reach the socket, or uvloop drops what came with the close.
             transport.set_read_buffer_limits(high=1, low=0)

@@ -20,6 +20,16 @@ _DNS_SECONDS = 10  # Many requests need a new connection, and must not each wait
 _NEXT_ADDRESS_AFTER = 0.25  # As RFC 8305 recommends.
 
 
+class _ResumingContext(ssl.SSLContext):
+    """Offers the origin an earlier TLS session, for which asyncio has no parameter."""
+
+    real: ssl.SSLContext
+    session: ssl.SSLSession | None = None
+
+    def wrap_bio(self, *arguments: Any, **options: Any) -> ssl.SSLObject:
+        return self.real.wrap_bio(*arguments, **options, session=self.session)
+
+
 class Dialer:
     """Connects to one config's origin."""
 
@@ -28,8 +38,10 @@ class Dialer:
         self._host, self._port = origin.dial_address
         self._tls: dict[str, Any] = {}
         if origin.scheme == "https":
+            context = _ResumingContext(ssl.PROTOCOL_TLS_CLIENT)
+            context.real = origin.tls_context()
             name = hostname_of(origin.base_url) or self._host
-            self._tls = {"ssl": origin.tls_context(), "server_hostname": name}
+            self._tls = {"ssl": context, "server_hostname": name}
         self._addresses: deque[aiohappyeyeballs.AddrInfoType] = deque()
         self._addresses_expire_at = 0.0
         self._look_up: asyncio.Task[None] | None = None
@@ -42,6 +54,11 @@ class Dialer:
         except OSError as error:
             raise self._as_failure(error) from None
         return connection
+
+    def keep_session(self, connection: OriginConnection) -> None:
+        """Call once a new connection has had an answer: TLS 1.3 sends its tickets late."""
+        if (tls := connection.tls) and not tls.session_reused:
+            self._tls["ssl"].session = tls.session
 
     async def _open(self) -> tuple[asyncio.BaseTransport, OriginConnection]:
         loop = asyncio.get_running_loop()

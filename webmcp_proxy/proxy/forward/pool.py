@@ -79,7 +79,7 @@ class OriginPool:
         self._unanswered += 1
         try:
             while True:
-                may_resend = is_plain_read and connection is not None
+                is_new = connection is None
                 if connection is None:
                     connection = await dialer.connect()
                     self.shares.connections.add(1)
@@ -92,11 +92,13 @@ class OriginPool:
                     self._end(connection)
                     # The origin may have closed an idle connection just as we took it.
                     is_cut_off = isinstance(error, Failure) and error.reason == "cut-off"
-                    if connection.has_spoken or not (may_resend and is_cut_off):
+                    if is_new or connection.has_spoken or not (is_plain_read and is_cut_off):
                         raise
                     connection = None
         finally:
             self._unanswered -= 1
+        if is_new:
+            dialer.keep_session(connection)
         # Behind a front server, the next request may be another visitor's. So there the
         # connection is kept only while the login is under way.
         if owner and connection.answer.status != 401 and _is_behind_front_server(scope, exchange):
