@@ -3,11 +3,12 @@
 import base64
 import hashlib
 import re
+import time
 
 import httpx
 import pytest
 
-from tests.browser.pages import RULE, form, reply
+from tests.browser.pages import RULE, form, reply, script
 from tests.support.page_table import document
 from webmcp_proxy.browser.script import FORWARDER, of_release_0_2, spare_loader
 
@@ -37,7 +38,7 @@ def violations_in(page):
 
 def test_the_files_whose_hashes_cached_pages_name_never_change():
     assert integrity_of(of_release_0_2("loader")) == SPARE_OF_0_2
-    assert hashlib.sha256(spare_loader() + FORWARDER).hexdigest()[:16] == "6d23a083b15019af"
+    assert hashlib.sha256(spare_loader() + FORWARDER).hexdigest()[:16] == "79704f6adcc4f0f9"
 
 
 def test_a_page_that_0_2_stamped_gets_this_script(site, agent):
@@ -93,3 +94,31 @@ def test_a_script_that_was_changed_on_its_way_does_not_run(site, agent):
         agent.page.evaluate("new Promise((done) => setTimeout(() => done(window.hasRun), 100))")
         is None
     )
+
+
+def test_the_tools_are_there_when_the_page_has_loaded(site, agent):
+    def slowly(route):
+        time.sleep(0.3)
+        route.continue_()
+
+    listing = script("onload = () => { window.listed = document.modelContext.getTools() }")
+    site.pages["/"] = document(form() + listing)
+    agent.page.route("**/bootstrap.*", slowly)
+    agent.page.goto(site.url)
+    assert agent.page.evaluate("listed.then((tools) => tools.some(({ title }) => title))")
+
+
+def test_trusted_types_that_a_front_server_adds_cost_no_tool(site, agent):
+    site.pages["/"] = document(form())
+    agent.page.route(
+        site.url + "/",
+        lambda route: route.fulfill(
+            response=route.fetch(),
+            headers={
+                "content-type": "text/html",
+                "content-security-policy": "require-trusted-types-for 'script'",
+            },
+        ),
+    )
+    agent.page.goto(site.url)
+    assert registers_its_tool(agent)

@@ -1,4 +1,4 @@
-"""The deploy examples. Those for nginx and Caddy are run."""
+"""The deploy examples. Those for nginx, Caddy and Varnish are run."""
 
 import re
 import socket
@@ -13,7 +13,7 @@ from tests.support import fronts
 from tests.support.fronts import EXAMPLES
 from tests.support.metrics import scrape
 from tests.support.servers import Command, free_port, wait_until
-from tests.support.wire import ScriptedOrigin
+from tests.support.wire import ScriptedOrigin, Wire
 from webmcp_proxy.config import load_config
 from webmcp_proxy.config.folder import load_folder
 from webmcp_proxy.server.metrics import METRICS
@@ -139,6 +139,36 @@ def test_a_write_that_a_dying_proxy_took_is_not_sent_again(start_front, origin, 
                 assert front.request(method=method, body=b"a=1").status == 502
     assert tuple(seen.method for seen in dying.requests if seen.method != "GET") == WRITES
     assert not origin.requests
+
+
+def test_varnish_keeps_stamped_pages_and_no_visitors_claim(program, _behind, tmp_path):
+    origin, proxy, _ = _behind
+    origin.reset()
+    page = b'<head><base href="https://cdn.test/"></head>' + PAGE
+    origin.answer(page, headers={"Cache-Control": "max-age=600"})
+    ports = {8000: origin.port, 8080: proxy.port, 8081: proxy.port}
+    host = {"Host": "www.example.com"}
+    claims = {"X-Forwarded-Host": "forged", "X-Forwarded-Proto": "forged", "Forwarded": "forged"}
+    with fronts.varnish(program("varnishd"), tmp_path, ports) as front, Wire.to(front.port) as wire:
+        first, second = wire.request(headers=host | claims), wire.request(headers=host)
+        loader = re.search(rb'src="//www.example.com([^"]+)', second.body)[1].decode()
+        assert wire.request(loader, headers=host).status == 200
+    assert first.body == second.body and b'toolname="search"' in second.body
+    (seen,) = origin.requests
+    assert "forged" not in str(seen.headers) and seen.get("x-forwarded-proto") == "https"
+
+
+def test_varnish_keeps_no_page_from_while_the_proxy_was_down(program, origin, tmp_path):
+    origin.answer(PAGE, headers={"Cache-Control": "max-age=600"})
+    ports = {8000: origin.port, 8080: free_port(), 8081: free_port()}
+    with fronts.varnish(program("varnishd"), tmp_path, ports) as front:
+
+        def page():
+            with Wire.to(front.port) as wire:
+                return wire.request().body
+
+        wait_until(lambda: page() == PAGE)
+        assert (page(), len(origin.requests)) == (PAGE, 2)
 
 
 def test_every_example_config_is_valid_and_names_whom_it_trusts(tmp_path):

@@ -1,4 +1,4 @@
-"""The nginx and Caddy examples as they ship, with only addresses and file names changed."""
+"""The examples for front servers as they ship, with only addresses and file names changed."""
 
 import os
 import re
@@ -64,7 +64,7 @@ class Front:
             assert process.poll() is None, log.read_text()
             yield self
         finally:
-            process.kill()
+            process.terminate() if "varnish" in command[0] else process.kill()  # It has a child.
             process.wait()
 
 
@@ -88,3 +88,12 @@ def caddy(program, folder, ports, file="caddy/Caddyfile"):
     text = re.sub(r"^[^#\s].* \{$", local, example(file, ports), flags=re.MULTILINE)
     (folder / "Caddyfile").write_text(text.replace("proxy:8080", f"127.0.0.1:{ports[8080]}"))
     return front.running(program, "run", "--config", "Caddyfile")
+
+
+def varnish(program, folder, ports):
+    """It speaks no TLS, so clients use `Wire.to(front.port)`."""
+    front = Front(folder)
+    (folder / "default.vcl").write_text(example("varnish/default.vcl", ports))
+    files = ["-f", str(folder / "default.vcl"), "-n", str(folder / "state")]
+    options = ["-F", "-j", "none", "-T", "none", "-s", "malloc,8m", "-p", "thread_pool_min=10"]
+    return front.running(program, *options, *files, "-a", f"127.0.0.1:{front.port}")

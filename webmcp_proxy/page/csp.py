@@ -25,12 +25,13 @@ class Verdict(NamedTuple):
     is_allowed: bool
     nonce: str | None = None
     may_connect: bool = True
+    has_trusted_types: bool = False
 
 
 def judge_page(
     headers: tuple[str, str], in_page: tuple[str, ...], script: Script, origin: str | None
 ) -> Verdict:
-    """For the enforced and the report-only header, and the policies in <meta> tags."""
+    """Judge the enforced header, the report-only header, and the policies in <meta> tags."""
     # Only the nonces change from one response to the next. Numbered, they share one verdict.
     nonces: dict[str, int] = {}
 
@@ -38,8 +39,8 @@ def judge_page(
         return f"'nonce-{nonces.setdefault(found[1], len(nonces))}'"
 
     texts = tuple([text and _NONCE.sub(numbered, text) for text in (*headers, *in_page)])
-    is_allowed, number, may_connect = _judge_texts(texts, script, origin)
-    return Verdict(is_allowed, number and [*nonces][int(number)], may_connect)
+    is_allowed, number, *others = _judge_texts(texts, script, origin)
+    return Verdict(is_allowed, number and [*nonces][int(number)], *others)
 
 
 @lru_cache(maxsize=64)
@@ -48,7 +49,9 @@ def _judge_texts(texts: tuple[str, ...], script: Script, origin: str | None) -> 
     for policy in chain(*in_page):
         policy.pop("sandbox", None)  # A browser ignores it in a <meta>.
         enforced.append(policy)
-    return judge(enforced, report_only, script, origin)
+    has_trusted_types = any("require-trusted-types-for" in p for p in enforced + report_only)
+    verdict = judge(enforced, report_only, script, origin)
+    return verdict._replace(has_trusted_types=has_trusted_types)
 
 
 def parse_policies(header: str) -> list[Policy]:

@@ -8,6 +8,8 @@ from webmcp_proxy.page.context import PageContext
 from webmcp_proxy.page.insertions import Insertion, attribute
 from webmcp_proxy.page.parse.document import Head
 
+_NO_POLICY = csp.Verdict(is_allowed=True)
+
 
 class HeadTags(NamedTuple):
     links: bytes = b""
@@ -29,7 +31,7 @@ def head_insertions(
         if verdict.is_allowed:
             # A <base> on another host would send a bare path there.
             site = (context.origin or "").partition(":")[2] if head.has_absolute_base else ""
-            wanted.append(script_tag(tags.script, verdict.nonce, site))
+            wanted.append(script_tag(tags.script, verdict, site))
             if not verdict.may_connect:
                 findings.append(_CANNOT_CONNECT)
         else:
@@ -38,13 +40,14 @@ def head_insertions(
     return [(head.end, missing)] if missing else [], findings
 
 
-def script_tag(script: csp.Script, nonce: str | None = None, prefix: str = "") -> bytes:
-    """A classic script, as Firefox refuses an import map that comes after a module."""
+def script_tag(script: csp.Script, verdict: csp.Verdict = _NO_POLICY, prefix: str = "") -> bytes:
+    """The tag is for a classic script, as Firefox refuses an import map that comes after a module."""
     # Without `crossorigin`, an Integrity-Policy blocks a classic script whatever its hash.
-    return b"<script defer%s%s%s></script>" % (
+    return b"<script defer%s%s%s%s></script>" % (
         attribute("src", prefix + script.path),
         attribute("integrity", script.integrity) + b" crossorigin" if script.integrity else b"",
-        attribute("nonce", nonce) if nonce else b"",
+        attribute("nonce", verdict.nonce) if verdict.nonce else b"",
+        b" data-trusted-types" if verdict.has_trusted_types else b"",
     )
 
 

@@ -10,18 +10,22 @@ const POLL_MS = 100;
 const PATIENCE_MS = 10_000;
 const tag = document.currentScript as HTMLScriptElement;
 
-/**
- * A script element would break the page's Trusted Types, and `import()` alone checks no hash.
- * So a link fetches and checks the module, and `import()` then finds it loaded.
- */
 function load([file, integrity]: typeof MAIN): void {
-  const link = document.createElement("link");
-  link.rel = "modulepreload";
-  link.href = tag.src.replace(/[^/]*$/, file);
-  link.nonce = tag.nonce;
-  if (integrity) link.integrity = integrity;
-  link.onload = () => import(link.href).catch(() => {});
-  document.head.append(link);
+  const url = tag.src.replace(/[^/]*$/, file);
+  const checks = { nonce: tag.nonce, ...(integrity && { integrity }) };
+  const add = (name: string, properties: object) =>
+    document.head.append(Object.assign(document.createElement(name), checks, properties));
+  // Under Trusted Types no string can be a script's address, and `import()` alone checks no hash.
+  // So a link fetches and checks the module, and `import()` then finds it loaded.
+  const addLink = () =>
+    add("link", { rel: "modulepreload", href: url, onload: () => import(url).catch(() => {}) });
+  if (tag.hasAttribute("data-trusted-types")) return addLink();
+  try {
+    // Only a script holds back the load event, at which some clients list the tools for good.
+    add("script", { type: "module", src: url });
+  } catch {
+    addLink(); // A front server has added the policy.
+  }
 }
 
 /** An extension or a polyfill may bring its host late, or only to the page around this frame. */
