@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-MAKERS = ("Finding", "Unstampable", "report", "_report")
+MAKERS = ("Finding", "Unstampable", "report", "_report", "result_finding")
 
 
 def first_text(nodes):
@@ -13,7 +13,7 @@ def first_text(nodes):
 def codes_in(file):
     """A code comes first in a call that makes a finding, or in a tuple on its way to one."""
     source = file.read_text(encoding="utf-8")
-    deals_in_findings = re.search(r"import .*(Finding|Severity)", source) or file.stem == "budgets"
+    deals_in_findings = re.search(r"import .*(Finding|Severity|FormChecks)", source)
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] in MAKERS:
             yield first_text(node.args)
