@@ -174,7 +174,7 @@ def tab_at(browser: "Browser", hosted: Hosted, name: str, cookie: str = "") -> I
     from playwright.sync_api import Error
 
     with failures_of(name), blank_tab(browser, _credentials(hosted)) as tab:
-        tab.gate.only = hosted.only
+        tab.gate.allows = lambda *place: hosted.only in (None, place)
         for key, _, value in (pair.strip().partition("=") for pair in cookie.split(";")):
             with suppress(Error):  # No browser would have sent such a cookie.
                 tab.cdp.send("Network.setCookie", _cookie(key, value, hosted.url))

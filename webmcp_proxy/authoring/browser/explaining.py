@@ -1,7 +1,8 @@
 """Asking the browser script, in Chromium, what it makes of a rule."""
 
 import json
-from collections.abc import Hashable, Sequence
+import re
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -18,6 +19,8 @@ from webmcp_proxy.page.parse.marking import MARKER
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser
+
+_GENERATED = re.compile(r"[0-9a-f]{8,64}")
 
 
 def explain_in(tab: Tab, rules: Sequence[FormRule]) -> list[Explanation]:
@@ -79,14 +82,26 @@ def form_key(page: StampedPage, selector: str | None) -> Hashable:
 
 
 def _shape(root: LexborNode, page: StampedPage) -> Hashable:
-    """Its markup, without what differs from one page or visit to the next."""
+    """The element's markup, without what differs from one page or visit to the next."""
     parts: list[Hashable] = []
     for node in root.traverse(include_text=True):
-        attributes = dict(node.attributes) if node.is_element_node else {}
-        attributes.pop(MARKER, None)
-        if attributes.get("type") == "hidden":
-            attributes.pop("value", None)
-        if (attributes.get("action") or "").partition("#")[0] == page.source.context.target:
-            del attributes["action"]
-        parts.append((node.tag, node.text_content, *attributes.items()))
+        if node.is_element_node:
+            parts.append((node.tag, *_lasting_attributes(node, page)))
+        elif node.is_text_node and node.parent and node.parent.tag != "script":
+            parts.append(node.text_content)
     return tuple(parts)
+
+
+def _lasting_attributes(node: LexborNode, page: StampedPage) -> Iterator[tuple[str, str]]:
+    context = page.source.context
+    for name, given in node.attributes.items():
+        value = given or ""
+        if name in ("id", "for"):
+            yield name, _GENERATED.sub("0", value)
+        elif name == "action":
+            is_the_page = (
+                value.partition("#")[0].removeprefix(context.origin or "") == context.target
+            )
+            yield name, "" if is_the_page else value
+        elif name != MARKER and not (name == "value" and node.attrs.get("type") == "hidden"):
+            yield name, value

@@ -8,6 +8,7 @@ import socket
 import socketserver
 import struct
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 
 from webmcp_proxy.urls import is_loopback
@@ -23,7 +24,7 @@ class Gate(socketserver.ThreadingTCPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Relay)
         self.url = f"socks5://127.0.0.1:{self.server_address[1]}"
-        self.only: tuple[str, int] | None = None  # If set, the one place that may be reached.
+        self.allows: Callable[[str, int], bool] = lambda host, port: True
         self._is_shut = False
         self._connections: set[socket.socket] = set()
         self._lock = threading.Lock()
@@ -43,7 +44,7 @@ class Gate(socketserver.ThreadingTCPServer):
         super().server_close()
 
     def connect(self, host: str, port: int) -> socket.socket:
-        if self._is_shut or self.only not in (None, (host, port)):
+        if self._is_shut:
             raise ConnectionRefusedError
         if os.environ.get("WEBMCP_LOOPBACK_ONLY") and not is_loopback(host):
             raise ConnectionRefusedError
@@ -68,11 +69,13 @@ class _Relay(socketserver.BaseRequestHandler):
     def handle(self) -> None:
         browser = self.request
         with suppress(OSError, IndexError, struct.error, UnicodeError):
-            self._read(self._read(2)[1])  # The ways to authenticate, of which we take none.
+            self._read(self._read(2)[1])  # Skip the offered ways to authenticate.
             browser.sendall(b"\x05\x00")
-            host = self._read(self._read(5)[4]).decode()  # Chromium always sends it as text.
+            host = self._read(self._read(5)[4]).decode()  # Chromium sends a host as text.
             [port] = struct.unpack("!H", self._read(2))
             try:
+                if not self.server.allows(host, port):
+                    raise ConnectionRefusedError
                 remote = self.server.connect(host, port)
             except OSError:
                 browser.sendall(_REFUSED)

@@ -3,8 +3,9 @@
 A policy blocks the scripts. Switching JavaScript off would stop ours too, and show <noscript>.
 """
 
-from contextlib import ExitStack
-from typing import TYPE_CHECKING
+from base64 import b64encode
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING, Any
 
 from webmcp_proxy.authoring.browser.chromium import Tab, blank_tab
 from webmcp_proxy.authoring.fetching import Fetcher
@@ -16,7 +17,7 @@ from webmcp_proxy.page.parse.parsing import page_encoding
 from webmcp_proxy.urls import hostname_of, is_loopback, parse_url, site_of
 
 if TYPE_CHECKING:
-    from playwright.sync_api import Browser, Route
+    from playwright.sync_api import Browser
 
 _STYLES_ONLY = "default-src 'none'; style-src * data: 'unsafe-inline'"
 _SITE_OF_A_FILE = "http://page.localhost"
@@ -30,31 +31,43 @@ class ScriptlessTab(ExitStack):
         self._page: StampedPage | None = None
         self._is_page_due = False
         self._stylesheets: dict[str, bytes] = {}
-        self._tab.page.route("**/*", self._answer)
+        # Playwright's own routing switches the cache off, and each page would parse its CSS anew.
+        self._tab.cdp.on("Fetch.requestPaused", lambda event: self._answer(event))
+        self._tab.cdp.send("Fetch.enable")
 
     def showing(self, page: StampedPage) -> Tab:
         if page is not self._page:
             self._page, self._is_page_due = page, True
+            # The site is reached only by the fetcher, and a saved page reaches nothing.
+            is_online, own_host = page.source.is_fetched, hostname_of(_secure_site(page))
+            self._tab.gate.allows = lambda host, _: (
+                is_online and (host != own_host or is_loopback(host))
+            )
             self._tab.open(_secure_site(page) + (page.source.context.target or "/"))
         return self._tab
 
-    def _answer(self, route: "Route") -> None:
-        page, request = self._page, route.request
+    def _answer(self, event: dict[str, Any]) -> None:
+        from playwright.sync_api import Error
+
+        page, url, request = self._page, event["request"]["url"], {"requestId": event["requestId"]}
         assert page
         secure_site = _secure_site(page)
-        if request.is_navigation_request():
-            self._answer_with_page(route, page)
-        elif not page.source.is_fetched:
-            route.abort()  # A saved page is cut off from the network.
-        elif site_of(request.url) == secure_site:
-            body = self._stylesheet(request.url.removeprefix(secure_site), page.source)
-            route.fulfill(body=body, content_type="text/css")
+        if event["resourceType"] == "Document":
+            reply = self._document(page)
+        elif site_of(url) == secure_site and page.source.is_fetched:
+            body = self._stylesheet(url.removeprefix(secure_site), page.source)
+            reply = _reply(body, {"content-type": "text/css", "cache-control": "max-age=3600"})
         else:
-            route.continue_()
+            reply = None  # The gate decides about other hosts.
+        with suppress(Error):  # The tab may have moved on.
+            if reply:
+                self._tab.cdp.send("Fetch.fulfillRequest", request | reply)
+            else:
+                self._tab.cdp.send("Fetch.continueRequest", request)
 
-    def _answer_with_page(self, route: "Route", page: StampedPage) -> None:
+    def _document(self, page: StampedPage) -> dict[str, Any]:
         if not self._is_page_due:
-            return route.fulfill(status=204)  # The page stays, even if it refreshes to another.
+            return {"responseCode": 204}  # The page stays, even if it refreshes to another.
         self._is_page_due = False
         source, policy = page.source, _STYLES_ONLY
         if _secure_site(page).startswith("https:"):
@@ -62,7 +75,7 @@ class ScriptlessTab(ExitStack):
         encoding = page_encoding(source.body, source.context.charset)
         text = splice(source.body, page.stamping.insertions).decode(encoding, "replace")
         headers = {"content-type": "text/html; charset=utf-8", "content-security-policy": policy}
-        route.fulfill(body=text, headers=headers)
+        return _reply(text.encode(), headers)
 
     def _stylesheet(self, target: str, page: Page) -> bytes:
         """Fetched as the page was, with the same login and Host header. Empty if it fails."""
@@ -79,6 +92,14 @@ class ScriptlessTab(ExitStack):
             except Unavailable:
                 self._stylesheets[url.href] = b""
         return self._stylesheets[url.href]
+
+
+def _reply(body: bytes, headers: dict[str, str]) -> dict[str, Any]:
+    return {
+        "responseCode": 200,
+        "responseHeaders": [{"name": name, "value": value} for name, value in headers.items()],
+        "body": b64encode(body).decode(),
+    }
 
 
 def _secure_site(page: StampedPage) -> str:
