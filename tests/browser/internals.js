@@ -4,7 +4,7 @@ export { answerOf } from "../../webmcp_proxy/browser/src/call/answer";
 export { decide } from "../../webmcp_proxy/browser/src/call/decide";
 export { Form } from "../../webmcp_proxy/browser/src/form/form";
 export { isPlainlyASearch } from "../../webmcp_proxy/browser/src/form/search";
-export { meansTheSame } from "../../webmcp_proxy/browser/src/form/values";
+export { meansTheSame } from "../../webmcp_proxy/browser/src/form/same_text";
 export { mayBeNotice } from "../../webmcp_proxy/browser/src/page/notices";
 export { pageLines, readAhead } from "../../webmcp_proxy/browser/src/page/page_lines";
 export { mayHold, readResult, shown } from "../../webmcp_proxy/browser/src/page/results";

@@ -49,8 +49,8 @@ def test_only_what_a_person_sees_and_may_hand_over_is_offered(site, agent):
     <label><input type=radio name=colour value=g hidden>Green</label></fieldset>"""
     tool = show(site, agent, form(fields))
     properties = tool["inputSchema"]["properties"]
-    descriptions = {name: each["description"] for name, each in properties.items()}
-    assert descriptions == {"email": "Email", "text": "Question", "colour": "Colour"}
+    descriptions = {name: each.get("description") for name, each in properties.items()}
+    assert descriptions == {"email": None, "text": "Question", "colour": None}
     assert (tool["inputSchema"]["required"], tool["title"]) == (["text"], "T")
     for name, value in [("news", True), ("url", "x")]:
         assert list(agent.ask("t", text="x", **{name: value})["fields"]) == [name]
@@ -279,10 +279,10 @@ LISTBOX = """<div><div id=w role=combobox aria-controls=l tabindex=0 onmousedown
 
 def test_a_list_that_follows_aria(site, agent):
     assert show(site, agent, form(LISTBOX))["inputSchema"]["properties"]["kind"]["enum"] == [
-        "a",
-        "b",
+        "Ash",
+        "Birch",
     ]
-    assert agent.ask("t", kind="oak")["fields"] == {"kind": "must be one of: a, b"}
+    assert agent.ask("t", kind="oak")["fields"] == {"kind": "must be one of: Ash, Birch"}
     agent.ask("t", kind="Birch")
     assert site.posted("/post") == [{"kind": "b"}]
 

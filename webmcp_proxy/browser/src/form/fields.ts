@@ -1,210 +1,265 @@
-// A form's fields, and which of them are the agent's to fill.
+// A form's fields: its parts gathered by question, and given a name, a kind and an owner.
 
-import { isUsable } from "../page/visibility";
-import {
-  ancestry,
-  attribute,
-  closest,
-  contains,
-  groupBy,
-  matches,
-  namesOf,
-  nextOf,
-  previousOf,
-} from "../platform/dom";
-import { type Control, CONTROLS, type Form, isChoice } from "./form";
-import { groupLabelOf, labelOf, textBefore } from "./labels";
+import { cachedForNow, groupBy } from "../platform/collections";
+import { all, ancestry, attribute, closest, contains, matches } from "../platform/dom";
+import { dateFormatOf } from "./date_fields";
+import { type Control, CONTROLS, type Form } from "./form";
+import { attributeLabelOf, firstLabel, GROUP, headingOf, type Label } from "./labels";
+import { looseLabelOf, NO_LABEL, textBefore, tiedLabelOf } from "./labels";
+import type { Field, Kind } from "./model";
+import { distinctNames, nameFromLabel, safeName } from "./names";
+import { ownershipOf } from "./owners";
+import { type Part, partsOf } from "./parts";
 import { isRead } from "./search";
-import { dateFormatOf, editableIn, isList, standInFor, widgetsOf } from "./widgets";
+import { frameOf, ownAttribute, takesTyping, TOGGLE, wrappersOf } from "./widgets";
 
-const SECRET =
-  /\b(cc-|current-password|one-time-code|passw(or)?d\b|cv[vc]2?\b|card.?(num|no\b|exp|code)|credit.?card|security.?code)/;
-const CHALLENGE = /captcha|turnstile|quiz|anti.?spam|honey.?pot|leave (this|it) .*(blank|empty)/;
-const CONSENT = /consent|gdpr|dsgvo|privacy|\bterms\b|\bagree|\baccept|opt.?in\b/;
+export type { Field } from "./model";
 
-export type Kind =
-  | "text"
-  | "texts" // Several text fields of one name.
-  | "number"
-  | "boolean"
-  | "choice"
-  | "choices"
-  | "editor"
-  | "list"; // A list that follows ARIA, with no <select> behind it.
+const REQUIRED = "[required],[aria-required=true]";
+const RADIO = "[type=radio],[role=radio]";
+const CHECKBOX = "[type=checkbox],[role=checkbox]";
 
-export interface Field {
-  /** As the agent knows it. */
-  name: string;
-  kind: Kind;
-  controls: [Control, ...Control[]];
-  /** What a person uses in place of the control. */
-  widget?: HTMLElement;
-  dateFormat?: string;
-  param?: Param;
-  label: string;
-  isRequired: boolean;
-  isSeen: boolean;
-  /** Not the agent's, and not the person's either, is a trap or a field that is not due yet. */
-  owner?: "agent" | "person";
-}
+/** The parts of one field. */
+type Parts = [Part, ...Part[]];
 
-/** A control, or a widget with none behind it, as it stands now. */
-interface Part {
-  control: Control;
-  widget?: HTMLElement;
-  isSeen: boolean;
-}
+const namesGiven = new WeakMap<Rule, Map<string, string>>();
+const lastLabels = new WeakMap<Element, string>();
 
 export function fieldsOf(form: Form): Field[] {
   const { rule } = form;
-  const excluded = rule.exclude.flatMap((css) => form.all<HTMLElement>(css));
-  const parts = partsOf(form).filter(
-    ({ control }) => !ancestry(control).some((each) => excluded.includes(each)),
-  );
-  const fields = [...groupBy(parts, nameOf)].map(([name, group]) => fieldOf(name, group));
-
-  const listedByName = new Set<Field>();
-  for (const param of rule.params) {
-    const controls = new Set(form.all(param.css));
-    const matched = fields.filter((field) => field.controls.some((each) => controls.has(each)));
-    for (const field of matched) field.param ??= param;
-    const [only, another] = matched;
-    if (only && !another) {
-      if (!listedByName.has(only)) only.param = param;
-      listedByName.add(only);
-      only.name = only.param?.as ?? only.name;
-    }
-  }
   const reads = isRead(form);
-  // Many a search box unfolds only when it is pointed at.
-  const boxes = reads
-    ? fields.filter(({ controls }) => /^(text|search)$/.test(controls[0].type))
-    : [];
-  if (boxes[0] && !boxes.some(({ isSeen }) => isSeen)) boxes[0].isSeen = true;
-  for (const field of fields) {
+  const excluded = new Set(rule.exclude.flatMap((css) => form.all<HTMLElement>(css)));
+  const isExcluded = ({ face, twin }: Part) =>
+    excluded.size > 0 && [...ancestry(face), twin!].some((each) => excluded.has(each));
+  const parts = partsOf(form).filter((part) => !isExcluded(part));
+  if (reads) treatAsSearch(parts);
+
+  const groups = [...groupBy(parts, (part) => questionOf(part, form)).values()].map(partsInUse);
+  const fields = groups.map((group) => fieldOf(group, form));
+  const listed = applyParams(fields, groups, form);
+  giveNames(fields, listed, form);
+  fields.forEach((field, at) => {
+    const [{ face, isDrawn }] = groups[at]!;
+    const isOneOfMany = field.kind == "boolean" && holdsOnlyBoxes(closest(face, GROUP));
+    const isListed = listed.has(field);
     field.isRequired = field.param?.required ?? field.isRequired;
-    field.owner = ownerOf(field, rule, listedByName.has(field), reads);
-  }
+    Object.assign(field, ownershipOf(field, { rule, reads, isListed, isDrawn, isOneOfMany }));
+  });
   return fields;
 }
 
 export const offered = (fields: Field[]): Field[] => fields.filter(({ owner }) => owner == "agent");
 
-function partsOf(form: Form): Part[] {
-  const { root } = form;
-  const parts: Part[] = form.all(CONTROLS).map((control) => {
-    if (control.type != "hidden" && isUsable(control, root)) return { control, isSeen: true };
-    // A styled box or list hides the real one, and shows its label.
-    const labels = isChoice(control) || control.options ? [...(control.labels ?? [])] : [];
-    const widget = isChoice(control) ? undefined : standInFor(control, form);
-    return { control, widget, isSeen: !!widget || labels.some((each) => isUsable(each, root)) };
-  });
-  const standIns = new Set(parts.map((part) => part.widget));
-  const alone = widgetsOf(form)
-    .filter((widget) => !standIns.has(widget))
-    .map((widget) => ({ control: widget as Control, widget, isSeen: isUsable(widget, root) }));
-  // A widget has controls of its own, such as a box to filter its list, which are never sent.
-  const drawn = parts.flatMap(({ control, widget }) =>
-    [nextOf(control), previousOf(control)].filter(
-      (each) => control.name && widget && each && contains(each, widget),
-    ),
+/** A search's box may unfold only when it is pointed at, and its list is one of suggestions. */
+function treatAsSearch(parts: Part[]): void {
+  const boxes = parts.filter(
+    ({ face, twin }) => !twin && matches(face, "input") && /^(text|search)$/.test(face.type),
   );
-  const isInner = ({ control }: Part) =>
-    !control.name && drawn.some((each) => contains(each!, control));
-  return [...parts.filter((part) => !standIns.has(part.control) && !isInner(part)), ...alone];
+  const seen = boxes.filter(({ isSeen }) => isSeen);
+  const box = seen[0] ?? boxes[0];
+  if (!box) return;
+  box.isSeen = true;
+  if (box.role == "list" && seen.length < 2 && takesTyping(box.face)) box.role = "text";
 }
 
-/** Frameworks often give a control no name, and an id that is made up for each page. */
-function nameOf({ control }: Part): string {
-  const id = /^[a-z][\w-]*$/i.test(control.id) ? control.id : "";
-  const fromLabel = () =>
-    labelOf(control)
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu)
-      ?.slice(0, 5)
-      .join("_");
-  return attribute(control, "name").trim() || id || fromLabel() || control.type || "text";
+const nameInMarkup = ({ face, twin }: Part) =>
+  (twin && attribute(twin, "name").trim()) || ownAttribute(face, "name");
+
+/** True for a group of several checkboxes, with at most one other control for "Other". */
+const holdsOnlyBoxes = cachedForNow(
+  (group: HTMLElement | null) =>
+    !!group &&
+    all(`:is(${CHECKBOX}):not([aria-hidden=true])`, group).length > 1 &&
+    all(`:is(${CONTROLS}):not(${CHECKBOX},[type=hidden])`, group).length < 2 &&
+    all("[type=submit]", group).length == 0,
+);
+
+/** What the parts of one field have in common: their name, or else an element around them. */
+function questionOf(part: Part, { root }: Form): unknown {
+  const { role, face } = part;
+  const name = nameInMarkup(part);
+  if (name) return name;
+  if (role == "radio") {
+    const holdsAnother = (each: HTMLElement) =>
+      all(RADIO, each).some((radio) => !contains(face, radio) && radio != part.twin);
+    return (
+      closest(face, "[role=radiogroup]") ??
+      ancestry(face).find((each) => each == root || holdsAnother(each))
+    );
+  }
+  const group = role == "checkbox" && !matches(face, "[role=switch]") ? closest(face, GROUP) : null;
+  return holdsOnlyBoxes(group) ? group : face;
 }
 
-function fieldOf(name: string, group: Part[]): Field {
-  // A hidden twin, as a checkbox often has, is no part of the field.
-  const seen = group.filter((part) => part.isSeen);
-  const unhidden = group.filter((part) => part.control.type != "hidden");
-  const parts = [seen, unhidden, group].find((each) => each[0])!;
-  const controls = parts.map((part) => part.control) as Field["controls"];
-  const [control] = controls;
-  const { widget } = parts[0]!;
-  const kind = kindOf(controls, widget);
-  const own = labelOf(control) || (widget ? labelOf(widget) : "");
-  const heading = groupLabelOf(control);
-  const isGroup = isChoice(control) && kind != "boolean";
-  const isOneWordOfMany = heading && heading != own && !own.includes(" ");
+/** Leaves out a hidden control of the same name, such as a checkbox often has. */
+function partsInUse(group: Part[]): Parts {
+  const seen = group.filter(({ isSeen }) => isSeen);
+  const unhidden = group.filter(({ face }) => face.type != "hidden");
+  return [seen, unhidden, group].find((each) => each.length > 0) as Parts;
+}
+
+function fieldOf(parts: Parts, form: Form): Field {
+  const [first] = parts;
+  const { role, face, twin } = first;
+  const kind = kindOf(parts);
+  const isToggle = role == "radio" || role == "checkbox";
+  const group = isToggle && kind != "boolean" ? groupAround(parts) : undefined;
+  const label = group ? groupLabelOf(group, form) : ownLabelOf(first, form);
+  const marked = [...parts.flatMap((part) => [part.face, part.twin]), group, ...wrappersOf(face)];
+  const isWidget = !isToggle && (!!twin || kind == "list" || !matches(face, CONTROLS));
   return {
-    name,
+    name: "",
+    ownName:
+      nameInMarkup(first) || (group ? ownAttribute(group, "name") : "") || attribute(face, "id"),
     kind,
-    controls,
-    widget,
-    dateFormat:
-      kind == "text" && control.type == "text" ? dateFormatOf(control, widget) : undefined,
-    label:
-      (isGroup ? heading : isOneWordOfMany && own ? `${heading}: ${own}` : own || heading) ||
-      textBefore(control),
-    isRequired: [...controls, widget, isGroup && closest(control, "[role=radiogroup]")].some(
-      (each) => each && matches(each, "[required],[aria-required=true]"),
-    ),
-    isSeen: !!seen[0],
+    controls: parts.map((part) =>
+      isToggle ? part.face : (part.twin ?? part.face),
+    ) as Field["controls"],
+    widget: isWidget ? face : undefined,
+    date: role == "date" ? { format: dateFormatOf(face) } : undefined,
+    label: steadyLabel(face, label.text),
+    isRequired: label.marksRequired || marked.some((each) => each && matches(each, REQUIRED)),
+    isSeen: first.isSeen,
+    reason: "seen",
   };
 }
 
-function kindOf([control, another]: Field["controls"], widget?: HTMLElement): Kind {
-  if (control.options) return control.multiple ? "choices" : "choice";
-  if (control.type == "radio") return "choice";
-  if (control.type == "checkbox") return another ? "choices" : "boolean";
-  if (widget && isList(widget)) return "list";
-  if (
-    widget &&
-    (control.type == "textarea" || (editableIn(widget) && !matches(widget, "[role=spinbutton]")))
-  ) {
-    return "editor";
+function kindOf([{ role, face, twin }, another]: Parts): Kind {
+  const select = [twin, face].find((each) => each?.options);
+  if (select && (select == face || !select.disabled)) return select.multiple ? "choices" : "choice";
+  switch (role) {
+    case "radio":
+      return "choice";
+    case "checkbox":
+      return another ? "choices" : "boolean";
+    case "slider":
+      return "number";
+    case "editor":
+      return "editor";
+    case "date":
+      return "text";
+    case "list": {
+      // A text field that is sent as typed has a list only to suggest.
+      const isSentAsTyped =
+        !twin && takesTyping(face) && (face.name != "" || face.type == "search");
+      return isSentAsTyped ? "text" : "list";
+    }
   }
   if (another) return "texts";
-  return /^(number|range)$/.test(control.type) ? "number" : "text";
+  return matches(face, "[type=number],[type=range],[role=spinbutton]") ? "number" : "text";
 }
 
-function ownerOf(
-  field: Field,
-  rule: Rule,
-  isListedByName: boolean,
-  reads: boolean,
-): Field["owner"] {
-  const { controls, param, isSeen } = field;
-  const [control] = controls;
-  if (controls.every((each) => matches(each, ":disabled,[aria-disabled=true]"))) return undefined;
-  // `readonly` means nothing on a box or a list.
-  const isTypedInto = !isChoice(control) && !control.options && !field.widget;
-  const canBeFilled =
-    control.type != "file" &&
-    !(isTypedInto && control.readOnly) &&
-    (field.kind != "editor" || !!editableIn(field.widget!));
-  const mayBeUnseen =
-    rule.mode != "draft" &&
-    (param?.allowHidden || (rule.mode == "script" && isListedByName && control.type != "hidden"));
-  const isWanted = isListedByName || ((rule.mode == "auto" || param) && !isPersonal(field, reads));
-  if (canBeFilled && isWanted && (isSeen || mayBeUnseen)) return "agent";
-  return isSeen ? "person" : undefined;
+/** The element that holds a set of radios or boxes: its group, if the set has one to itself. */
+function groupAround(parts: Parts): HTMLElement {
+  const [{ face }] = parts;
+  const last = parts.at(-1)!.face;
+  const common = ancestry(face).find((each) => each != face && contains(each, last)) ?? face;
+  const group = closest(common, GROUP);
+  const isItsOwn =
+    group &&
+    all(`:is(${RADIO},${CHECKBOX},${TOGGLE}):not([aria-hidden=true])`, group).length <=
+      2 * parts.length;
+  if (isItsOwn) return group;
+  // In a form with no wrappers, the question stands before the first box.
+  return all(CONTROLS, common).length > 2 * parts.length || matches(common, "form") ? face : common;
 }
 
-/** Passwords, cards, captchas, and whatever may be consent. */
-function isPersonal({ kind, controls, label }: Field, reads: boolean): boolean {
-  const [control, another] = controls;
-  const naming = `${attribute(control, "name")} ${namesOf(control)} ${label}`
-    .replace(/_/g, "-")
-    .toLowerCase();
-  if (isChoice(control)) return !reads && (!another || CONSENT.test(naming));
-  return (
-    control.type == "password" ||
-    // Many a field says "new-password" only to keep autofill away.
-    SECRET.test(`${naming} ${attribute(control, "autocomplete").replace("new-password", "")}`) ||
-    (kind != "editor" && control.type != "textarea" && CHALLENGE.test(naming))
+function groupLabelOf(group: HTMLElement, { root }: Form): Label {
+  const start = (matches(group, CONTROLS) && closest(group, "label")) || group;
+  const firstBox = all(`${RADIO},${CHECKBOX}`, group)[0] ?? group;
+  return firstLabel(
+    () => (matches(group, GROUP) ? headingOf(group) : undefined),
+    () => looseLabelOf(closest(firstBox, "label") ?? firstBox, root),
+    () => textBefore(closest(firstBox, "label") ?? firstBox, group),
+    () => looseLabelOf(start, root),
+    () => textBefore(start, root),
+    () => headingOf(closest(group, GROUP)),
   );
+}
+
+function ownLabelOf({ role, face, twin }: Part, { root }: Form): Label {
+  const start = () => (role == "list" ? frameOf(face) : face);
+  const isToggle = role == "checkbox";
+  const own = firstLabel(
+    () => twin && tiedLabelOf(twin),
+    () => tiedLabelOf(face),
+    () => (role == "text" || isToggle ? attributeLabelOf(face, "aria-label") : undefined),
+    () => (face.type == "hidden" ? undefined : looseLabelOf(start(), root)),
+    () => attributeLabelOf(face, "aria-label"),
+    () => twin && attributeLabelOf(twin, "aria-label"),
+    () => attributeLabelOf(face, "placeholder"),
+    () => attributeLabelOf(face, "title"),
+  );
+  const heading = headingOf(closest(face, GROUP));
+  if (!own.text)
+    return firstLabel(
+      () => heading,
+      () => (face.type == "hidden" ? NO_LABEL : textBefore(start(), root)),
+    );
+  // One word, such as "First", makes sense only with its heading.
+  const needsHeading = heading.text && heading.text != own.text && !own.text.includes(" ");
+  return needsHeading ? { ...own, text: `${heading.text}: ${own.text}` } : own;
+}
+
+/** A label that counts characters, or a placeholder that goes, does not change what a field is. */
+function steadyLabel(face: Control, label: string): string {
+  const last = lastLabels.get(face);
+  const withoutNumbers = (text: string) => text.replace(/\d+/g, "");
+  if (last && (!label || withoutNumbers(last) == withoutNumbers(label))) return last;
+  lastLabels.set(face, label);
+  return label;
+}
+
+/** Gives each field its param, and returns the fields that some param names alone. */
+function applyParams(fields: Field[], groups: Parts[], form: Form): Set<Field> {
+  const listed = new Set<Field>();
+  if (form.rule.params.length == 0) return listed;
+  const fieldByElement = new Map<Element | undefined, Field>();
+  groups.forEach((parts, at) => {
+    for (const { face, twin } of parts) {
+      for (const each of [face, twin, ...wrappersOf(face)]) fieldByElement.set(each, fields[at]!);
+    }
+  });
+  for (const param of form.rule.params) {
+    const matched = new Set(form.all(param.css).flatMap((each) => fieldByElement.get(each) ?? []));
+    for (const field of matched) {
+      if (matched.size == 1 && !listed.has(field)) field.param = param;
+      else field.param ??= param;
+      if (matched.size == 1) listed.add(field);
+    }
+  }
+  return listed;
+}
+
+function giveNames(fields: Field[], listed: Set<Field>, form: Form): void {
+  const given = namesGiven.get(form.rule) ?? new Map<string, string>();
+  namesGiven.set(form.rule, given);
+  // The fields in sight choose first, so that no hidden one takes a plain name from them.
+  const inTurn = [true, false].flatMap((isSeen) =>
+    fields.filter((field) => field.isSeen == isSeen),
+  );
+  const requests = inTurn.map((field) => {
+    const chosen = listed.has(field) ? field.param?.as : undefined;
+    const key = chosen ?? tellingNameOf(field, form);
+    const id = /\d|^[^a-z]/i.test(field.ownName) ? "" : field.ownName;
+    const wanted = safeName(key) || nameFromLabel(field.label) || safeName(id);
+    return { key: key || (field.isSeen ? field.label : `unseen ${field.label}`), wanted };
+  });
+  distinctNames(requests, given).forEach((name, at) => (inTurn[at]!.name = name));
+}
+
+/** The field's name in the markup, unless it has none or a framework has made that up. */
+function tellingNameOf({ ownName, controls, widget, kind, label }: Field, form: Form): string {
+  const [control] = controls;
+  const isAnId =
+    ownName == attribute(widget ?? control, "id") && ownName != ownAttribute(control, "name");
+  // Where a script sends the form, a radio's name may serve only to hold its group together.
+  const mayBeMadeUp =
+    /choice|boolean/.test(kind) &&
+    !control.options &&
+    label &&
+    !form.setting("action") &&
+    !form.setting("method");
+  const isMadeUp = /^(_r_|:r|«r)/i.test(ownName) || (mayBeMadeUp && /\d/.test(ownName));
+  return isAnId || isMadeUp ? "" : ownName;
 }

@@ -1,28 +1,26 @@
 // Filling a form so that it holds what the agent gave, or else leaving it as it was.
 
-import { settle, watchActivity } from "../page/activity";
 import { cut } from "../page/text";
 import { isConnected } from "../platform/dom";
-import { nextTask, Scope } from "../platform/scope";
-import { coerced, faultOf, type Faults } from "./check";
-import { type Field, fieldsOf, offered } from "./fields";
+import { Scope } from "../platform/scope";
+import { coerced, faultOf } from "./check";
+import { drivePage, type Outcome, type PageDriver } from "./driver";
+import { fieldsOf, offered } from "./fields";
 import { findForm } from "./find";
-import type { Form } from "./form";
-import { heldBack, holdBack } from "./hold_back";
-import { type Hands, type Outcome, outline, put } from "./put";
-import { holds, isEmpty, type Value, valueOf } from "./values";
+import { changesOf, leftoverIn } from "./leftovers";
+import type { Faults, Field, Value } from "./model";
+import { outline } from "./outline";
+import { giveUpOn } from "./owners";
+import { put } from "./put";
+import { hasEmptySlots } from "./same_text";
+import { holds, isEmpty, maskOf, valueOf } from "./values";
+
+export { emptyBefore, rememberLeftovers } from "./leftovers";
 
 const NO_SUCH_PARAMETER = "no such parameter";
+const UNFILLABLE = "could not be filled; leave it out, and the person will fill it in";
 
-/** What a call put into a field, and what the field held before. */
-interface Change {
-  before: Value;
-  after: Value;
-}
-
-/** By tool, then by field. What one call filled is no part of the next. */
-const leftovers = new Map<string, Map<string, Change>>();
-
+/** A choice may bring other fields about, or change their lists. */
 const isAChoice = ({ kind }: Field) => /choice|list|boolean/.test(kind);
 
 function fieldsNow(rule: Rule): Field[] {
@@ -30,7 +28,19 @@ function fieldsNow(rule: Rule): Field[] {
   return form ? fieldsOf(form) : [];
 }
 
-const named = (fields: Field[], name: string) => fields.find((each) => each.name == name);
+const byName = (fields: Field[]) => new Map(fields.map((field) => [field.name, field]));
+
+/** The input under the parameters' names, where the caller has used the names in the markup. */
+export function withParameterNames(fields: Field[], input: Input): Input {
+  const names = new Set(fields.map(({ name }) => name));
+  const nameFor = (key: string) => {
+    const field = names.has(key)
+      ? undefined
+      : fields.find(({ ownName, param }) => (param?.as ?? ownName) == key);
+    return field && !Object.hasOwn(input, field.name) ? field.name : key;
+  };
+  return Object.fromEntries(Object.entries(input).map(([key, value]) => [nameFor(key), value]));
+}
 
 function valueFor(field: Field, { mode }: Rule, input: Input): Value {
   const value = input[field.name];
@@ -42,76 +52,32 @@ function faultIn(field: Field | undefined, rule: Rule, input: Input): string | u
   return field?.owner ? "only the person can fill this" : NO_SUCH_PARAMETER;
 }
 
-/** Unless the person has changed the field since. */
-function leftoverIn(field: Field, rule: Rule): Change | undefined {
-  const change = leftovers.get(rule.name)?.get(field.name);
-  return change && String(change.after) == String(valueOf(field)) ? change : undefined;
-}
-
-/** The fields that were empty until a call filled them, with their empty value. */
-export const emptyBefore = ({ name }: Rule): [string, Value][] =>
-  [...(leftovers.get(name) ?? [])].flatMap(([field, { before }]) =>
-    isEmpty(before) ? [[field, before]] : [],
-  );
-
-/** A site that refuses a form shows it again with our values, which the next call must not keep. */
-export function rememberLeftovers(rule: Rule, emptyValues: [string, Value][]): void {
-  const fields = fieldsNow(rule);
-  const changes = new Map<string, Change>();
-  for (const [name, before] of emptyValues) {
-    const field = named(fields, name);
-    if (field) changes.set(name, { before, after: valueOf(field) });
-  }
-  leftovers.set(rule.name, changes);
-}
-
 /** What can be refused before anything is touched. */
-export function faultsAtFirstSight(rule: Rule, input: Input): Faults {
+export function faultsAtFirstSight(rule: Rule, given: Input): Faults {
   const fields = fieldsNow(rule);
-  const given = offered(fields).filter(({ name }) => Object.hasOwn(input, name));
+  const input = withParameterNames(fields, given);
+  const named = byName(fields);
+  const inInput = new Set(offered(fields).filter(({ name }) => Object.hasOwn(input, name)));
+  const choices = [...inInput].filter(isAChoice);
   const faults: Faults = new Map();
   for (const name of Object.keys(input)) {
-    const field = named(fields, name);
-    const others = given.filter((each) => each != field);
+    const field = named.get(name);
     // One field may fill another's list, or bring another field about.
     const mayDepend =
       field?.owner == "agent"
-        ? field.controls[0].options && others[0]
-        : !field?.owner && others.some(isAChoice);
+        ? field.controls[0].options && inInput.size > 1
+        : !field?.owner && choices.length > 0;
     const fault = mayDepend ? undefined : faultIn(field, rule, input);
     if (fault) faults.set(name, fault);
   }
   for (const field of offered(fields)) {
-    const mayDepend = field.controls[0].options && given.some(isAChoice);
+    if (!field.isRequired || inInput.has(field)) continue;
+    const mayDepend = field.controls[0].options && choices.length > 0;
     const isUnfilled =
       field.param?.required || isEmpty(leftoverIn(field, rule)?.before ?? valueOf(field));
-    if (field.isRequired && !given.includes(field) && isUnfilled && !mayDepend) {
-      faults.set(field.name, "required");
-    }
+    if (isUnfilled && !mayDepend) faults.set(field.name, "required");
   }
   return faults;
-}
-
-function takeHold(
-  scope: Scope,
-  form: Form | undefined,
-  isSearching: boolean,
-  meanwhile: unknown,
-): Hands {
-  const activity = watchActivity(scope, (action) => heldBack(action, form));
-  holdBack(scope, form);
-  // Once the person acts we wait for nothing, and so are done before their click lands.
-  const personActs = new Promise<void>((acted) => {
-    for (const type of ["pointerdown", "keydown"]) {
-      scope.listen(window, type, (event) => event.isTrusted && acted());
-    }
-  });
-  return {
-    act: activity.cause,
-    pause: () => Promise.race([nextTask(), personActs]),
-    settle: () => Promise.race([Promise.all([settle(activity), meanwhile]), personActs]),
-    isSearching,
-  };
 }
 
 /** `meanwhile` is other work of ours, to be done before the page is let go. */
@@ -122,93 +88,183 @@ export async function fill(
   meanwhile: unknown,
 ): Promise<Faults> {
   const scope = new Scope();
-  const hands = takeHold(scope, findForm(rule), isSearching, meanwhile);
-  const changes = leftovers.get(rule.name) ?? new Map<string, Change>();
-  leftovers.set(rule.name, changes);
-  const filled = new Map<string, Outcome & { value: Value; before: Value }>();
-  const offeredNow = () => offered(fieldsNow(rule));
-
-  async function removeLeftovers(): Promise<void> {
-    for (const field of offeredNow().reverse()) {
-      const change = leftoverIn(field, rule);
-      // An earlier choice may narrow the other lists, so it goes even if a new one follows.
-      const isInTheWay =
-        !Object.hasOwn(input, field.name) ||
-        (field.controls[0].options && !holds(field, valueFor(field, rule, input)));
-      if (change && isInTheWay && String(change.before) != String(change.after)) {
-        await put(field, change.before, hands);
-      }
-      if (!change || isInTheWay) changes.delete(field.name);
-    }
-  }
-
-  /** In the page's order, as far as each value can be taken yet. */
-  async function fillIn(names: string[]): Promise<Faults> {
-    const pending = new Set(names);
-    const nextIn = (fields: Field[]) =>
-      fields.find((each) => pending.has(each.name) && !faultIn(each, rule, input));
-    let fields = fieldsNow(rule);
-    while (pending.size) {
-      let field = nextIn(fields);
-      if (!field || !isConnected(field.controls[0])) {
-        await hands.settle();
-        field = nextIn((fields = fieldsNow(rule)));
-        if (!field) break;
-      }
-      pending.delete(field.name);
-      const value = valueFor(field, rule, input);
-      const before = filled.get(field.name)?.before ?? valueOf(field);
-      filled.set(field.name, { value, before, ...(await put(field, value, hands)) });
-      await hands.pause();
-      if (isAChoice(field) && pending.size) fields = fieldsNow(rule);
-    }
-    await hands.settle();
-    const faultOf = (name: string) => faultIn(named(fields, name), rule, input);
-    return new Map([...pending].map((name) => [name, faultOf(name) ?? NO_SUCH_PARAMETER]));
-  }
-
-  function lostValues(): Faults {
-    const fields = offeredNow();
-    const faults: Faults = new Map();
-    for (const [name, { value, picked, reason }] of filled) {
-      const field = named(fields, name);
-      if (field && holds(field, value, picked)) continue;
-      const held = field && !isAChoice(field) && String(valueOf(field));
-      const change = held
-        ? `the page made it "${cut(held, 80)}"`
-        : "the page did not keep this value";
-      faults.set(name, reason ?? change);
-    }
-    return faults;
-  }
-
-  async function undo(): Promise<void> {
-    for (const [name, { before }] of [...filled].reverse()) {
-      const field = named(offeredNow(), name);
-      if (field && (field.kind != "list" || before)) await put(field, before, hands);
-    }
-  }
-
-  function keep(): void {
-    for (const field of offeredNow().filter(({ name }) => filled.has(name))) {
-      const { before } = changes.get(field.name) ?? filled.get(field.name)!;
-      changes.set(field.name, { before, after: valueOf(field) });
-      outline(field);
-    }
-  }
-
   try {
-    await removeLeftovers();
-    let faults = await fillIn(Object.keys(input));
-    // A list that was rebuilt late has lost its choice.
-    const lost = lostValues();
-    const isLostList = ({ name, controls }: Field) => lost.has(name) && controls[0].options;
-    if (!faults.size && offeredNow().some(isLostList)) faults = await fillIn([...lost.keys()]);
-    if (!faults.size) faults = lostValues();
-    if (faults.size) await undo();
-    else keep();
-    return faults;
+    const driver = drivePage(scope, findForm(rule), isSearching, meanwhile);
+    return await new Filling(rule, input, driver).run();
   } finally {
     scope.end();
   }
+}
+
+interface Entry extends Outcome {
+  value: Value;
+  before: Value;
+}
+
+class Filling {
+  /** The fields that this call has touched, by name. */
+  private readonly entries = new Map<string, Entry>();
+
+  constructor(
+    private readonly rule: Rule,
+    private input: Input,
+    private readonly driver: PageDriver,
+  ) {}
+
+  async run(): Promise<Faults> {
+    let faults = await this.removeLeftovers();
+    if (faults.size == 0) faults = await this.fillIn(() => true);
+    if (faults.size == 0) {
+      // A list that was rebuilt late has lost its choice.
+      const lost = new Set(
+        this.lostFields()
+          .filter((field) => field.controls[0].options && !this.entries.get(field.name)!.fault)
+          .map(({ name }) => name),
+      );
+      if (lost.size > 0) faults = await this.fillIn((name) => lost.has(name));
+    }
+    // What the page refused may be why a later field never came about.
+    const unkept = this.readBack();
+    if (unkept.size > 0)
+      faults = new Map([
+        ...unkept,
+        ...[...faults].filter(([, fault]) => fault != NO_SUCH_PARAMETER),
+      ]);
+    if (faults.size > 0) await this.undo();
+    this.remember(faults.size == 0);
+    return faults;
+  }
+
+  /** Reads the form anew. A field that has just appeared may be known to the caller by its own name. */
+  private fields(): Field[] {
+    const fields = fieldsNow(this.rule);
+    this.input = withParameterNames(fields, this.input);
+    return fields;
+  }
+
+  private async removeLeftovers(): Promise<Faults> {
+    const { rule, driver } = this;
+    const changes = changesOf(rule);
+    const faults: Faults = new Map();
+    if (changes.size == 0) return faults;
+    for (const field of offered(this.fields()).reverse()) {
+      const change = leftoverIn(field, rule);
+      const isGiven = Object.hasOwn(this.input, field.name);
+      // An earlier choice may narrow the other lists, so it goes even if a new one follows.
+      const isPlainSelect = field.controls[0].options && !field.widget;
+      const isInTheWay =
+        !isGiven || (isPlainSelect && !holds(field, valueFor(field, rule, this.input)));
+      if (change && isInTheWay && String(change.before) != String(change.after)) {
+        await put(field, change.before, driver);
+        if (!isGiven && (await this.stillHolds(field, change.after))) {
+          faults.set(
+            field.name,
+            `still holds "${cut(String(change.after), 80)}" from the last call, and cannot be emptied; give it again`,
+          );
+          continue;
+        }
+      }
+      if (!change || isInTheWay) changes.delete(field.name);
+    }
+    return faults;
+  }
+
+  private async stillHolds(field: Field, value: Value): Promise<boolean> {
+    const isGone = () => !isConnected(field.controls[0]) || String(valueOf(field)) != String(value);
+    return !(await this.driver.waitFor(isGone, 200));
+  }
+
+  /** Fills in the page's order, as far as each value can be taken yet. */
+  private async fillIn(isWanted: (name: string) => boolean): Promise<Faults> {
+    const { rule, driver } = this;
+    const done = new Set<string>();
+    const isPending = (name: string) =>
+      Object.hasOwn(this.input, name) && isWanted(name) && !done.has(name);
+    const nextIn = (fields: Field[]) =>
+      fields.find((each) => isPending(each.name) && !faultIn(each, rule, this.input));
+    const hasPending = () => Object.keys(this.input).some(isPending);
+    let fields = this.fields();
+    while (hasPending()) {
+      let field = nextIn(fields);
+      if (!field || !isConnected(field.controls[0])) {
+        await driver.settle();
+        fields = this.fields();
+        field = nextIn(fields);
+        if (!field) break;
+      }
+      done.add(field.name);
+      const value = valueFor(field, rule, this.input);
+      const before = this.entries.get(field.name)?.before ?? valueOf(field);
+      // An earlier choice may still be fetching this list's options.
+      if (field.widget && done.size > 1) await driver.settle();
+      this.entries.set(field.name, { value, before, ...(await put(field, value, driver)) });
+      await driver.pause();
+      if (isAChoice(field) && hasPending()) fields = this.fields();
+    }
+    await driver.settle();
+    const named = byName(fields);
+    const left = Object.keys(this.input).filter(isPending);
+    return new Map(
+      left.map((name) => [name, faultIn(named.get(name), rule, this.input) ?? NO_SUCH_PARAMETER]),
+    );
+  }
+
+  private isKept(field: Field): boolean {
+    const { value, shows } = this.entries.get(field.name)!;
+    return shows === undefined ? holds(field, value) : String(shows) == String(valueOf(field));
+  }
+
+  private touchedFields(): Field[] {
+    return offered(this.fields()).filter(({ name }) => this.entries.has(name));
+  }
+
+  private lostFields(): Field[] {
+    return this.touchedFields().filter((field) => !this.isKept(field));
+  }
+
+  /** Reads each field as the person sees it, and says why it does not hold the agent's value. */
+  private readBack(): Faults {
+    const named = byName(this.touchedFields());
+    const faults: Faults = new Map();
+    for (const [name, { value, fault, isUnfillable }] of this.entries) {
+      const field = named.get(name);
+      if (field && this.isKept(field)) continue;
+      if (field && isUnfillable && this.driver.mayGoOn()) {
+        giveUpOn(field);
+        faults.set(name, UNFILLABLE);
+      } else faults.set(name, fault ?? changeIn(field, value));
+    }
+    return faults;
+  }
+
+  private async undo(): Promise<void> {
+    let named = byName(this.touchedFields());
+    for (const [name, { before }] of [...this.entries].reverse()) {
+      const field = named.get(name);
+      if (!field || String(valueOf(field)) == String(before)) continue;
+      await put(field, before, this.driver);
+      await this.driver.pause();
+      if (isAChoice(field)) named = byName(this.touchedFields());
+    }
+  }
+
+  /** After a refusal, too, a field that could not be emptied again holds a leftover. */
+  private remember(isFilled: boolean): void {
+    const changes = changesOf(this.rule);
+    for (const field of this.touchedFields()) {
+      const { before } = changes.get(field.name) ?? this.entries.get(field.name)!;
+      changes.set(field.name, { before, after: valueOf(field) });
+      if (isFilled) outline(field);
+    }
+  }
+}
+
+/** What the page did to a value, with the format that it wants if we know it. */
+function changeIn(field: Field | undefined, given: Value): string {
+  const held = field && !isAChoice(field) ? cut(String(valueOf(field)), 80) : "";
+  const mask = field && maskOf(field.controls[0]);
+  const format = mask ? `; its format is ${mask}` : "";
+  if (!held) return "the page did not keep this value" + format;
+  const isTooShort = hasEmptySlots(String(given), held);
+  return `the page made it "${held}"${isTooShort ? ", with places left empty" : ""}${format}`;
 }

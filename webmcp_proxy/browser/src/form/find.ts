@@ -41,3 +41,7 @@ export function findForm(rule: Rule): Form | undefined {
     );
   return root && new Form(root, rule);
 }
+
+/** The button that the rule names to open its form, if that is shown. */
+export const openerOf = ({ open }: Rule): HTMLElement | undefined =>
+  open ? all(open).find(isShown) : undefined;

@@ -4,11 +4,13 @@ import {
   all,
   attribute,
   closest,
+  comesBefore,
   contains,
   elementsOf,
+  hostsOf,
+  inShadowOf,
   matches,
   tagOf,
-  unique,
 } from "../platform/dom";
 
 export type Control = HTMLInputElement & Partial<Pick<HTMLSelectElement, "options">>;
@@ -33,23 +35,30 @@ export class Form {
     this.element = closest(root, "form") as HTMLFormElement | null;
   }
 
-  /** Its own elements that match, in the page's order. A form's may lie outside it. */
+  /** Its own elements that match, in the page's order. Some may lie outside a <form>. */
   all<T extends HTMLElement = Control>(css: string): T[] {
     const { root } = this;
-    if (tagOf(root) != "form")
-      return [...(matches(root, css) ? [root as T] : []), ...all<T>(css, root)];
-    const listed = [...elementsOf(root)].filter((each) => matches(each, css)) as T[];
-    return unique([...listed, ...all<T>(css, root)]).filter((each) => {
-      const owner = (each as HTMLElement as Partial<Control>).form;
-      return each != root && (owner === undefined ? contains(root, each) : owner == root);
-    });
+    const inside = all<T>(css, root);
+    if (tagOf(root) != "form") return matches(root, css) ? [root as T, ...inside] : inside;
+    const outside = [...elementsOf(root)]
+      .filter((each) => !contains(root, each))
+      .flatMap((each) => [...(matches(each, css) ? [each as T] : []), ...inShadowOf<T>(each, css)]);
+    const isBefore = (each: T) => comesBefore(hostsOf(each).at(-1) ?? each, root);
+    const isOwn = (each: T) =>
+      !matches(each, ":is(input,select,textarea,button)[form]") ||
+      (each as HTMLElement as Control).form == root;
+    return [
+      ...outside.filter(isBefore),
+      ...inside.filter(isOwn),
+      ...outside.filter((each) => !isBefore(each)),
+    ];
   }
 
   setting(name: string, button?: Element | null): string {
     return settingOf(this.element, name, button);
   }
 
-  /** What stays the same from one step of a form to the next. */
+  /** A text that stays the same from one step of the form to the next. */
   get identity(): string {
     const kind = attribute(this.root, "class").split(" ")[0] + this.setting("action");
     return (attribute(this.root, "id") || kind.replace(/[?#].*/, "")).replace(/\d/g, "");

@@ -1,40 +1,168 @@
-// What a page calls a control.
+// What a page calls a field, and whether it marks the field as required.
 
 import { captionOf, cut, tidy } from "../page/text";
-import { all, ancestry, attribute, closest, matches, previousOf } from "../platform/dom";
-import { referencedBy } from "../platform/dom";
-import { type Control, CONTROLS } from "./form";
+import { isUsable } from "../page/visibility";
+import { cachedForNow, groupBy } from "../platform/collections";
+import { all, ancestry, attribute, closest, contains, matches, previousOf } from "../platform/dom";
+import { parentOf, referencedBy, treeOf } from "../platform/dom";
+import { anyOf, plain } from "../platform/words";
+import { required } from "../../../words.json";
+import { CONTROLS, type Form } from "./form";
+import type { Field } from "./model";
+import { EDITABLE, LIST, ownAttribute, SLIDER, TOGGLE, wrappersOf } from "./widgets";
 
-const GROUP = "fieldset,[role=group],[role=radiogroup]";
+export const GROUP = "fieldset,[role=group],[role=radiogroup]";
+const A_FIELD = `:is(${CONTROLS},${LIST},${TOGGLE},${SLIDER},${EDITABLE}):not([type=hidden])`;
+const REQUIRED_WORD = RegExp(`^(?:${anyOf(required).source})(?: field)?$`);
+const STAR = /^\s*[*＊]|[*＊][\s:]*$/;
+const LONGEST = 150;
 
-const ariaName = (element: Element) =>
-  referencedBy(element, "aria-labelledby").map(captionOf).join(" ") ||
-  attribute(element, "aria-label");
-
-/** The star that marks a required field says nothing that the schema does not. */
-const plain = (text: string) => cut(tidy(text.replace(/[\s:*]+$/, "")), 150);
-
-export function labelOf(control: HTMLElement): string {
-  const labels = [...((control as Control).labels ?? [])];
-  return plain(
-    labels.map(captionOf).join("; ") ||
-      ariaName(control) ||
-      attribute(control, "placeholder") ||
-      attribute(control, "title"),
-  );
+export interface Label {
+  text: string;
+  marksRequired: boolean;
 }
+
+export const NO_LABEL: Label = { text: "", marksRequired: false };
+
+/** A control's own `labels` walks the whole page, which is slow for a form of many controls. */
+const labelsByTarget = cachedForNow((tree: Node) => {
+  const labels = [...(tree as ParentNode).querySelectorAll("label[for]")] as HTMLElement[];
+  return groupBy(labels, (label) => attribute(label, "for"));
+});
+
+/** The <label> elements of a control, or of the custom element around it. */
+export function labelElementsOf(control: HTMLElement): HTMLElement[] {
+  const byId = [control, ...wrappersOf(control)].flatMap((each) => {
+    const id = attribute(each, "id");
+    return (id && labelsByTarget(treeOf(each)).get(id)) || [];
+  });
+  const around = closest(control, "label");
+  const isItsOwn =
+    around &&
+    !byId.includes(around) &&
+    ((around as HTMLLabelElement).control ?? control) == control;
+  return isItsOwn ? [...byId, around] : byId;
+}
+
+/** The mark of a required field is taken off, since the schema says as much. */
+export function labelFromText(written: string): Label {
+  const bare = written.replace(/[(\[（]([^()[\]（）]*)[)\]）]/g, (whole, inner: string) =>
+    REQUIRED_WORD.test(plain(inner)) || inner == "*" ? "" : whole,
+  );
+  const text = cut(tidy(bare.replace(/^[\s*＊]+|[\s:*＊]+$/g, "")), LONGEST);
+  return { text, marksRequired: bare != written || STAR.test(bare) };
+}
+
+function labelFromElements(elements: HTMLElement[]): Label {
+  let hasMark = false;
+  const isLeftOut = (part: Element) => {
+    const words = part.textContent;
+    const isMark = words.length < 20 && (words.trim() == "*" || REQUIRED_WORD.test(plain(words)));
+    hasMark ||= isMark && getComputedStyle(part).visibility != "hidden";
+    return isMark || matches(part, `${LIST},[role=listbox]`);
+  };
+  const captions = elements.map((each) => captionOf(each, isLeftOut)).filter(Boolean);
+  const { text, marksRequired } = labelFromText([...new Set(captions)].join("; "));
+  const isStarredByStyle = (each: Element) =>
+    ["::before", "::after"].some((side) => getComputedStyle(each, side).content.includes("*"));
+  return { text, marksRequired: marksRequired || hasMark || elements.some(isStarredByStyle) };
+}
+
+/** A list may name its own value as a part of its label. */
+const ariaLabelsOf = (element: HTMLElement) =>
+  referencedBy(element, "aria-labelledby").filter(
+    (each) => !contains(element, each) && (!contains(each, element) || matches(each, "label")),
+  );
+
+export function firstLabel(...sources: (() => Label | undefined)[]): Label {
+  for (const source of sources) {
+    const label = source();
+    if (label?.text) return label;
+  }
+  return NO_LABEL;
+}
+
+/** A label that a person sees, and that the page has tied to the element. */
+export const tiedLabelOf = (element: HTMLElement): Label =>
+  firstLabel(
+    () => labelFromElements(labelElementsOf(element)),
+    () => labelFromElements(ariaLabelsOf(element)),
+    () => labelFromText(ownAttribute(element, "label")),
+  );
+
+export const attributeLabelOf = (element: HTMLElement, name: string): Label =>
+  labelFromText(ownAttribute(element, name));
+
+export const labelOf = (element: HTMLElement): string =>
+  firstLabel(
+    () => tiedLabelOf(element),
+    () => attributeLabelOf(element, "aria-label"),
+    () => attributeLabelOf(element, "title"),
+  ).text;
 
 /** The question that a set of radios or boxes answers, or the heading over "First" and "Last". */
-export function groupLabelOf(control: HTMLElement): string {
-  const group = closest(control, GROUP);
-  const legend = group && all("legend", group)[0];
-  return plain(legend ? captionOf(legend) : group ? ariaName(group) : "");
+export const headingOf = cachedForNow((group: HTMLElement | null): Label => {
+  if (!group) return NO_LABEL;
+  const legend = all("legend", group).find((each) => closest(each, GROUP) == group);
+  return firstLabel(
+    () => legend && labelFromElements([legend]),
+    () => tiedLabelOf(group),
+    () => attributeLabelOf(group, "aria-label"),
+  );
+});
+
+/** The elements that stand between a field and the one before it, the nearest first. */
+function elementsBefore(start: HTMLElement, root: HTMLElement, depth: number): HTMLElement[] {
+  const found: HTMLElement[] = [];
+  for (const level of ancestry(start, depth)) {
+    if (contains(level, root)) break;
+    for (let each = previousOf(level); each; each = previousOf(each)) {
+      const fields = matches(each, A_FIELD) ? [each] : all(A_FIELD, each);
+      const isAField = fields.some(
+        (field) => !matches(field, "[aria-hidden=true],[hidden],[tabindex='-1']"),
+      );
+      if (isAField || found.length > 8) return found;
+      found.push(each);
+    }
+  }
+  return found;
 }
 
-/** For a control with no label: the text just before it, as in the cell to its left. */
-export function textBefore(control: HTMLElement): string {
-  const before = ancestry(control, 2).map(previousOf).find(Boolean);
-  return before && !matches(before, `${CONTROLS},:has(${CONTROLS})`)
-    ? plain(captionOf(before))
-    : "";
+/** A <label> just before the field that the page has tied to no other control in sight. */
+export function looseLabelOf(start: HTMLElement, root: HTMLElement): Label {
+  const label = elementsBefore(start, root, 7)
+    .flatMap((each) => (matches(each, "label") ? each : all("label", each)))
+    .find((each) => captionOf(each));
+  const control = (label as HTMLLabelElement | undefined)?.control;
+  const isAnothers =
+    control &&
+    !contains(start, control) &&
+    !matches(control, "[aria-hidden=true],[hidden],[tabindex='-1']");
+  return label && !isAnothers ? labelFromElements([label]) : NO_LABEL;
+}
+
+/** The text just before a field, as in the cell to its left. */
+export function textBefore(start: HTMLElement, root: HTMLElement): Label {
+  const before = elementsBefore(start, root, 4).find(
+    (each) => !matches(each, "button,[role=toolbar]") && captionOf(each),
+  );
+  return before ? labelFromElements([before]) : NO_LABEL;
+}
+
+/** The labels that mark a field as required where we found none, as for a widget with no roles. */
+export function strayRequiredLabels(form: Form, fields: Field[]): string[] {
+  const faces = fields
+    .filter(({ isSeen }) => isSeen)
+    .flatMap(({ widget, controls }) => (widget ? [widget] : controls));
+  const withFields = new Set(faces.flatMap((face) => ancestry(face)));
+  const isKnown = (text: string) => fields.some(({ label }) => label.includes(text));
+  const isExcluded = (label: Element) =>
+    form.rule.exclude.some((css) => form.all(css).some((each) => contains(each, label)));
+  return form
+    .all<HTMLElement>("label,legend")
+    .filter((label) => !withFields.has(parentOf(label)!) && !(label as HTMLLabelElement).control)
+    .filter((label) => isUsable(label, form.root) && !isExcluded(label))
+    .map((label) => labelFromElements([label]))
+    .filter(({ text, marksRequired }) => marksRequired && text && !isKnown(text))
+    .map(({ text }) => text);
 }

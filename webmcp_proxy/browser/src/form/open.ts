@@ -1,17 +1,33 @@
-// Bringing a form out of a closed panel.
+// Bringing a form into view: waking the scripts that wait for the visitor, and opening its panel.
 
 import { isShown } from "../page/visibility";
-import { all, ancestry, attribute, matches } from "../platform/dom";
-import { until } from "../platform/scope";
-import { findForm } from "./find";
+import { all, ancestry, attribute, closest, contains, matches, namesOf } from "../platform/dom";
+import { now, Scope, until } from "../platform/scope";
+import { drivePage } from "./driver";
+import { findForm, openerOf } from "./find";
 import { CONTROLS } from "./form";
-import { press } from "./gestures";
+import { hover, press } from "./gestures";
+
+export { openerOf } from "./find";
 
 const OPENING_MS = 2000;
-const INVOKERS = ["popovertarget", "commandfor", "aria-controls", "data-bs-target", "data-target"];
+const APPEARING_MS = 400;
+const NEXT_SCRIPT_MS = 1500;
+const WAKING_MS = 5000;
+const INVOKERS = [
+  "popovertarget",
+  "commandfor",
+  "aria-controls",
+  "data-bs-target",
+  "data-target",
+  "href",
+];
+// An optimiser gives a script a type that no browser runs. A consent banner's is text/plain.
+const DELAYED_SCRIPT =
+  "script:is([type*=lazy i],[type*=delay i],[type$='/javascript' i]:not([type^=text i],[type^=application i]),[data-type=lazy])";
+const NAMED_AS_TOGGLE = /toggle|expand|collaps|accordion|reveal|\b(open|show)\b/;
 
-export const openerOf = ({ open }: Rule): HTMLElement | undefined =>
-  open ? all(open).find(isShown) : undefined;
+let hasWoken = false;
 
 /** Does nothing if the form is shown, or if neither the rule nor the page says what opens it. */
 export async function openForm(rule: Rule): Promise<void> {
@@ -19,6 +35,7 @@ export async function openForm(rule: Rule): Promise<void> {
     const form = findForm(rule);
     return form && isShown(form.root) && (!rule.open || form.all(CONTROLS).some(isShown));
   };
+  if (!hasWoken) await wakeDelayedScripts(rule);
   // The opener may itself be built by a script that is still at work.
   if (rule.open) await until(() => isOpen() || openerOf(rule), OPENING_MS);
   const panels = ancestry(findForm(rule)?.root ?? null);
@@ -26,17 +43,75 @@ export async function openForm(rule: Rule): Promise<void> {
     if (matches(panel, "details") && !isOpen()) (panel as HTMLDetailsElement).open = true;
   }
   if (isOpen()) return;
-  const opener = openerOf(rule) ?? declaredOpener(panels.filter((panel) => !isShown(panel)));
+  const hidden = panels.filter((panel) => !isShown(panel));
+  let opener = openerOf(rule) ?? declaredOpener(hidden);
+  if (!opener && !(await until(isOpen, APPEARING_MS))) opener = toggleBeside(hidden.at(-1));
   if (!opener) return;
   press(opener);
   await until(isOpen, OPENING_MS);
 }
 
+async function wakeDelayedScripts(rule: Rule): Promise<void> {
+  hasWoken = true;
+  const delayed = () => all(DELAYED_SCRIPT).length;
+  let count = delayed();
+  // Some optimisers take the first move for the browser's own.
+  hover(document.body);
+  hover(document.body);
+  if (count == 0) return;
+  const scope = new Scope();
+  try {
+    const deadline = now() + WAKING_MS;
+    const driver = drivePage(scope, findForm(rule), false, undefined);
+    // They are run one after another, and each then leaves the page or gets its true type.
+    while (count > 0 && now() < deadline && (await until(() => delayed() < count, NEXT_SCRIPT_MS)))
+      count = delayed();
+    driver.act(() => {});
+    await driver.settle();
+  } finally {
+    scope.end();
+  }
+}
+
 function declaredOpener(hiddenPanels: Element[]): HTMLElement | undefined {
   const ids = hiddenPanels.map((panel) => attribute(panel, "id")).filter(Boolean);
   const opensOne = (button: Element) =>
-    INVOKERS.some((name) => ids.includes(attribute(button, name).replace("#", "")));
+    INVOKERS.some((name) =>
+      ids.some((id) => [`#${id}`, name != "href" && id].includes(attribute(button, name))),
+    );
   return all(INVOKERS.map((name) => `[${name}]`).join()).find(
-    (each) => isShown(each) && opensOne(each),
+    (each) => opensOne(each) && isShown(each),
   );
+}
+
+/**
+ * The only thing near a closed panel that is named as a toggle. Anything else might like, follow or
+ * delete something, so we do not press it on a guess.
+ */
+function toggleBeside(panel?: HTMLElement): HTMLElement | undefined {
+  const id = panel ? attribute(panel, "id") : "";
+  const isAToggle = (each: HTMLElement) =>
+    (NAMED_AS_TOGGLE.test(namesOf(each)) ||
+      matches(each, "[aria-expanded=false]") ||
+      (id != "" && attribute(each, "onclick").includes(id))) &&
+    !/like|fav|vote|delete|remove|bookmark|\bstar|menu|nav/.test(namesOf(each)) &&
+    !contains(each, panel!) &&
+    !closest(
+      each,
+      "form,nav,a[href]:not([href^='#'],[href^='javascript:']),[role=switch],[aria-pressed]",
+    ) &&
+    isShown(each) &&
+    (matches(each, "button,a,[role=button],[onclick]") ||
+      getComputedStyle(each).cursor == "pointer");
+  const wrappers = panel ? [...ancestry(panel, 4).slice(1), document.body].slice(0, 3) : [];
+  for (const wrapper of wrappers) {
+    const found = all("*", wrapper).filter(isAToggle);
+    const outermost = found.filter(
+      (each) => !found.some((outer) => outer != each && contains(outer, each)),
+    );
+    if (outermost.length == 1) return outermost[0];
+    if (outermost.length > 1)
+      return outermost.find((each) => each == panel!.previousElementSibling);
+  }
+  return undefined;
 }

@@ -1,135 +1,209 @@
 // Putting one value into one field, as a person would.
 
-import { isShown } from "../page/visibility";
-import { all, documentOf } from "../platform/dom";
-import { Scope, sleep, until } from "../platform/scope";
-import { oneOf } from "./check";
-import type { Field } from "./fields";
-import { type Control, isChoice } from "./form";
+import { attribute, documentOf, matches } from "../platform/dom";
+import { sleep } from "../platform/scope";
+import { chooseDay } from "./calendars";
+import { choiceFor } from "./choices";
+import { sectionsOf, unitOf } from "./date_fields";
+import { type Day, formatDay, parseDay } from "./dates";
+import type { Outcome, PageDriver } from "./driver";
+import type { Control } from "./form";
 import { announceChange, commit, enter, leave, press, pressKey } from "./gestures";
-import { replaceSelection, setValue, type } from "./gestures";
-import { asTyped, optionFor, optionsOf, type Value } from "./values";
-import { editableIn, isList, listsOf, type Option, optionsIn } from "./widgets";
+import { replaceSelection, setValue, type, typeCharacter } from "./gestures";
+import { chooseInList } from "./lists";
+import type { Field, Value } from "./model";
+import { asTyped, holds, isBlank, meansNoChoice, optionsOf, shownIn, textsOf } from "./values";
+import { codeModelOf, editableIn, isChecked, LIST, takesTyping } from "./widgets";
 
-const LIST_OPENS_MS = 1000;
+const MOST_SLIDER_STEPS = 1000;
 
-export interface Hands {
-  /** Runs a gesture, and takes note of what the page sets off in answer. */
-  act(gesture: () => unknown): void;
-  pause(): Promise<unknown>;
-  settle(): Promise<unknown>;
-  /** In a search box, the list is of suggestions, and leaving the box may close the hits. */
-  isSearching: boolean;
-}
-
-export interface Outcome {
-  picked?: Option;
-  /** Why the value is refused, should the page not hold it. */
-  reason?: string;
-}
-
-export async function put(field: Field, value: Value, hands: Hands): Promise<Outcome> {
+export async function put(field: Field, value: Value, driver: PageDriver): Promise<Outcome> {
   const { kind, controls, widget } = field;
-  const [control] = controls;
-  if (kind == "editor") return putIntoEditor(field, String(value), hands);
-  if (kind == "list") return pick(widget!, String(value), hands, () => press(widget!));
-  if (isChoice(control) || control.options) {
-    hands.act(() => choose(field, value));
-    return {};
-  }
-  let outcome: Outcome = {};
+  if (kind == "editor") return putIntoEditor(field, String(value), driver);
+  if (kind == "list") return putIntoList(field, value, driver);
+  if (controls[0].options) return putIntoSelect(field, value, driver);
+  if (/choice|boolean/.test(kind)) return putIntoToggles(field, value, driver);
+  if (widget && kind == "number") return moveSlider(widget, Number(value), driver);
+  const day =
+    (kind == "text" && !driver.isSearching) || field.date ? parseDay(String(value)) : undefined;
+  return day ? putDay(field, day, driver) : putText(field, value, driver);
+}
+
+async function putText(field: Field, value: Value, driver: PageDriver): Promise<Outcome> {
   const texts = [value].flat();
-  for (const [at, each] of controls.entries()) {
+  const boxes =
+    field.widget && matches(field.widget, "input") ? [field.widget as Control] : field.controls;
+  for (const [at, box] of boxes.entries()) {
     const text = asTyped(field, texts[at] ?? "");
-    const typeIt = () => (enter(each), type(each, text));
-    if (text && isList(each) && !hands.isSearching) outcome = await pick(each, text, hands, typeIt);
-    else hands.act(typeIt);
-    await hands.pause();
-    hands.act(() => {
-      if (!outcome.picked) commit(each);
-      if (hands.isSearching) return;
+    if (!matches(box, "input,textarea")) continue;
+    if (text && matches(box, LIST) && !field.date && !driver.isSearching) {
+      // A suggestion with the same words may set more than the text, such as the id of a place.
+      const outcome = await chooseInList(box, [text], driver);
+      if (!outcome.fault || holds(field, value)) return {};
+    }
+    driver.act(() => (enter(box), type(box, text)));
+    await driver.pause();
+    driver.act(() => {
+      commit(box);
+      if (driver.isSearching && !field.date) return;
       // A calendar that our focus has opened would stay, and cover the button.
-      if (each.type == "text" && !isList(each)) pressKey(each, "Tab");
-      leave(each);
+      if (box.type == "text" && !matches(box, LIST)) pressKey(box, "Tab");
+      leave(box);
     });
   }
-  return outcome;
+  return {};
 }
 
-function choose(field: Field, value: Value): void {
-  const [control] = field.controls;
-  const options = optionsOf(field);
-  const wanted = [value].flat().map((each) => optionFor(options, String(each))?.element);
-  enter(control);
-  if (control.options) {
-    for (const option of control.options) option.selected = wanted.includes(option);
-    announceChange(control);
-  } else {
-    for (const box of field.controls) {
-      const isWanted = field.kind == "boolean" ? value === true : wanted.includes(box);
-      if (box.checked == isWanted) continue;
-      // Frameworks listen for the click. No click clears a radio.
-      if (isWanted || box.type == "checkbox") box.click();
-      else if (!wanted[0]) box.checked = false;
+/** Types the day if the field says how, and else picks it in the field's calendar. */
+async function putDay(field: Field, day: Day, driver: PageDriver): Promise<Outcome> {
+  const face = field.widget ?? field.controls[0];
+  const text = formatDay(day, "Y-M-D");
+  const sections = sectionsOf(face);
+  const canBeTyped =
+    takesTyping(face) ||
+    matches(face, "[type=date]") ||
+    (sections.length > 0 && face != field.controls[0]);
+  const typeIt = async () => {
+    await putText(field, text, driver);
+    await driver.settle();
+    return holds(field, text);
+  };
+  const knowsFormat =
+    !!field.date?.format || !matches(face, "input:is(:not([type]),[type=text]),button");
+  if (canBeTyped && knowsFormat && (await typeIt())) return {};
+  if (sections.length > 0) return typeIntoSections(sections, day, driver);
+  if (knowsFormat && !field.date) return {};
+
+  const outcome = await chooseDay(face, day, driver, !!field.date);
+  if (outcome) return outcome;
+  if (!canBeTyped) return { isUnfillable: true };
+  await typeIt();
+  return {};
+}
+
+async function typeIntoSections(
+  sections: HTMLElement[],
+  day: Day,
+  driver: PageDriver,
+): Promise<Outcome> {
+  for (const section of sections.slice(0, 3)) {
+    driver.act(() => enter(section));
+    await driver.pause();
+    for (const digit of formatDay(day, unitOf(section))) {
+      driver.act(() => typeCharacter(section, digit));
+      await driver.pause();
     }
   }
-  leave(control);
+  driver.act(() => leave(sections.at(-1)!));
+  return {};
 }
 
-async function pick(
-  widget: HTMLElement,
-  wanted: string,
-  hands: Hands,
-  open: () => void,
-): Promise<Outcome> {
-  const shownOptions = () => {
-    const lists = listsOf(widget);
-    return optionsIn((lists[0] ? lists : all("[role=listbox]")).filter(isShown));
+async function putIntoList(field: Field, value: Value, driver: PageDriver): Promise<Outcome> {
+  const options = optionsOf(field);
+  const wanted = textsOf(value).map((text) => choiceFor(options, text)?.label ?? text);
+  return chooseInList(field.widget!, wanted, driver);
+}
+
+async function putIntoSelect(field: Field, value: Value, driver: PageDriver): Promise<Outcome> {
+  const { controls, widget } = field;
+  const [select] = controls;
+  const options = optionsOf(field);
+  const texts = textsOf(value).filter(
+    (text) => choiceFor(options, text) || !meansNoChoice(field, text),
+  );
+  const chosen = texts.map(
+    (text) => choiceFor(options, text)?.element as HTMLOptionElement | undefined,
+  );
+  const selectChosen = () => {
+    const blank =
+      select.multiple || chosen.length > 0 ? undefined : [...select.options!].find(isBlank);
+    enter(select);
+    for (const option of select.options!)
+      option.selected = chosen.includes(option) || option == blank;
+    announceChange(select);
+    leave(select);
   };
-  hands.act(open);
-  await hands.settle();
-  const isOpen = () => shownOptions()[0] || (widget as Control).value;
-  await until(isOpen, LIST_OPENS_MS);
-  const options = shownOptions();
-  const picked = optionFor(options, wanted);
-  if (picked) hands.act(() => press(picked.element));
-  else if (options[0]) hands.act(() => pressKey(document.activeElement ?? widget, "Escape"));
-  await hands.settle();
-  return { picked, reason: options[0] && oneOf(options) };
+  if (!widget) return (driver.act(selectChosen), {});
+
+  // A widget may keep a state of its own, which only a click changes.
+  const words = texts.map((text, at) => chosen[at]?.label.trim() ?? text);
+  const isShownAsWanted = () => String([...shownIn(widget)].sort()) == String([...words].sort());
+  if (isShownAsWanted() && holds(field, value)) return {};
+  const outcome = await chooseInList(widget, words, driver);
+  const hasNotFollowed = !outcome.fault && !holds(field, value);
+  if ((outcome.isUnfillable || hasNotFollowed || words.length == 0) && chosen.every(Boolean)) {
+    driver.act(selectChosen);
+    return {};
+  }
+  return { fault: outcome.fault, isUnfillable: outcome.isUnfillable };
 }
 
-async function putIntoEditor(field: Field, text: string, hands: Hands): Promise<Outcome> {
-  const editable = editableIn(field.widget!)!;
+async function putIntoToggles(field: Field, value: Value, driver: PageDriver): Promise<Outcome> {
+  const { kind, controls } = field;
+  const options = optionsOf(field);
+  const wanted =
+    kind == "boolean"
+      ? value === true
+        ? controls
+        : []
+      : textsOf(value).map((text) => choiceFor(options, text)?.element);
+  const click = (toggle: Control) => (matches(toggle, "input") ? toggle.click() : press(toggle));
+  if (holds(field, value)) return {};
+  driver.act(() => enter(controls.find((each) => wanted.includes(each)) ?? controls[0]));
+  for (const toggle of controls) {
+    const isWanted = wanted.includes(toggle);
+    // Frameworks listen for the click. No click clears a radio.
+    if (kind == "choice" ? isWanted : isChecked(toggle) != isWanted) {
+      driver.act(() => click(toggle));
+      await driver.pause();
+    } else if (kind == "choice" && wanted.length == 0 && matches(toggle, "input"))
+      toggle.checked = false;
+  }
+  driver.act(() => leave(controls.find((each) => wanted.includes(each)) ?? controls[0]));
+  return {};
+}
+
+async function moveSlider(
+  slider: HTMLElement,
+  wanted: number,
+  driver: PageDriver,
+): Promise<Outcome> {
+  const position = () => Number(attribute(slider, "aria-valuenow"));
+  const direction = Math.sign(wanted - position());
+  const keys = direction > 0 ? ["ArrowRight", "ArrowUp"] : ["ArrowLeft", "ArrowDown"];
+  const start = position();
+  driver.act(() => enter(slider));
+  for (
+    let step = 0;
+    step < MOST_SLIDER_STEPS && keys[0] && (wanted - position()) * direction > 0;
+    step++
+  ) {
+    const before = position();
+    driver.act(() => pressKey(slider, keys[0]!));
+    await driver.pause();
+    if (!(await driver.waitFor(() => position() != before, 200))) keys.shift();
+  }
+  driver.act(() => leave(slider));
+  return { isUnfillable: position() == start };
+}
+
+async function putIntoEditor(field: Field, text: string, driver: PageDriver): Promise<Outcome> {
+  const widget = field.widget!;
   const [control] = field.controls;
   // An editor writes its own markup here when it changes or the form is sent.
-  if (control != field.widget) setValue(control, text);
-  hands.act(() => {
-    enter(editable);
-    documentOf(editable).getSelection()?.selectAllChildren(editable);
-  });
-  await sleep(50); // Editors learn of a selection by an event, which some of them throttle.
-  hands.act(() => replaceSelection(editable, text));
-  await hands.settle();
-  hands.act(() => leave(editable));
-  return { reason: "the editor did not take this text" };
-}
-
-const outlines = new WeakMap<Element, Scope>();
-
-/** Shows that the agent filled it, until it is edited or its form is done. */
-export function outline({ controls, widget }: Field): void {
-  for (const control of controls.filter((each) => !isChoice(each) || each.checked)) {
-    const { style } = widget ?? control;
-    outlines.get(control)?.end();
-    const scope = new Scope();
-    const before = style.outline;
-    outlines.set(control, scope);
-    style.outline = "2px solid #2563eb";
-    scope.atEnd(() => (style.outline = before));
-    for (const name of ["input", "reset", "submit"]) {
-      scope.listen(window, name, ({ target }) => {
-        if (target == control || target == control.form) scope.end();
-      });
-    }
+  if (control != widget) setValue(control, text);
+  const model = codeModelOf(widget);
+  if (model) driver.act(() => model.setValue(text));
+  else {
+    const editable = editableIn(widget)!;
+    driver.act(() => {
+      enter(editable);
+      documentOf(editable).getSelection()?.selectAllChildren(editable);
+    });
+    await sleep(50); // Editors learn of a selection by an event, which some of them throttle.
+    driver.act(() => replaceSelection(editable, text));
+    await driver.settle();
+    driver.act(() => leave(editable));
   }
+  return { fault: "the editor did not take this text" };
 }

@@ -1,10 +1,16 @@
-// The JSON Schema of a tool's input. authoring/checking predicts it, and one table tests both.
+// The JSON Schema of a tool's input. A model pays for each character on each turn.
 
+import { cut } from "../page/text";
 import { attribute } from "../platform/dom";
 import { safely } from "../platform/scope";
-import type { Field } from "./fields";
+import { plain } from "../platform/words";
 import type { Control } from "./form";
-import { optionsOf } from "./values";
+import type { Field } from "./model";
+import { safeName } from "./names";
+import { allowedOptionsOf, isMultiple, maskOf } from "./values";
+
+const LONGEST_ENUM = 800; // Characters. The fifty states fit, and the world's countries do not.
+const LONGEST_BRIEF_ENUM = 150;
 
 const DATE = "\\d{4}-\\d\\d-\\d\\d";
 const TIME = "\\d\\d:\\d\\d(:\\d\\d)?";
@@ -18,56 +24,95 @@ const PATTERNS: Record<string, string> = {
   color: "#[0-9a-fA-F]{6}",
 };
 
-export function inputSchema(fields: Field[]): object {
-  return {
-    type: "object",
-    properties: Object.fromEntries(fields.map((field) => [field.name, propertyOf(field)])),
-    required: fields.filter((field) => field.isRequired).map((field) => field.name),
-    additionalProperties: false,
-  };
+interface Property {
+  type: string;
+  description?: string;
+  items?: Property;
+  enum?: string[];
+  format?: string;
+  pattern?: string;
+  minimum?: number;
+  maximum?: number;
+  minLength?: number;
+  maxLength?: number;
+  maxItems?: number;
 }
 
-/** For a form that a script builds only when it is opened, the rule is all that we know. */
-export function schemaFromRule({ params }: Rule): object {
-  const named = params.flatMap((param) =>
-    (param.as ?? param.name) ? { ...param, as: param.as ?? param.name } : [],
-  );
-  const properties = named.map((param) => [
-    param.as,
-    { type: "string", description: param.description, enum: param.enum, format: param.format },
-  ]);
+function objectOf(properties: [string, Property][], required: string[]): object {
   return {
     type: "object",
     properties: Object.fromEntries(properties),
-    required: named.filter((param) => param.required).map((param) => param.as),
+    required: required.length > 0 ? required : undefined,
   };
 }
 
-function propertyOf(field: Field): object {
-  const { controls, param, label } = field;
-  const byHand = attribute(controls[0], "toolparamdescription");
-  return { ...typeOf(field), description: byHand || param?.description || label || undefined };
+export const inputSchema = (fields: Field[]): object =>
+  objectOf(
+    fields.map((field) => [field.name, propertyOf(field)]),
+    fields.filter(({ isRequired }) => isRequired).map(({ name }) => name),
+  );
+
+/** For a form that a script builds only when it is opened, the rule is all that we know. */
+export function schemaFromRule({ params }: Rule): object {
+  const named = params
+    .map((param) => ({ ...param, name: safeName(param.as ?? param.name ?? "") }))
+    .filter(({ name }) => name);
+  return objectOf(
+    named.map((param) => [
+      param.name,
+      { type: "string", description: param.description, enum: param.enum, format: param.format },
+    ]),
+    named.filter(({ required }) => required).map(({ name }) => name),
+  );
 }
 
-function typeOf(field: Field): object {
+/** One short line for each parameter, such as `size: "required; one of: S | M; Shirt size"`. */
+export function briefSchema(fields: Field[]): Record<string, string> {
+  return Object.fromEntries(
+    fields.map((field) => {
+      const property = propertyOf(field);
+      const { type, items, description } = property;
+      const { enum: choices, format, pattern } = items ?? property;
+      const facts = [
+        field.isRequired && "required",
+        type != "string" && type,
+        format ?? (pattern && `pattern ${pattern}`),
+        choices && cut(`${items ? "any" : "one"} of: ${choices.join(" | ")}`, LONGEST_BRIEF_ENUM),
+        description && cut(description, 80),
+      ];
+      return [field.name, facts.filter(Boolean).join("; ") || "string"];
+    }),
+  );
+}
+
+function propertyOf(field: Field): Property {
+  const { controls, param, label, name } = field;
+  const { description: hint, ...type } = typeOf(field);
+  const labelIfNew = plain(label) == plain(name) ? "" : label;
+  const meaning =
+    attribute(controls[0], "toolparamdescription") || param?.description || labelIfNew;
+  const description = hint && meaning ? `${meaning.replace(/\.$/, "")}. ${hint}` : hint || meaning;
+  return { ...type, description: description || undefined };
+}
+
+function typeOf(field: Field): Property {
   const { controls, param } = field;
   const [control] = controls;
-  const bound = (name: string) => {
-    const number = parseFloat(attribute(control, name));
-    return Number.isFinite(number) ? number : undefined;
-  };
   switch (field.kind) {
     case "boolean":
       return { type: "boolean" };
     case "number":
-      return { type: "number", minimum: bound("min"), maximum: bound("max") };
+      return { type: "number", ...boundsOf(field) };
     case "choice":
-    case "list":
-      return choiceOf(field);
     case "choices":
-      return { type: "array", items: choiceOf(field) };
-    case "texts":
-      return { type: "array", items: textOf(control, field), maxItems: controls.length };
+    case "list": {
+      const { description, ...choice } = choiceOf(field);
+      return { ...(isMultiple(field) ? { type: "array", items: choice } : choice), description };
+    }
+    case "texts": {
+      const { description, ...items } = textOf(control, field);
+      return { type: "array", items, maxItems: controls.length, description };
+    }
     case "editor":
       return { type: "string", enum: param?.enum };
     case "text":
@@ -75,26 +120,32 @@ function typeOf(field: Field): object {
   }
 }
 
-function choiceOf(field: Field): object {
-  const allowed = field.param?.enum;
-  const options = optionsOf(field).filter(({ value }) =>
-    allowed ? allowed.includes(value) : value || !field.isRequired,
-  );
-  // Such a list is filled when it is opened, or when an earlier field is.
-  if (!options.some(({ value }) => value)) return { type: "string", enum: allowed };
-  return {
-    type: "string",
-    enum: options.map(({ value }) => value),
-    anyOf: options.map(({ value, label }) => ({ const: value, title: label || value })),
+export function boundsOf({ controls, widget }: Field): Pick<Property, "minimum" | "maximum"> {
+  const bound = (name: string) => {
+    const face = widget ?? controls[0];
+    const number = parseFloat(attribute(face, name) || attribute(face, "aria-value" + name));
+    return Math.abs(number) < Number.MAX_SAFE_INTEGER ? number : undefined;
   };
+  return { minimum: bound("min"), maximum: bound("max") };
 }
 
-function textOf(control: Control, { param, dateFormat }: Field): object {
-  if (dateFormat) return { type: "string", format: "date" };
+function choiceOf(field: Field): Property {
+  const labels = allowedOptionsOf(field).map(({ label }) => label);
+  // Such a list is filled when it is opened, or when an earlier field is.
+  if (labels.length == 0) return { type: "string", enum: field.param?.enum };
+  if (JSON.stringify(labels).length <= LONGEST_ENUM || labels.length <= 12)
+    return { type: "string", enum: labels };
+  const example = JSON.stringify(cut(labels[Math.floor(labels.length / 2)]!, 60));
+  return { type: "string", description: `One of a long list, such as ${example}` };
+}
+
+function textOf(control: Control, { param, date }: Field): Property {
+  if (date) return { type: "string", format: "date" };
   const { type, minLength, maxLength } = control;
   // A browser ignores a pattern that does not compile.
   const isValid = control.pattern && safely(() => RegExp(control.pattern, "v"));
   const pattern = PATTERNS[type] ?? (isValid && `(?:${control.pattern})`);
+  const mask = maskOf(control);
   return {
     type: "string",
     enum: param?.enum,
@@ -102,5 +153,6 @@ function textOf(control: Control, { param, dateFormat }: Field): object {
     pattern: pattern ? `^${pattern}$` : undefined,
     minLength: minLength > 0 ? minLength : undefined,
     maxLength: maxLength >= 0 ? maxLength : undefined,
+    description: mask && `Format: ${mask}`,
   };
 }

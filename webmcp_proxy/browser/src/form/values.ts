@@ -1,122 +1,230 @@
-// A field's value as a call gives it, and whether the page still holds what was meant.
+// What a field shows now, what it lets a person choose, and whether it holds a given value.
 
-import { textOf, tidy } from "../page/text";
-import { ancestry, matches } from "../platform/dom";
-import type { Field } from "./fields";
+import { captionOf, linesOf, tidy } from "../page/text";
+import { isShown } from "../page/visibility";
+import { all, ancestry, attribute, closest, matches, namesOf, nextNodeOf } from "../platform/dom";
+import { choiceFor, distinctLabels } from "./choices";
+import { sectionsOf } from "./date_fields";
+import { formatDay, parseDay, showsDay } from "./dates";
+import type { Control } from "./form";
 import { labelOf } from "./labels";
-import { editableIn, listsOf, type Option, optionsIn } from "./widgets";
+import type { Field, Value } from "./model";
+import { meansTheSame } from "./same_text";
+import { codeModelOf, editableIn, isChecked, isDisabled, isPrompt, listboxesOf } from "./widgets";
+import { OPTION, type Option, optionOf, ownAttribute, takesTyping, textsShownBy } from "./widgets";
 
-export type Value = string | number | boolean | string[];
+export type { Value } from "./model";
 
 export const isEmpty = (value: unknown): boolean =>
   value === undefined || value === false || !String(value).trim();
 
-export function optionsOf({ kind, controls, widget }: Field): Option[] {
-  if (kind == "list") return optionsIn(listsOf(widget!));
-  const [{ options }] = controls;
-  return (options ? [...options] : controls)
-    .filter((element) => !matches(element, ":disabled"))
-    .map((element) => ({
-      value: element.value,
-      label: tidy(options ? (element as HTMLOptionElement).label : labelOf(element)),
-      element,
-    }));
+export const textsOf = (value: Value): string[] => [value].flat().map(String).filter(Boolean);
+
+/** The languages in which the page may write a month. */
+export function languages(): string[] {
+  const declared = attribute(document.documentElement, "lang").replace("_", "-");
+  return [/^[a-z]{2,3}(-[a-z]{2})?$/i.test(declared) ? declared : "en", navigator.language];
 }
 
-/** An agent may give what a person would read in place of the value. */
-export const optionFor = (options: Option[], wanted: string): Option | undefined =>
-  options.find(({ value }) => value == wanted) ??
-  options.find(({ label }) => label.toLowerCase() == wanted.trim().toLowerCase());
+/** True for the entry of a <select> that stands for no choice. */
+export const isBlank = (option: HTMLOptionElement): boolean =>
+  option.value == "" ||
+  (option == closest(option, "select")?.firstElementChild && isPrompt(option.label));
 
+/** Whether a drawn list had its options when we first met it. */
+const hadOptions = new WeakMap<Element, boolean>();
+
+/** Every choice of a field, also the disabled ones. Empty for a list that has none until it opens. */
+function allOptionsOf({ kind, controls, widget }: Field): Option[] {
+  const [{ options }] = controls;
+  if (kind == "list") {
+    const elements = listboxesOf(widget!).flatMap((list) => all(OPTION, list));
+    // A list that was once opened, or that is being filtered, may keep just some of its options.
+    if (!hadOptions.has(widget!)) {
+      hadOptions.set(
+        widget!,
+        elements.length > 0 && !takesTyping(widget!) && !elements.some(isShown),
+      );
+    }
+    return hadOptions.get(widget!) ? distinctLabels([...new Set(elements)].map(optionOf)) : [];
+  }
+  if (!options) return distinctLabels(controls.map(optionOfToggle));
+  return distinctLabels(
+    [...options]
+      .filter((option) => !isBlank(option))
+      .map((element) => ({
+        label: tidy(element.label),
+        value: element.value,
+        group: (element.parentElement as Partial<HTMLOptGroupElement>).label,
+        element,
+      })),
+  );
+}
+
+function optionOfToggle(element: Control): Option {
+  const textAfter = () => {
+    const next = nextNodeOf(element);
+    return next instanceof Text ? tidy(next.data) : "";
+  };
+  const label = labelOf(element) || captionOf(element) || textAfter();
+  return {
+    label,
+    value: ownAttribute(element, "value") || attribute(element, "data-value"),
+    element,
+  };
+}
+
+export const optionsOf = (field: Field): Option[] =>
+  allOptionsOf(field).filter(({ element }) => !isDisabled(element));
+
+/** The choices that the agent may make, as far as they are known before a list is opened. */
+export function allowedOptionsOf(field: Field): Option[] {
+  const { widget, param } = field;
+  const options = optionsOf(field);
+  // A widget that fetches its options keeps only the chosen ones in its <select>.
+  if (widget && !hadOptions.has(widget)) {
+    hadOptions.set(
+      widget,
+      options.some(({ element }) => !matches(element, ":checked")),
+    );
+  }
+  if (widget && !hadOptions.get(widget)) return [];
+  const allowed = param?.enum;
+  return allowed
+    ? options.filter(({ label, value }) => allowed.includes(value) || allowed.includes(label))
+    : options;
+}
+
+/** Whether a field takes several choices. Many a drawn list says so only when it is open. */
+export function isMultiple({ kind, controls, widget }: Field): boolean {
+  if (kind != "list") return kind == "choices";
+  return (
+    controls[0].multiple ||
+    ancestry(widget!, 8).some((each) => matches(each, "[multiple]")) ||
+    ancestry(widget!, 5).some((each) => /-multiple\b/.test(namesOf(each)))
+  );
+}
+
+/** What the person sees in the field. A choice is given by its words. */
 export function valueOf(field: Field): Value {
   const { kind, controls, widget } = field;
   const [control] = controls;
   const chosen = () =>
-    optionsOf(field)
-      .filter(({ element }) => matches(element, ":checked"))
-      .map(({ value }) => value);
+    allOptionsOf(field)
+      .filter(({ element }) =>
+        control.options ? matches(element, ":checked") : isChecked(element as Control),
+      )
+      .map(({ label }) => label);
   switch (kind) {
     case "boolean":
-      return control.checked;
+      return isChecked(control);
     case "choice":
-      return chosen()[0] ?? "";
+      // A row of stars checks every one up to the chosen.
+      return chosen().at(-1) ?? "";
     case "choices":
       return chosen();
     case "texts":
       return controls.map((each) => each.value).filter(Boolean);
     case "editor":
-      return textOf(editableIn(widget!) ?? widget!);
+      return editorTextOf(widget!);
+    case "list": {
+      const texts = shownIn(widget!);
+      return texts.length > 1 || isMultiple(field) ? texts : (texts[0] ?? "");
+    }
     default:
-      return control.value ?? "";
+      return widget && !matches(widget, "input")
+        ? drawnValueOf(widget, control)
+        : ((widget as Control | undefined) ?? control).value;
   }
 }
 
-/** The text to type: a date goes in the order that its field shows. */
-export function asTyped({ dateFormat }: Field, value: Value): string {
-  const [, Y, M, D] = /^(\d{4})-(\d\d)-(\d\d)$/.exec(String(value)) ?? [];
-  const parts: Record<string, string | undefined> = { Y, M, D };
-  return dateFormat && Y ? dateFormat.replace(/[YMD]/g, (part) => parts[part]!) : String(value);
+/** The choices that a drawn list shows. */
+export function shownIn(widget: HTMLElement): string[] {
+  const texts = textsShownBy(widget).map(({ text }) => text);
+  const typed = matches(widget, "input,textarea") ? (widget as Control).value.trim() : "";
+  return texts.length == 0 && typed ? [typed] : texts;
 }
 
-/** `picked` is the option that was chosen from a list, whose text then stands for the value. */
-export function holds(field: Field, value: Value, picked?: Option): boolean {
+function editorTextOf(widget: HTMLElement): string {
+  const model = codeModelOf(widget);
+  if (model) return model.getValue();
+  const isText = (part: Element) =>
+    isShown(part) &&
+    !/placeholder/.test(matches(part, "[contenteditable=false]") ? namesOf(part) : "");
+  return linesOf(editableIn(widget) ?? widget, { isRead: isText })
+    .map(({ text }) => text)
+    .join("\n");
+}
+
+/** The value of a slider, of a date in sections, or of a button that shows a date. */
+function drawnValueOf(widget: HTMLElement, control: Control): string {
+  if (matches(widget, "[role=slider]")) return attribute(widget, "aria-valuenow");
+  const text = sectionsOf(widget).length > 0 ? widget.textContent : captionOf(widget);
+  return /\d/.test(text)
+    ? tidy(text.replace(/\p{Cf}/gu, ""))
+    : control == widget
+      ? ""
+      : control.value;
+}
+
+/** The text to type. A date goes in the order that its field shows. */
+export function asTyped({ date }: Field, value: Value): string {
+  const day = date?.format && parseDay(String(value));
+  return day ? formatDay(day, date.format!) : String(value);
+}
+
+export function holds(field: Field, value: Value): boolean {
   const held = valueOf(field);
-  if (picked) {
-    const around = ancestry(field.widget ?? field.controls[0], 3).at(-1)!;
-    return (
-      [picked.value, picked.label].includes(String(held)) || textOf(around).includes(picked.label)
-    );
-  }
-  const given = [value].flat().map(String);
-  const kept = [held].flat().map(String);
+  const [given, kept] = [textsOf(value), textsOf(held)];
   switch (field.kind) {
     case "boolean":
       return held == value;
     case "choice":
-    case "choices": {
+    case "choices":
+    case "list": {
       const options = optionsOf(field);
-      const wanted = given.map((each) => optionFor(options, each)?.value ?? each);
-      return [...new Set(wanted)].sort().join("\n") == [...new Set(kept)].sort().join("\n");
+      const shown = kept.map((label) => ({ label, value: label }));
+      const wanted = new Set(
+        given
+          .filter((each) => !meansNoChoice(field, each))
+          .map((each) => (choiceFor(options, each) ?? choiceFor(shown, each))?.label ?? each),
+      );
+      return wanted.size == kept.length && kept.every((each) => wanted.has(each));
     }
     case "texts":
-      return given.filter(Boolean).every((each, at) => meansTheSame(each, kept[at] ?? ""));
-    default:
-      return meansTheSame(asTyped(field, value), String(held));
+      return (
+        given.length == kept.length && given.every((each, at) => meansTheSame(each, kept[at]!))
+      );
+    default: {
+      const day = field.kind == "text" && parseDay(String(value));
+      if (day) return showsDay(String(held), day, languages(), field.date?.format);
+      return meansTheSame(String(value), String(held));
+    }
   }
 }
 
-/** A mask may add punctuation and change case, but it must neither cut nor shift anything. */
-export function meansTheSame(given: string, held: string): boolean {
-  if (tidy(given) == tidy(held)) return true;
-  const [wanted, kept] = [amountIn(given, "."), amountIn(held)];
-  if (wanted && kept && (wanted.isExact || kept.isExact)) return wanted.amount == kept.amount;
-
-  const letters = (text: string) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-  // In a number or a code, separators are a matter of style. In other text, only blanks are.
-  const isCode = /^[^@]*\d[^@]*$/.test(given) && given.length < 40;
-  const needed = given.toLowerCase().replace(isCode ? /[\s().,/-]/g : /\s/g, "");
-  let at = 0;
-  for (const unit of held.toLowerCase().split("")) if (unit == needed[at]) at++;
-  return at == needed.length && letters(given) == letters(held);
+/** True for the words or the value of a blank entry, such as "All categories". */
+export function meansNoChoice({ controls: [{ options }] }: Field, text: string): boolean {
+  const blanks = [...(options ?? [])].filter(isBlank);
+  return blanks.some(
+    ({ label, value }) => tidy(label).toLowerCase() == text.toLowerCase() || value == text,
+  );
 }
 
-/** `isExact`: it has a sign or decimals, so its punctuation is part of its meaning. */
-function amountIn(
-  text: string,
-  decimalMark?: string,
-): { amount: number; isExact: boolean } | undefined {
-  const found =
-    text.length < 40 && /^[^\p{L}\d-]*(-?\d[\d\s.,']*?)(?:([.,])(\d+))?[^\p{L}\d]*$/u.exec(text);
-  if (!found) return undefined;
-  const [, whole = "", point = "", fraction = ""] = found;
-  // Three digits after a mark may be thousands, and a mark that repeats is a separator.
-  const hasDecimals =
-    !!point &&
-    !whole.includes(point) &&
-    (point == decimalMark || fraction.length != 3 || /^-?0$/.test(whole));
-  const digits = whole.replace(/[^\d-]/g, "");
-  return {
-    amount: Number(digits + (hasDecimals ? "." : "") + fraction),
-    isExact: hasDecimals || digits.startsWith("-"),
-  };
+/** The format that a text field's mask announces, such as "(999) 999-9999". */
+export function maskOf(control: Control): string | undefined {
+  const configured = (control as { inputmask?: { opts?: { mask?: unknown } } }).inputmask?.opts
+    ?.mask;
+  const candidates = [
+    ...["data-inputmask-mask", "data-mask", "data-maska", "mask"].map((name) =>
+      ownAttribute(control, name),
+    ),
+    /mask['"]?\s*:\s*['"]([^'"]+)/.exec(attribute(control, "data-inputmask"))?.[1],
+    configured,
+    /__/.test(attribute(control, "placeholder")) && attribute(control, "placeholder"),
+  ];
+  return candidates.find(
+    (each): each is string =>
+      typeof each == "string" && each.length <= 40 && /[09#_*]{2}/.test(each),
+  );
 }

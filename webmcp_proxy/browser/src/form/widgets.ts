@@ -1,21 +1,49 @@
-// What pages draw in place of a native control: editors, lists that follow ARIA, and date pickers.
+// What pages draw in place of a native control, known by the roles of ARIA.
 
-import { captionOf } from "../page/text";
-import { isUsable } from "../page/visibility";
-import { all, ancestry, attribute, matches, nextOf, parentOf } from "../platform/dom";
-import { previousOf, referencedBy } from "../platform/dom";
-import { type Control, CONTROLS, type Form } from "./form";
+import { captionOf, linesOf } from "../page/text";
+import { isShown } from "../page/visibility";
+import { all, ancestry, attribute, closest, contains, hostsOf, matches } from "../platform/dom";
+import { namesOf, referencedBy } from "../platform/dom";
+import { anyOf, plain } from "../platform/words";
+import { prompt } from "../../../words.json";
+import { type Control, CONTROLS } from "./form";
 
-const EDITABLE = "[contenteditable]:not([contenteditable=false],[role=spinbutton])";
-const LIST = "[role=combobox],[aria-haspopup=listbox]";
-const DRAWS_A_CONTROL = `${LIST},${EDITABLE},[role=spinbutton],iframe`;
-const NAMED_AS_WIDGET = /editor|mirror|select|chosen|choices|dropdown/i;
+export const LIST = "[role=combobox]:not(select),[aria-haspopup=listbox]:not(select)";
+export const TOGGLE = "[role=radio],[role=checkbox],[role=switch]";
+export const SLIDER = "[role=slider]:not(input)";
+export const DATE_SECTION = "[role=spinbutton]:not(input)";
+export const EDITABLE = "[contenteditable]:not([contenteditable=false],[role=spinbutton])";
+export const CODE_EDITOR = ".CodeMirror,.ace_editor";
+export const TEXT_BOX = "textarea,input:is(:not([type]),[type=text],[type=search])";
 
-export interface Option {
-  value: string;
-  label: string;
-  element: HTMLElement;
+const PROMPT = anyOf(prompt);
+const FRAME_DEPTH = 6;
+
+/** True for "Please choose" and the like, which stand where no choice is made yet. */
+export const isPrompt = (text: string): boolean => PROMPT.test(plain(text));
+
+export const takesTyping = (element: Element): element is Control =>
+  matches(element, `:is(${TEXT_BOX}):not([readonly],[aria-readonly=true],[inputmode=none])`);
+
+export function isChecked(toggle: Control): boolean {
+  return typeof toggle.checked == "boolean"
+    ? toggle.checked
+    : attribute(toggle, "aria-checked") == "true";
 }
+
+export const isDisabled = (element: Element): boolean =>
+  matches(element, ":disabled,[disabled],[aria-disabled=true]");
+
+/** An attribute of the element, or else of a custom element that draws nothing but this control. */
+export function ownAttribute(element: Element, name: string): string {
+  const owner = [element, ...wrappersOf(element)].find((each) => attribute(each, name));
+  return owner ? attribute(owner, name).trim() : "";
+}
+
+export const wrappersOf = (element: Element): HTMLElement[] =>
+  hostsOf(element).filter(
+    (host) => all(`:is(${CONTROLS}):not([aria-hidden=true],[type=hidden])`, host).length < 2,
+  );
 
 /** Where one types into an editor. Some keep that in a frame. */
 export function editableIn(widget: HTMLElement): HTMLElement | undefined {
@@ -23,79 +51,96 @@ export function editableIn(widget: HTMLElement): HTMLElement | undefined {
   return [widget, body].find((each) => each?.isContentEditable);
 }
 
-export const isList = (widget: HTMLElement): boolean => matches(widget, LIST);
-
-/** What a person uses in place of a control that the page has put out of sight. */
-export function standInFor(control: Control, form: Form): HTMLElement | undefined {
-  if (control.type == "hidden") {
-    const editors = control.id ? form.all<HTMLElement>(EDITABLE) : [];
-    return editors.find((each) => attribute(each, "input") == control.id);
-  }
-  const isTextarea = control.type == "textarea";
-  const neighbours = [nextOf(control), previousOf(control)].filter(
-    (each): each is HTMLElement => !!each && !matches(each, CONTROLS) && isUsable(each, form.root),
-  );
-  // A widget may have several parts beside its control, all in one wrapper.
-  const wrapper = parentOf(control)!;
-  const isItsWrapper =
-    wrapper != form.root && !all(CONTROLS, wrapper)[1] && isUsable(wrapper, form.root);
-  const suits = (widget: HTMLElement) =>
-    isTextarea
-      ? editableIn(widget)
-      : matches(widget, `:is(${LIST},[role=spinbutton]):not(input[name])`);
-  return (
-    [...neighbours, ...(isItsWrapper ? [wrapper] : [])]
-      .flatMap((each) => [each, ...all(DRAWS_A_CONTROL, each)])
-      .find(suits) ??
-    neighbours.find(
-      (each) =>
-        (isTextarea || control.options) &&
-        [each, ...all(":scope>*", each)].some((part) =>
-          NAMED_AS_WIDGET.test(attribute(part, "class")),
-        ) &&
-        !all(`:is(${CONTROLS})[name]`, each)[0],
-    )
-  );
+interface CodeModel {
+  getValue(): string;
+  setValue(text: string): void;
 }
 
-/** Editors and lists, which count as fields of their own if no control is behind them. */
-export const widgetsOf = (form: Form): HTMLElement[] =>
-  form
-    .all<HTMLElement>(`:is(${EDITABLE},${LIST}):not(input,select,textarea)`)
-    .filter((widget) => !parentOf(widget)?.isContentEditable && !all("input", widget)[0]);
-
-export function optionsIn(lists: Element[]): Option[] {
-  return lists
-    .flatMap((list) => all("[role=option]:not([aria-disabled=true])", list))
-    .map((element) => {
-      const label = captionOf(element);
-      return { value: attribute(element, "data-value") || label, label, element };
-    });
+/** A code editor draws only the lines in view, so its text is taken from the object that it exposes. */
+export function codeModelOf(widget: HTMLElement): CodeModel | undefined {
+  const exposed = widget as { CodeMirror?: CodeModel; env?: { editor?: CodeModel } };
+  return exposed.CodeMirror ?? exposed.env?.editor;
 }
 
-export const listsOf = (widget: HTMLElement): Element[] => [
-  ...referencedBy(widget, "aria-controls"),
-  ...referencedBy(widget, "aria-owns"),
-];
+export const listboxesOf = (widget: HTMLElement): HTMLElement[] =>
+  [widget, closest(widget, LIST) ?? widget].flatMap((each) => [
+    ...referencedBy(each, "aria-controls"),
+    ...referencedBy(each, "aria-owns"),
+  ]);
 
-/** How a text field wants a date, such as "D/M/Y", if it says so. */
-export function dateFormatOf(control: Control, widget?: HTMLElement): string | undefined {
-  if (widget && matches(widget, "[role=spinbutton]")) {
-    const group = ancestry(widget, 4).find((each) => all("[role=spinbutton]", each)[2]);
-    const parts = (group ? all("[role=spinbutton]", group) : []).map((section) => {
-      const most = Number(attribute(section, "aria-valuemax"));
-      return most == 12 ? "M" : most <= 31 ? "D" : "Y";
-    });
-    const separator = group?.textContent.match(/[-./]/)?.[0];
-    return parts.length == 3 ? parts.join(separator) : undefined;
+/** The box that a person takes for the field. A list's own <input> is often a small part of it. */
+export function frameOf(widget: HTMLElement): HTMLElement {
+  if (!matches(widget, TEXT_BOX)) return widget;
+  const [, ...outer] = ancestry(widget, FRAME_DEPTH);
+  const wrapper = outer.find((each) => matches(each, LIST));
+  if (wrapper) return wrapper;
+  let frame = widget;
+  for (const each of outer) {
+    const holdsMore = all(`label,${TEXT_BOX}`, each).some(
+      (part) => part != widget && isShown(part) && !matches(part, "[aria-hidden=true]"),
+    );
+    if (drawsABox(frame) || holdsMore || matches(each, "form,label,fieldset")) break;
+    frame = each;
   }
-  // In any language, the year has four letters, and nearly everywhere the month is an M.
-  const hint = attribute(control, "data-date-format") || attribute(control, "placeholder");
-  const format = hint
-    .trim()
-    .replace(/(\p{L})\1{3}/u, "4")
-    .replace(/[mм]{2}/iu, "2")
-    .replace(/(\p{L})\1/u, "1")
-    .replace(/[124]/g, (digit) => ({ 1: "D", 2: "M" })[digit] ?? "Y");
-  return /^(?=.*D)(?=.*M)(?=.*Y)[DMY]([-./ ]+[DMY]){2}$/.test(format) ? format : undefined;
+  return frame;
+}
+
+function drawsABox(element: Element): boolean {
+  const { borderBottomWidth, boxShadow } = getComputedStyle(element);
+  return parseFloat(borderBottomWidth) > 0 || boxShadow != "none";
+}
+
+const NO_PART_OF_A_VALUE =
+  "label,legend,button,[aria-hidden=true],[aria-live],[role=listbox][aria-expanded=false],[role=alert],[role=status],[role=tooltip],[data-placeholder]:not(:has(*))";
+
+export interface ShownText {
+  text: string;
+  element: Element;
+}
+
+/** The texts that a closed list shows as its value: one for each chip, and none for a placeholder. */
+export function textsShownBy(widget: HTMLElement): ShownText[] {
+  const frame = frameOf(widget);
+  if (frame == widget && matches(widget, "button[data-placeholder]")) return [];
+  const others = [...listboxesOf(widget), ...referencedBy(widget, "aria-describedby")];
+  const isOfTheValue = (part: Element) =>
+    contains(part, widget) ||
+    !(
+      matches(part, NO_PART_OF_A_VALUE) ||
+      others.includes(part as HTMLElement) ||
+      isPlaceholder(part) ||
+      (matches(part, "[role=listbox]") &&
+        all("[role=option]:not([aria-selected=true])", part).length > 0)
+    );
+  const lines = linesOf(frame, {
+    isRead: (part) => isShown(part) && isOfTheValue(part),
+    standsAlone: (part) => getComputedStyle(part).display != "inline",
+  });
+  return lines
+    .map(({ text, element }) => ({ text: text.replace(/^[×✕]\s*|\s*[×✕]$/g, ""), element }))
+    .filter(({ text }) => /[\p{L}\p{N}]/u.test(text) && !isPrompt(text));
+}
+
+/** Some lists show their value in the placeholder's element, and then name it as selected too. */
+function isPlaceholder(part: Element): boolean {
+  const names = namesOf(part);
+  return /placeholder/.test(names) && (!/selected/.test(names) || /transparent/.test(names));
+}
+
+export interface Option {
+  label: string;
+  value: string;
+  group?: string;
+  element: HTMLElement;
+}
+
+export const OPTION = "[role=option],[role=menuitemradio],[role=treeitem]";
+
+export function optionOf(element: HTMLElement): Option {
+  const label =
+    captionOf(element, (part) => matches(part, "[aria-hidden=true]")) || captionOf(element);
+  // An option may explain itself in further lines.
+  const value =
+    attribute(element, "data-value") || attribute(element, "value") || linesOf(element)[0]?.text;
+  return { label, value: value ?? label, element };
 }

@@ -7,7 +7,7 @@ export const MAX_TEXT = 300;
 
 const UNREAD = /^(script|style|template|noscript|textarea|select|datalist|iframe|svg)$/;
 const INLINE =
-  /^([abiqsu]|abbr|acronym|bd[io]|big|cite|code|data|del|dfn|em|font|ins|kbd|mark|nobr|ruby|samp|small|span|strike|strong|su[bp]|time|tt|var|wbr)$/;
+  /^([abiqsu]|abbr|acronym|bd[io]|big|cite|code|data|del|dfn|em|font|ins|kbd|mark|nobr|ruby|samp|slot|small|span|strike|strong|su[bp]|time|tt|var|wbr)$/;
 
 /** A run of text, and the block that it stands in. */
 export interface Line {
@@ -16,10 +16,10 @@ export interface Line {
 }
 
 interface Options {
-  /** Inline elements that make a line of their own. */
+  /** True for an inline element that makes a line of its own. */
   standsAlone?: (element: Element) => boolean;
   isRead?: (element: Element) => boolean;
-  /** A block's lines, if they need not be read. */
+  /** Gives a block's lines if they are known already, so that it is not read again. */
   recall?: (element: Element) => Line[] | undefined;
 }
 
@@ -46,27 +46,28 @@ export function linesOf(
 
   function read(parent: Element, block: Element) {
     const shadow = shadowOf(parent);
-    if (shadow) readChildren(shadow, block);
-    readChildren(parent, block, tagOf(parent) == "details" && !matches(parent, "[open]"));
+    const tag = tagOf(parent);
+    const slotted = tag == "slot" ? (parent as HTMLSlotElement).assignedNodes?.() : undefined;
+    if (slotted?.length) return slotted.forEach((node) => readNode(node, block));
+    const isFolded = tag == "details" && !matches(parent, "[open]");
+    for (let node = firstChildOf(shadow ?? parent); node; node = nextNodeOf(node)) {
+      readNode(node, block, isFolded);
+    }
   }
 
-  function readChildren(parent: Node, block: Element, isFolded = false) {
-    for (let node = firstChildOf(parent); node; node = nextNodeOf(node)) {
-      const type = nodeTypeOf(node);
-      if (type == Node.TEXT_NODE && !isFolded) text += (node as Text).data;
-      if (type != Node.ELEMENT_NODE) continue;
-      const child = node as Element;
-      const tag = tagOf(child);
-      if (UNREAD.test(tag) || !isRead(child)) continue;
-      if (INLINE.test(tag) && !standsAlone?.(child)) read(child, block);
-      else {
-        endLine(block);
-        const known = recall?.(child);
-        if (known) for (const line of known) lines.push(line);
-        else read(child, child);
-        endLine(child);
-      }
-    }
+  function readNode(node: Node, block: Element, isFolded = false) {
+    const type = nodeTypeOf(node);
+    if (type == Node.TEXT_NODE && !isFolded) text += (node as Text).data;
+    if (type != Node.ELEMENT_NODE) return;
+    const child = node as Element;
+    const tag = tagOf(child);
+    if (UNREAD.test(tag) || !isRead(child)) return;
+    if (INLINE.test(tag) && !standsAlone?.(child)) return read(child, block);
+    endLine(block);
+    const known = recall?.(child);
+    if (known) for (const line of known) lines.push(line);
+    else read(child, child);
+    endLine(child);
   }
 
   if (!UNREAD.test(tagOf(root))) read(root, root);
@@ -79,8 +80,10 @@ export const joined = (lines: Line[]): string => lines.map((line) => line.text).
 export const textOf = (...elements: Element[]): string =>
   joined(elements.flatMap((element) => linesOf(element)));
 
-/** For labels and buttons: in a closed panel, the text that they would show. */
-export const captionOf = (element: Element): string =>
-  isShown(element)
-    ? textOf(element)
-    : joined(linesOf(element, { isRead: (each) => getComputedStyle(each).display != "none" }));
+/** The text of a label or button. In a closed panel, it is the text that would be shown. */
+export function captionOf(element: Element, isLeftOut?: (part: Element) => boolean): string {
+  const isDrawn = isShown(element)
+    ? isShown
+    : (part: Element) => getComputedStyle(part).display != "none";
+  return joined(linesOf(element, { isRead: (part) => isDrawn(part) && !isLeftOut?.(part) }));
+}

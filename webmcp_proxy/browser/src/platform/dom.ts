@@ -1,5 +1,9 @@
-// Reading the DOM through its prototypes. A field named "contains" or "id" hides that member of
-// its form, so code that may meet a form never reads one directly.
+// Reading the DOM as a person sees it, with each open shadow root in the place of its host's content.
+// A field named "contains" or "id" hides that member of its form, so all goes through prototypes.
+
+import { cachedForNow } from "./collections";
+
+export { groupBy, unique } from "./collections";
 
 const element = Element.prototype;
 
@@ -8,7 +12,9 @@ function getterOf<T>(prototype: object, name: string): (node: Node) => T {
   return (node) => getter.call(node);
 }
 
-export const parentOf = getterOf<HTMLElement | null>(Node.prototype, "parentElement");
+const parentNodeOf = getterOf<Node | null>(Node.prototype, "parentNode");
+const slotOf = getterOf<HTMLElement | null>(element, "assignedSlot");
+
 export const firstChildOf = getterOf<Node | null>(Node.prototype, "firstChild");
 export const nextNodeOf = getterOf<Node | null>(Node.prototype, "nextSibling");
 export const nodeTypeOf = getterOf<number>(Node.prototype, "nodeType");
@@ -22,6 +28,27 @@ export const nextOf = getterOf<HTMLElement | null>(element, "nextElementSibling"
 export const elementsOf = getterOf<Iterable<Element>>(HTMLFormElement.prototype, "elements");
 
 export const isElement = (node: Node): node is Element => nodeTypeOf(node) == Node.ELEMENT_NODE;
+
+/** The document or shadow root in which its ids count. */
+export const treeOf = (node: Node): Node => Node.prototype.getRootNode.call(node);
+
+const hostOfTree = (tree: Node) =>
+  nodeTypeOf(tree) == Node.DOCUMENT_FRAGMENT_NODE
+    ? ((tree as ShadowRoot).host as HTMLElement | undefined)
+    : undefined;
+
+/** The custom elements in whose shadow roots it lies, from the inside out. */
+export function hostsOf(node: Node): HTMLElement[] {
+  const host = hostOfTree(treeOf(node));
+  return host ? [host, ...hostsOf(host)] : [];
+}
+
+export function parentOf(node: Node): HTMLElement | null {
+  const parent = parentNodeOf(node);
+  if (!parent) return null;
+  if (!isElement(parent)) return hostOfTree(parent) ?? null;
+  return (shadowOf(parent) && isElement(node) && slotOf(node)) || (parent as HTMLElement);
+}
 
 export const attribute = (owner: Element, name: string): string =>
   element.getAttribute.call(owner, name) ?? "";
@@ -39,28 +66,68 @@ export function setAttribute(owner: Element, name: string, value?: string): void
 export const matches = (subject: Element, css: string): boolean =>
   element.matches.call(subject, css);
 
-export const closest = (subject: Element, css: string): HTMLElement | null =>
-  element.closest.call(subject, css) as HTMLElement | null;
+export function closest(subject: Element, css: string): HTMLElement | null {
+  let each = subject as HTMLElement | null;
+  while (each && !matches(each, css)) each = parentOf(each);
+  return each;
+}
 
-export const contains = (outer: Node, inner: Node | null): boolean =>
-  Node.prototype.contains.call(outer, inner);
+export function contains(outer: Node, inner: Node | null): boolean {
+  if (Node.prototype.contains.call(outer, inner)) return true;
+  if (!inner || treeOf(inner) == treeOf(outer)) return false;
+  const parent = parentOf(inner);
+  return !!parent && contains(outer, parent);
+}
 
 export const boxOf = (subject: Element): DOMRect => element.getBoundingClientRect.call(subject);
 
-export function all<T extends Element = HTMLElement>(css: string, root: Node = document): T[] {
-  const prototype = nodeTypeOf(root) == Node.DOCUMENT_NODE ? Document.prototype : element;
-  return [...prototype.querySelectorAll.call(root, css)] as T[];
+/** Only in the root's own tree. */
+function select(css: string, root: Node): NodeListOf<Element> {
+  const isDocument = nodeTypeOf(root) == Node.DOCUMENT_NODE;
+  const { prototype } = isElement(root) ? Element : isDocument ? Document : DocumentFragment;
+  return (prototype as ParentNode).querySelectorAll.call(root, css);
 }
 
-/** Without the options of lists, which are never read as text. */
-export const countInside = (root: Element): number =>
-  element.querySelectorAll.call(root, ":not(option)").length;
+const hasShadowsInside = cachedForNow((root: Node) => {
+  const walker = Document.prototype.createTreeWalker.call(document, root, NodeFilter.SHOW_ELEMENT);
+  while (walker.nextNode()) if (shadowOf(walker.currentNode)) return true;
+  return false;
+});
+
+/** In the page's order. One selector never spans two trees. */
+export function all<T extends Element = HTMLElement>(css: string, root: Node = document): T[] {
+  const own = [...select(css, root)] as T[];
+  if (!hasShadowsInside(root)) return [...inShadowOf<T>(root, css), ...own];
+  const isMatch = new Set<Element>(own);
+  const found = inShadowOf<T>(root, css);
+  for (const each of select("*", root)) {
+    if (isMatch.has(each)) found.push(each as T);
+    if (shadowOf(each)) found.push(...inShadowOf<T>(each, css));
+  }
+  return found;
+}
+
+export function inShadowOf<T extends Element = HTMLElement>(host: Node, css: string): T[] {
+  const shadow = isElement(host) && shadowOf(host);
+  return shadow ? all<T>(css, shadow) : [];
+}
+
+export const comesBefore = (one: Node, other: Node): boolean =>
+  (Node.prototype.compareDocumentPosition.call(one, other) & Node.DOCUMENT_POSITION_FOLLOWING) != 0;
+
+/** Counts the elements inside, but not the options of lists, which are never read as text. */
+export const countInside = (root: Element): number => select(":not(option)", root).length;
 
 /** The elements that an attribute such as `aria-controls` lists. */
-export const referencedBy = (owner: Element, name: string): HTMLElement[] =>
-  attribute(owner, name)
-    .split(/\s+/)
-    .flatMap((id) => Document.prototype.getElementById.call(documentOf(owner), id) ?? []);
+export function referencedBy(owner: Element, name: string): HTMLElement[] {
+  const ids = attribute(owner, name).match(/\S+/g) ?? [];
+  return ids.flatMap(
+    (id) =>
+      (hostOfTree(treeOf(owner))
+        ? (treeOf(owner) as ShadowRoot).getElementById(id)
+        : Document.prototype.getElementById.call(documentOf(owner), id)) ?? [],
+  );
+}
 
 /** The element itself, then its ancestors below the body. */
 export function ancestry(start: Element | null, most = Infinity): HTMLElement[] {
@@ -78,13 +145,9 @@ export const namesOf = (subject: Element): string =>
     .replace(/(?<=[a-z])(?=[A-Z])|_/g, "-")
     .toLowerCase();
 
-export const unique = <T>(items: T[]): T[] => [...new Set(items)];
-
-export function groupBy<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
-  const groups = new Map<Key, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
+/** The element that has the focus, be it in a shadow root. */
+export function focused(tree: DocumentOrShadowRoot = document): HTMLElement | null {
+  const active = tree.activeElement as HTMLElement | null;
+  const shadow = active && shadowOf(active);
+  return (shadow && focused(shadow)) ?? active;
 }

@@ -1,0 +1,190 @@
+// Working a calendar as a person does: open it, turn to the month, and press the day.
+
+import { captionOf, linesOf } from "../page/text";
+import { isShown } from "../page/visibility";
+import { all, ancestry, attribute, contains, matches, namesOf } from "../platform/dom";
+import { Scope } from "../platform/scope";
+import { type Day, daysOfOneMonth, formatDay, formatFromExample, monthNamedIn } from "./dates";
+import type { Outcome, PageDriver } from "./driver";
+import { type Control, CONTROLS } from "./form";
+import { announceChange, commit, enter, press, pressKey, setValue, type } from "./gestures";
+import { Popups } from "./popups";
+import { languages } from "./values";
+import { takesTyping } from "./widgets";
+
+const OPENING_MS = 400;
+const TURNING_MS = 600;
+const FAR_MONTHS = 24;
+const BACK = /prev|arrow-left|chevron-left|[‹«<←]/;
+const FORWARD = /next|arrow-right|chevron-right|[›»>→]/;
+const BY_YEARS = /year|super|double|d-arrow|[«»]/;
+const CONFIRMS = /^(ok|apply|done|confirm|set)$/i;
+
+/** The month that a calendar shows. */
+interface MonthView {
+  popup: HTMLElement;
+  year: number;
+  month: number;
+  /** The first of the month comes first. */
+  days: HTMLElement[];
+}
+
+/** Undefined if no calendar opens. Without `insists`, only the focus and one press may open it. */
+export async function chooseDay(
+  face: HTMLElement,
+  day: Day,
+  driver: PageDriver,
+  insists: boolean,
+): Promise<Outcome | undefined> {
+  const scope = new Scope();
+  const popups = new Popups(face, driver, scope);
+  const look = () => popups.shown().map(monthIn).find(Boolean);
+  const pressDay = async (number: number) => {
+    await driver.waitFor(() => !popups.isMoving(), TURNING_MS);
+    const cell = look()?.days[number - 1];
+    if (cell) driver.act(() => press(cell));
+    await driver.settle();
+  };
+  try {
+    const button = insists ? buttonBeside(face) : undefined;
+    const ways = [() => enter(face), () => press(face), ...(button ? [() => press(button)] : [])];
+    for (const way of ways) {
+      if (look()) break;
+      driver.act(way);
+      await driver.settle();
+      if (insists && way != ways[0]) await driver.waitFor(look, OPENING_MS);
+    }
+    const first = look();
+    if (!first) return undefined;
+
+    const isFar =
+      Math.abs(monthsBetween(first, day)) > FAR_MONTHS &&
+      !turnerOf(first, 12, true) &&
+      !yearControlOf(first);
+    if (isFar && takesTyping(face)) {
+      // Any day shows the box's format, and typing is quicker than turning hundreds of pages.
+      await pressDay(28);
+      const format = formatFromExample(face.value, { ...first, day: 28 });
+      await popups.close(() => !!look());
+      driver.act(() => (enter(face), type(face, formatDay(day, format ?? "Y-M-D")), commit(face)));
+    } else if (await turnTo(day, look, driver)) {
+      await pressDay(day.day);
+      const confirm = all("button", look()?.popup ?? face).find((each) =>
+        CONFIRMS.test(captionOf(each)),
+      );
+      if (confirm) driver.act(() => press(confirm));
+    }
+    await popups.close(() => !!look());
+    return { fault: "the calendar does not offer this day" };
+  } finally {
+    scope.end();
+  }
+}
+
+/** The button in a date box's wrapper, which has no words and opens its calendar. */
+function buttonBeside(face: HTMLElement): HTMLElement | undefined {
+  return ancestry(face, 5)
+    .filter(
+      (each) =>
+        !matches(each, "form") && all(`:is(${CONTROLS}):not([type=hidden])`, each).length < 2,
+    )
+    .flatMap((each) => all("button[type=button],[role=button],img[class*=trigger]", each))
+    .find(
+      (each) =>
+        isShown(each) &&
+        /calendar|date|picker/i.test(
+          `${namesOf(each)} ${attribute(each, "aria-label")} ${attribute(each, "title")}`,
+        ),
+    );
+}
+
+function monthIn(popup: HTMLElement): MonthView | undefined {
+  const lines = linesOf(popup, { standsAlone: () => true });
+  const places = daysOfOneMonth(lines.map(({ text }) => text));
+  if (!places) return undefined;
+  const chosen = all<Control>("select,input", popup)
+    .filter(isShown)
+    .map((control) =>
+      control.options
+        ? (control.options[control.options.selectedIndex]?.label ?? "")
+        : control.value,
+    );
+  const heading = [...chosen, ...lines.slice(0, places[0]).map(({ text }) => text)].join(" ");
+  const month = monthNamedIn(heading, languages());
+  const year = Number(/\b[12]\d{3}(?!\d)/.exec(heading)?.[0]);
+  const days = places.map((at) => lines[at]!.element as HTMLElement);
+  return month && year ? { popup, year, month, days } : undefined;
+}
+
+const monthsBetween = (from: Omit<Day, "day">, to: Omit<Day, "day">) =>
+  12 * (to.year - from.year) + to.month - from.month;
+
+async function turnTo(
+  day: Day,
+  look: () => MonthView | undefined,
+  driver: PageDriver,
+): Promise<boolean> {
+  for (let view = look(); view && driver.mayGoOn();) {
+    const from = view;
+    const distance = monthsBetween(from, day);
+    if (distance == 0) return true;
+    const yearControl = from.year != day.year ? yearControlOf(from) : undefined;
+    const turner =
+      (Math.abs(distance) >= 12 && turnerOf(from, distance, true)) ||
+      turnerOf(from, distance, false);
+    const moves = [
+      ...(yearControl ? [() => setYear(yearControl, day.year)] : []),
+      ...(turner ? [() => press(turner)] : []),
+    ];
+    const turned = () => {
+      const next = look();
+      return next && monthsBetween(from, next) != 0 ? next : undefined;
+    };
+    view = undefined;
+    for (const move of moves) {
+      driver.act(move);
+      await driver.pause();
+      view = await driver.waitFor(turned, TURNING_MS);
+      if (view) break;
+    }
+  }
+  return false;
+}
+
+/** The arrow that turns the calendar towards a month that lies `distance` months ahead. */
+function turnerOf(
+  { popup, days }: MonthView,
+  distance: number,
+  byYears: boolean,
+): HTMLElement | undefined {
+  const direction = distance < 0 ? BACK : FORWARD;
+  return all("button,a,span,div,th,[role=button]", popup).find((each) => {
+    const text = each.textContent.trim();
+    if (/\d/.test(text) || contains(each, days[0]!) || !isShown(each)) return false;
+    const words =
+      `${namesOf(each)} ${attribute(each, "aria-label")} ${attribute(each, "title")} ${text}`.toLowerCase();
+    const isInAnother = ancestry(each.parentElement, 2).some((outer) => matches(outer, "button,a"));
+    return (
+      direction.test(words) &&
+      BY_YEARS.test(words) == byYears &&
+      !isInAnother &&
+      all("button,a", each).length == 0
+    );
+  });
+}
+
+const yearControlOf = ({ popup, year }: MonthView) =>
+  all<Control>("select,input", popup).find((each) => isShown(each) && each.value == String(year));
+
+function setYear(control: Control, year: number): void {
+  if (!control.options) {
+    type(control, String(year));
+    pressKey(control, "Enter");
+    return void commit(control);
+  }
+  // A list of years may reach only a few years each way, and is drawn anew around the one chosen.
+  const distance = ({ value }: HTMLOptionElement) => Math.abs(Number(value) - year);
+  const [nearest] = [...control.options].sort((one, other) => distance(one) - distance(other));
+  setValue(control, nearest!.value);
+  announceChange(control);
+}

@@ -1,0 +1,91 @@
+// Whether a field is the agent's to fill, the person's, or nobody's, and why.
+
+import { attribute, closest, matches, namesOf } from "../platform/dom";
+import { anyOf, plain } from "../platform/words";
+import { captcha, consent, honeypot, secret } from "../../../words.json";
+import type { Field, Reason } from "./model";
+import { codeModelOf, editableIn, isDisabled } from "./widgets";
+
+const SECRET = anyOf(secret);
+const CAPTCHA = anyOf(captcha);
+const CONSENT = anyOf(consent);
+const HONEYPOT = anyOf(honeypot);
+// Many a field says "new-password" only to keep autofill away.
+const SECRET_AUTOFILL = /\b(cc-|current-password|one-time-code)/;
+
+/** Widgets that did not answer when we tried to work them. */
+const unfillable = new WeakSet<Element>();
+
+export const giveUpOn = ({ widget, controls }: Field): unknown =>
+  unfillable.add(widget ?? controls[0]);
+
+export interface Circumstances {
+  rule: Rule;
+  /** The form only reads, so none of its boxes is consent. */
+  reads: boolean;
+  /** A param names this field alone. */
+  isListed: boolean;
+  isDrawn: boolean;
+  /** It is a checkbox under a question that has other boxes too. */
+  isOneOfMany: boolean;
+}
+
+export function ownershipOf(field: Field, it: Circumstances): Pick<Field, "owner" | "reason"> {
+  const { controls, widget, param, isSeen } = field;
+  const { mode } = it.rule;
+  // A list may disable the <select> behind it.
+  if ((widget ? [widget] : controls).every(isDisabled)) return { reason: "disabled" };
+
+  const obstacle = obstacleIn(field);
+  const doubt = doubtAbout(field, it);
+  const unseen = it.isDrawn ? "trap" : "hidden";
+  const reason = (isSeen ? undefined : unseen) ?? obstacle ?? doubt;
+  const mayBeUnseen =
+    mode != "draft" &&
+    (param?.allowHidden || (mode == "script" && it.isListed && controls[0].type != "hidden"));
+  const isWanted = it.isListed || ((mode == "auto" || param) && !doubt);
+  if (!obstacle && isWanted && (isSeen || mayBeUnseen)) {
+    return { owner: "agent", reason: doubt ?? reason ?? (param ? "listed" : "seen") };
+  }
+  return { owner: isSeen && doubt != "trap" ? "person" : undefined, reason: reason ?? "unlisted" };
+}
+
+/** What keeps us from filling it, whatever the rule says. */
+function obstacleIn({ kind, controls, widget, date }: Field): Reason | undefined {
+  const [control] = controls;
+  const face = widget ?? control;
+  if (control.type == "file") return "file";
+  if (unfillable.has(face)) return "unfillable";
+  if (kind == "editor") return editableIn(face) || codeModelOf(face) ? undefined : "unfillable";
+  // A list or a calendar has a read-only box, and on a checkbox `readonly` means nothing.
+  const isTypedInto = /text|number/.test(kind) && !date;
+  return isTypedInto && matches(face, "[readonly],[aria-readonly=true]") ? "readonly" : undefined;
+}
+
+/** Why the person should fill it, unless the rule lists it. */
+function doubtAbout(field: Field, { reads, isOneOfMany }: Circumstances): Reason | undefined {
+  const { kind, controls, label, ownName } = field;
+  const [control] = controls;
+  const says = (words: RegExp) =>
+    [label, ownName, namesOf(control)].some((each) => words.test(plain(each)));
+  const isTicked = kind == "boolean" || (/choice/.test(kind) && !control.options);
+  if (isTicked) {
+    if (says(HONEYPOT)) return "trap";
+    // A box that stands alone may be consent in any language. A switch is a setting.
+    const isASetting = (isOneOfMany || closest(control, "[role=switch]")) && !field.isRequired;
+    const isAlone = controls.length == 1 && !isASetting;
+    return !reads && (isAlone || says(CONSENT)) ? "consent" : undefined;
+  }
+  if (control.type == "password" || SECRET_AUTOFILL.test(attribute(control, "autocomplete")))
+    return "secret";
+  if (says(HONEYPOT)) return "trap";
+  // A search box or a message may well speak of passwords, or ask us to leave them out.
+  const isProse = kind == "editor" || control.type == "textarea";
+  if (isProse || control.type == "search")
+    return SECRET.test(plain(ownName)) ? "secret" : undefined;
+  if (says(CAPTCHA)) return "captcha";
+  return says(SECRET) ? "secret" : undefined;
+}
+
+export const asksForConsent = ({ label, ownName, controls }: Field): boolean =>
+  CONSENT.test(plain(`${label} ${ownName} ${namesOf(controls[0])}`));
