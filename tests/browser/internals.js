@@ -3,10 +3,12 @@
 export { answerOf } from "../../webmcp_proxy/browser/src/call/answer";
 export { decide } from "../../webmcp_proxy/browser/src/call/decide";
 export { Form } from "../../webmcp_proxy/browser/src/form/form";
-export { isPlainlyASearch } from "../../webmcp_proxy/browser/src/form/search";
+export { isRead } from "../../webmcp_proxy/browser/src/form/search";
 export { meansTheSame } from "../../webmcp_proxy/browser/src/form/same_text";
 export { mayBeNotice } from "../../webmcp_proxy/browser/src/page/notices";
 export { pageLines, readAhead } from "../../webmcp_proxy/browser/src/page/page_lines";
 export { mayHold, readResult, shown } from "../../webmcp_proxy/browser/src/page/results";
 export { linesOf, textOf } from "../../webmcp_proxy/browser/src/page/text";
 export { isShown, isUsable } from "../../webmcp_proxy/browser/src/page/visibility";
+export { hashOf } from "../../webmcp_proxy/browser/src/platform/storage";
+export { hitsOn, searchWordsIn } from "../../webmcp_proxy/browser/src/search/search_hits";

@@ -65,7 +65,7 @@ def test_visible_text(internals, page, verdict):
 @judgement_cases("search")
 def test_what_is_a_search(internals, page, verdict):
     internals.set_content(page)
-    assert internals.evaluate("ours.isPlainlyASearch(new ours.Form(it, {}))") == verdict
+    assert internals.evaluate("ours.isRead(new ours.Form(it, {}))") == verdict
 
 
 @pytest.mark.parametrize(

@@ -43,9 +43,10 @@ def search(site, agent):
 )  # fmt: skip
 def test_one_call_gives_the_hits_and_the_person_sees_them(search, site, agent, page):
     answer = agent.answer(search(page))["output"]
-    assert answer["items"] == [
-        {"title": each, "url": f"{site.url}/{n}"} for n, each in enumerate(TITLES)
+    assert [(item["title"], item["url"]) for item in answer["items"]] == [
+        (each, f"{site.url}/{n}") for n, each in enumerate(TITLES)
     ]
+    assert "Read more" not in str(answer)
     assert (answer["outcome"], answer["on_this_page"]) == ("success", 2)
     agent.page.wait_for_url("**/find?q=fern")
 
@@ -127,9 +128,11 @@ def test_an_exception_that_react_streams_under_status_200(search, agent, digest,
 
 
 def test_a_search_that_goes_straight_to_its_only_hit(search, site, agent):
-    site.pages["/product"] = document(f"<h1>Hart's-tongue fern</h1>{LIST}")
+    site.pages["/product"] = document(f"<h1>Hart's-tongue fern</h1><p>£7</p>{LIST}")
     answer = agent.result(search(reply(status=302, location="/product")))
-    assert answer["items"] == [{"title": "Hart's-tongue fern", "url": f"{site.url}/product"}]
+    [item] = answer["items"]
+    assert (item["title"], item["url"]) == ("Hart's-tongue fern", f"{site.url}/product")
+    assert item["text"].startswith("£7")
 
 
 def test_hits_in_place_need_not_be_new(search, site, agent):

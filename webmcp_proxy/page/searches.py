@@ -9,14 +9,16 @@ from collections.abc import Sequence
 
 from selectolax.lexbor import LexborNode
 
+from webmcp_proxy.words import any_of, plain
+
 _SEARCH = re.compile("(?<!re)search", re.IGNORECASE)
-_QUERY_NAMES = {"q", "s", "query", "keys", "keyword", "keywords", "term"}
+_QUERY_NAME = any_of("query_name")
 _PERSONAL_TYPES = {"email", "tel", "password", "file", "textarea"}
 _POSTING = ("hx-post", "data-hx-post")
 
 
 def is_query_name(name: str) -> bool:
-    return name.lower() in _QUERY_NAMES or bool(_SEARCH.search(name))
+    return bool(_QUERY_NAME.search(plain(name)))
 
 
 def is_plainly_a_search(form: LexborNode, controls: Sequence[LexborNode]) -> bool:

@@ -4,7 +4,7 @@ import { forwardOf, isDisabled, strays, SUBMITS } from "../form/buttons";
 import { type Field, fieldsOf } from "../form/fields";
 import { findForm } from "../form/find";
 import { CONTROLS, type Control, type Form } from "../form/form";
-import { isPlainlyASearch } from "../form/search";
+import { isRead } from "../form/search";
 import { isEmpty, valueOf } from "../form/values";
 import { inSight } from "../page/results";
 import { cut, joined, textOf } from "../page/text";
@@ -142,7 +142,7 @@ export function look(rule: Rule, before: Before, traffic: Traffic, inPlace?: InP
     isFormUnmoved: !!form && isShown(form.root) && !wasEmptied && !(button && isDisabled(button)),
     isNextStep:
       !!form &&
-      !isPlainlyASearch(form) &&
+      !isRead(form) &&
       isNextStep(fields, before, soundsGood ? undefined : button),
     isFormComing:
       !!form &&

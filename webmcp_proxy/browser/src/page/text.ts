@@ -6,7 +6,7 @@ import { isShown } from "./visibility";
 export const MAX_TEXT = 300;
 
 const UNREAD = /^(script|style|template|noscript|textarea|select|datalist|iframe|svg)$/;
-const INLINE =
+export const INLINE =
   /^([abiqsu]|abbr|acronym|bd[io]|big|cite|code|data|del|dfn|em|font|ins|kbd|mark|nobr|ruby|samp|slot|small|span|strike|strong|su[bp]|time|tt|var|wbr)$/;
 
 /** A run of text, and the block that it stands in. */

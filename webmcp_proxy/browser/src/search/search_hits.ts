@@ -1,18 +1,31 @@
-// The hits of a call that searches.
+// The hits of a search or a filter, read off the page that it has led to.
 
 import type { Control } from "../form/form";
-import { findHits, mentions, type Hits } from "../page/hits";
-import { cut, textOf } from "../page/text";
+import { mayBeNotice } from "../page/notices";
+import { cut, linesOf, textOf } from "../page/text";
 import { isShown } from "../page/visibility";
-import { all } from "../platform/dom";
+import { all, closest, contains } from "../platform/dom";
 import { hashOf } from "../platform/storage";
+import { bestList, type List } from "./best_list";
+import { type Item, withExcerpts } from "./excerpts";
+import { mentions, wordsOf } from "./search_words";
+
+export { searchWordsIn } from "./search_words";
+
+const ROOM = 1230; // What an answer has left for its items, its `url` and its `next`.
+const LONGEST_TITLE = 150;
+const LINES_OF_A_PAGE = 20;
+const TEXT_BOX = "input:is(:not([type]),[type=text i],[type=search i])";
+const NEXT_PAGE = "a[rel~=next],a.next,.next>a";
 
 /** What is known of a search from before it was sent. It is plain data, so it can cross a navigation. */
 export interface Search {
   /** What was searched for. */
   words: string[];
-  /** The address of the page that had the form. */
+  /** The address of the page that had the form. It may be empty if the tab has left it. */
   url: string;
+  /** The hash of that page's path. */
+  path?: number;
   /** The names of the controls that that page showed. */
   controlNames: string[];
   /** The hash of each line that that page showed. */
@@ -21,43 +34,89 @@ export interface Search {
   wasAsked: boolean;
 }
 
-/** Short words are found everywhere, so they count only if there are no others. */
-export function searchWordsIn(input: Input): string[] {
-  const texts = Object.values(input).filter((value) => typeof value == "string");
-  const words: string[] =
-    texts
-      .join(" ")
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu) ?? [];
-  const long = words.filter((word) => word.length > 2);
-  return (long[0] ? long : words).slice(0, 10);
+export interface Hits {
+  items: Item[];
+  on_this_page: number;
+  next?: string;
+  untrusted: true;
 }
 
-/** The list that a search has led to, on this page or a fetched one. */
-export async function hitsOn(
-  page: Document,
-  { words, url, controlNames, shownBefore, wasAsked }: Search,
-): Promise<(Hits & { untrusted: true }) | undefined> {
-  const earlier = new Set(shownBefore);
-  const search = { words, wasAsked, wasShown: (text: string) => earlier.has(hashOf(text)) };
-  // Some searches go straight to their only hit, whose own lists are no hits.
+/** The page may be this one or a fetched one. Gives nothing if it shows no hits. */
+export async function hitsOn(page: Document, search: Search): Promise<Hits | undefined> {
+  const { words, controlNames } = search;
+  const isFilter = !hasTypedWords(page, words);
+  const onlyHit = isFilter ? undefined : pageAsHit(page, search);
+  if (onlyHit) {
+    const items = withExcerpts([onlyHit], [], ROOM - page.URL.length);
+    return { items, on_this_page: 1, untrusted: true };
+  }
+  const shownBefore = new Set(search.shownBefore);
+  let isNarrowed: boolean | undefined;
+  const list = await bestList(page, {
+    words,
+    controlNames,
+    isFilter,
+    wasAsked: search.wasAsked,
+    wasNarrowed: () => (isNarrowed ??= hasLostLines(page, search)),
+    wasShown: (line) => shownBefore.has(hashOf(line)),
+  });
+  if (!list) return undefined;
+  const next = all<HTMLAnchorElement>(NEXT_PAGE, page).find(isShown)?.href;
+  const items = withExcerpts(itemsOf(list), words, ROOM - page.URL.length - (next?.length ?? 0));
+  return { items, on_this_page: list.signs.rowCount, next, untrusted: true };
+}
+
+/** Where the links all say the same, such as "Open", the row's own text is the title. */
+function itemsOf({ rows, signs }: List): Item[] {
+  return rows.map(({ title, url, text }) => {
+    const isTitled = title && (signs.hasTellingTitles || !url || !text);
+    const whole = isTitled ? title : text;
+    const short = cut(whole, LONGEST_TITLE);
+    const rest = (isTitled && text) || (short == whole ? undefined : whole);
+    return { title: short, ...(url && { url }), ...(rest && { text: rest }) };
+  });
+}
+
+const aBoxHolds = (page: Document, words: string[]) =>
+  all<Control>(TEXT_BOX, page).some((box) => mentions(box.value, words));
+
+/** False if each word is a number, or belongs to a choice that the page offers. */
+function hasTypedWords(page: Document, words: string[]): boolean {
+  const lettered = words.filter((word) => /\p{L}/u.test(word));
+  if (aBoxHolds(page, lettered)) return true;
+  const choices = all<Control>("option:checked,input:checked", page).flatMap((choice) => [
+    choice.value,
+    ...[choice, ...(choice.labels ?? [])].map((each) => each.textContent),
+  ]);
+  const chosen = wordsOf(choices.join(" "));
+  return lettered.some((word) => !chosen.includes(word));
+}
+
+/** A search or filter may only take rows away from the list that its own page showed. */
+function hasLostLines(page: Document, { url, path, shownBefore }: Search): boolean {
+  if (url != page.URL && path != hashOf(new URL(page.URL).pathname)) return false;
+  const lines = linesOf(page.body, { standsAlone: mayBeNotice });
+  const shown = new Set(lines.map(({ text }) => hashOf(text)));
+  return shownBefore.some((line) => !shown.has(line));
+}
+
+/** Some searches go straight to their only hit. That page's own lists are no hits. */
+function pageAsHit(page: Document, { words, url, controlNames }: Search): Item | undefined {
+  const heading = all("h1", page).find((each) => isShown(each) && mentions(textOf(each), words));
+  if (!heading || page.URL == url) return undefined;
+  const title = textOf(heading);
   const { pathname, searchParams } = new URL(page.URL);
-  const heading = all("h1", page)
-    .filter(isShown)
-    .map((each) => textOf(each))
-    .find((text) => mentions(text, words));
-  const boxHoldsTheWords = all<Control>("input:not([type=hidden])", page).some((box) =>
-    mentions(box.value, words),
-  );
-  const addressHoldsThem = controlNames.some((name) => searchParams.has(name));
-  const isTheHit =
-    heading &&
-    page.URL != url &&
-    !boxHoldsTheWords &&
-    !addressHoldsThem &&
-    !/search|[“„«"]/i.test(pathname + page.title + heading);
-  const hits = isTheHit
-    ? { items: [{ title: cut(heading), url: page.URL }], on_this_page: 1 }
-    : await findHits(page, search);
-  return hits && { ...hits, untrusted: true };
+  const isAPageOfResults =
+    aBoxHolds(page, words) ||
+    controlNames.some((name) => searchParams.has(name)) ||
+    /search|[“„«"]/i.test(pathname + page.title + title);
+  if (isAPageOfResults) return undefined;
+  const lines = linesOf(closest(heading, "article,main,[role=main]") ?? page.body);
+  const start = lines.findLastIndex(({ element }) => contains(heading, element)) + 1;
+  const text = lines.slice(start, start + LINES_OF_A_PAGE).map((line) => line.text);
+  return {
+    title: cut(title, LONGEST_TITLE),
+    url: page.URL,
+    ...(text.length && { text: text.join(" | ") }),
+  };
 }

@@ -1,0 +1,146 @@
+// Picking the list that holds a search's hits, from all the lists of a page.
+
+import { decoded, parseUrl, withoutFragment } from "../page/address";
+import { isInMain } from "../page/notices";
+import { all, ancestry, closest, contains, matches, unique } from "../platform/dom";
+import { pauseIfDue } from "../platform/scope";
+import { type Entry, hasLinksOrFields, listsOf, ROW, rowOf } from "./lists";
+import { holdsHits, type ListSigns, scoreOf, type SearchSigns } from "./ranking";
+import { contentTest, isNamedResults, nothingFoundMessages } from "./regions";
+import { freshnessTest, hasWords, hrefOf, readRow, type Row } from "./rows";
+import { mentions } from "./search_words";
+
+const SAMPLE = 20; // A list is judged by this many rows. No answer has room for more.
+const HEADING_OF_RESULTS = /\d|search|result|match|treffer|ergebnis/i;
+const ROUTE = /^#[/!]/;
+
+export interface Query extends SearchSigns {
+  words: string[];
+  controlNames: string[];
+  wasShown: (line: string) => boolean;
+}
+
+export interface List {
+  /** Only the first rows are read. */
+  rows: Row[];
+  signs: ListSigns;
+}
+
+interface PageFacts {
+  headings: HTMLElement[];
+  nothingFound: HTMLElement[];
+  isFresh: (row: Row) => boolean;
+}
+
+export async function bestList(page: Document, query: Query): Promise<List | undefined> {
+  const isContent = contentTest();
+  const facts = {
+    headings: all("h1,h2,h3", page).filter((each) => isContent(each) && !closest(each, ROW)),
+    nothingFound: nothingFoundMessages(page, isContent),
+    isFresh: freshnessTest(query.wasShown),
+  };
+
+  async function bestOf(css: string, mayBeAHit: (element: HTMLElement) => boolean) {
+    let best: List | undefined;
+    const lists = await listsOf(all(css, page), (each) => mayBeAHit(each) && isContent(each));
+    for (const entries of lists) {
+      await pauseIfDue();
+      const list = readList(withoutRepeats(entries), query, facts);
+      if (list && holdsHits(list.signs, query) && isBetter(list, best)) best = list;
+    }
+    return best;
+  }
+
+  const linked = await bestOf("a[href]", linkTest(page, query));
+  // Rows may have no links, as in a timetable. Those inside a linked hit are only its details.
+  const linkedRows = linked?.rows.flatMap(({ elements }) => elements) ?? [];
+  const unlinked = await bestOf(
+    ROW,
+    (row) =>
+      !hasLinksOrFields(row) &&
+      !matches(row, "tr:not(:has(td)),a *") &&
+      !linkedRows.some((each) => contains(each, row)),
+  );
+  return unlinked && isBetter(unlinked, linked) ? unlinked : linked;
+}
+
+const isBetter = (list: List, other?: List) => !other || scoreOf(list.signs) > scoreOf(other.signs);
+
+/** Makes a test that fails links to this page, and to this search in another order or further on. */
+function linkTest(page: Document, { words, controlNames }: Query): (link: HTMLElement) => boolean {
+  const here = new URL(page.URL);
+  const repeatsTheSearch = ({ searchParams }: URL) =>
+    [...here.searchParams].some(([name, value]) =>
+      mentions(value, words)
+        ? searchParams.has(name)
+        : controlNames.includes(name) && searchParams.getAll(name).includes(value),
+    );
+  return (link) => {
+    const url = parseUrl((link as HTMLAnchorElement).href);
+    if (!url || !/^https?:/.test(url.protocol) || closest(link, "thead,label,legend")) return false;
+    if (ROUTE.test(url.hash)) return url.href != here.href;
+    const isThisPage = withoutFragment(url.href) == withoutFragment(here.href);
+    return !isThisPage && !(url.pathname == here.pathname && repeatsTheSearch(url));
+  };
+}
+
+/** A hit may be listed twice, or have one link on its picture and another on its title. */
+function withoutRepeats(entries: Entry[]): Entry[] {
+  const kept: Entry[] = [];
+  const seen = new Set<string>();
+  const urlOf = (entry: HTMLElement[] = []) => unique(entry.map(hrefOf)).join(" ");
+  for (const entry of entries) {
+    const url = urlOf(entry);
+    const key = `${url} ${entry[0].textContent}`;
+    if (url && seen.has(key)) continue;
+    seen.add(key);
+    if (url && url == urlOf(kept.at(-1))) kept.at(-1)!.push(...entry);
+    else kept.push(entry);
+  }
+  return kept;
+}
+
+function readList(entries: Entry[], query: Query, page: PageFacts): List | undefined {
+  const rowElements = entries.slice(0, SAMPLE).map((_, index) => rowOf(entries, index));
+  const first = rowElements[0]?.[0];
+  if (!first) return undefined;
+  const rows = rowElements.map((each, index) => readRow(entries[index]!, each, query.words));
+  const length = rows.reduce((sum, { title, text }) => sum + title.length + text.length, 0);
+  if (!length) return undefined;
+
+  const share = (test: (row: Row) => unknown) => rows.filter(test).length / rows.length;
+  const distinct = (values: unknown[]) => unique(values.filter(Boolean)).length / rows.length;
+  const pathOf = (url = "") => decoded(url.replace(/^.*?\/\/[^/]*|\?.*/g, ""));
+  const isInARow = (element: Element) => rowElements.flat().some((it) => contains(it, element));
+  const headed = share(({ hasHeading }) => hasHeading);
+  const signs = {
+    rowCount: entries.length,
+    linked: distinct(rows.map(({ url }) => url)),
+    mentioning: share((row) =>
+      mentions(`${row.title} ${row.text} ${pathOf(row.url)}`, query.words),
+    ),
+    mentioningInTitle: share(({ title }) => mentions(title, query.words)),
+    headed,
+    fresh: share(page.isFresh),
+    detailed: share(({ text }) => text),
+    averageLength: length / rows.length,
+    hasTellingTitles: distinct(rows.map(({ title }) => hasWords(title) && title)) > 0.5,
+    isLabelled:
+      ancestry(entries[0]![0]).some(isNamedResults) ||
+      (headed > 0 && isNamedResults(first.ownerDocument.body)),
+    isInMain: isInMain(first),
+    isTable: matches(first, "table:has(th) tr,[role=row]"),
+    isUnderOtherHeading: isUnderOtherHeading(first, page.headings, query.words),
+    // A hit's own text may speak of "no results". Where the message is the only row, it is no hit.
+    isDenied: page.nothingFound.some((message) => rows.length == 1 || !isInARow(message)),
+  };
+  return { rows, signs };
+}
+
+function isUnderOtherHeading(row: HTMLElement, headings: HTMLElement[], words: string[]): boolean {
+  const heading = headings.findLast(
+    (each) => each.compareDocumentPosition(row) == Node.DOCUMENT_POSITION_FOLLOWING,
+  );
+  const text = heading && heading.localName != "h1" ? heading.textContent : "";
+  return !!text && !mentions(text, words) && !HEADING_OF_RESULTS.test(text);
+}
