@@ -8,6 +8,7 @@ from tests.support.commands import Folder
 from webmcp_proxy.authoring.browser import calling, explaining
 from webmcp_proxy.authoring.browser.chromium import chromium
 from webmcp_proxy.authoring.browser.gate import Gate
+from webmcp_proxy.authoring.scanning import browsing
 from webmcp_proxy.urls import is_loopback
 
 
@@ -31,7 +32,7 @@ def browser_thread(program):
 def in_browser(folder, browser_thread, monkeypatch):
     """Runs a command that needs Chromium, and sees to it that it asks for loopback alone."""
     thread, browser = browser_thread
-    for module in (calling, explaining):
+    for module in (browsing, calling, explaining):
         monkeypatch.setattr(module, "chromium", lambda: nullcontext(browser))
     monkeypatch.setattr(f"{chromium.__module__}.chromium", lambda: nullcontext(browser))
     monkeypatch.setattr(calling, "PAUSE_SECONDS", 0)

@@ -25,8 +25,8 @@ def sitemap(kind, *urls):
 
 
 def crawled(origin):
-    """Without the one request by which scan tries another Host."""
-    return [request for request in origin.requests if origin.url.endswith(request.get("host"))]
+    """Without the two requests by which scan learns the site's address and tries another Host."""
+    return [request for request in origin.requests[1:] if origin.url.endswith(request.get("host"))]
 
 
 @pytest.fixture

@@ -19,6 +19,7 @@ from webmcp_proxy.app import create_app
 from webmcp_proxy.config import load_config
 
 SEARCH = '<form class="search-form" action="/find"><input name="q"><button>Search</button></form>'
+NO_WRITE = ':not([method="post" i], [hx-post], :has([formmethod="post" i], textarea))'
 FIELDS = '<label>Your e-mail *<input type="email" name="email"></label><textarea name="message"></textarea>'
 
 
@@ -42,13 +43,12 @@ def test_a_site_gets_a_config_that_works_as_it_stands(folder, origin):
             {
                 "name": "search",
                 "description": "Search this site.",
-                "selector": "form.search-form",
+                "selector": f"form.search-form{NO_WRITE}",
                 "autosubmit": True,
             },
             {
                 "name": "contact",
-                "description": 'Prepare a message in the form "Ask the nursery". '
-                'The visitor reviews it and presses "Send".',
+                "description": 'Prepare a message in the form "Ask the nursery".',
                 "selector": "form#contact",
                 "paths": ["/contact"],
             },
@@ -77,7 +77,7 @@ def test_json_lists_every_form_in_order(folder):
     keys = ("index", "kind", "name", "selector", "mode", "autosubmit", "proposed")
     forms = [
         (0, "login", "log_in", "form#login", "auto", False, False),
-        (1, "search", "search", "form.search-form", "auto", True, True),
+        (1, "search", "search", f"form.search-form{NO_WRITE}", "auto", True, True),
     ]
     assert json.loads(result.stdout) == {
         "pages": [{"page": "-", "forms": [dict(zip(keys, form, strict=True)) for form in forms]}]
@@ -141,7 +141,7 @@ def test_generated_ids_and_classes_are_avoided(folder, generated):
     [rule] = rules(
         folder, SEARCH.replace('class="search-form"', f'id="{generated}" class="{generated}"')
     )
-    assert rule["selector"] == 'form[action$="/find"]'
+    assert rule["selector"] == 'form[action$="/find"]' + NO_WRITE
 
 
 def test_a_position_holds_on_pages_with_more_siblings(folder):
@@ -158,13 +158,13 @@ def test_a_selector_always_says_something_of_its_form(folder):
     [rule] = rules(
         folder, '<form id="form" class="inline"><input name="q"><button>Go</button></form>'
     )
-    assert rule["selector"] == 'form:not([method="post" i]):has([name="q"])'
+    assert rule["selector"] == 'form:has([name="q"])' + NO_WRITE
 
 
 def test_one_form_on_many_pages_is_one_rule_although_one_page_has_it_twice(folder):
     header = f"<header>{SEARCH}</header>"
     [rule] = rules(folder, header, header + f"<main>{SEARCH}</main>", header)
-    assert rule["selector"] == "header form.search-form"
+    assert rule["selector"] == f"header form.search-form{NO_WRITE}"
 
 
 def test_what_differs_between_pages_stays_out_of_the_rule(folder):
@@ -444,6 +444,27 @@ def test_the_browser_finds_the_button_that_shows_a_form_and_sends_nothing(in_bro
     [rule] = tomllib.loads(in_browser("scan", origin.url, "--browser").stdout)["forms"]
     assert rule["open"] == "button.write"
     assert {request.target for request in origin.requests} <= {"/", "/favicon.ico"}
+
+
+SEVERAL_BUTTONS = {
+    "<button name=clear>Clear</button><button name=go>Send</button>": 'button[name="go"]',
+    "<input type=submit value=Vorschau><input type=submit id=ok value=Senden>": "#ok",
+    "<button name=a>Create</button><button name=b>Create and add more</button>": 'button[name="a"]',
+    "<button>Call me back</button>": None,
+}
+
+
+def test_the_script_says_which_button_a_saved_page_s_rule_names(folder, in_browser):
+    forms = [
+        f"<form id={'abcd'[n]}x method=post><input name=phone{'abcd'[n]}>{buttons}</form>"
+        for n, buttons in enumerate(SEVERAL_BUTTONS)
+    ]
+    unmarked = "<form action=/staff><input name=town><button>Find</button></form>"
+    never_run = "<script>document.forms[0].remove()</script>"
+    page = folder.write("a.html", document("".join(forms) + unmarked + never_run))
+    *writes, search = tomllib.loads(in_browser("scan", page).stdout)["forms"]
+    assert [rule.get("submit") for rule in writes] == list(SEVERAL_BUTTONS.values())
+    assert search["autosubmit"]
 
 
 def test_the_next_steps_can_be_pasted_into_a_shell(folder):

@@ -83,6 +83,6 @@ def _is_a_read(scope: Scope) -> bool:
     if scope["method"] != "GET":
         return False
     # The name of a script or stylesheet may hold any word, and a hash as its version.
-    if scope["path"].endswith((".js", ".mjs", ".css")):
+    if dict(scope["headers"]).get(b"sec-fetch-dest") in (b"script", b"style"):
         return True
     return not may_act(f"{scope['path']}?{scope['query_string'].decode('latin-1')}", True)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from protego import Protego
+from selectolax.lexbor import LexborHTMLParser
 
 from webmcp_proxy.authoring.acting_links import link_may_act, may_act
 from webmcp_proxy.authoring.fetching import Fetcher
@@ -25,6 +26,7 @@ from webmcp_proxy.urls import hostname_of, name_of, pathname_of, resolved
 
 MOST_PAGES = 100
 MOST_SECONDS = 90
+MOST_BUILDING_SECONDS = 150
 MOST_SITEMAPS = 10
 MOST_KNOWN_URLS = 50_000  # A sitemap's own limit.
 AT_ONCE = 4
@@ -35,7 +37,10 @@ _NO_PAGE = re.compile(
     r"|/(feed|rss)/?$",
     re.IGNORECASE,
 )
-_PROMISING = (words.CONTACT, words.SEARCH, words.NEWSLETTER, words.REGISTRATION, words.ORDER)
+_PROMISING = (
+    *(words.CONTACT, words.SEARCH, words.NEWSLETTER, words.REGISTRATION, words.ORDER),
+    re.compile(r"\b(new|create|add|reply|book|apply|submit)\b"),
+)
 
 
 class Crawler:
@@ -44,6 +49,7 @@ class Crawler:
     def __init__(self, fetcher: Fetcher, config: Config, progress: Callable[[str], None]) -> None:
         self._fetcher, self._config, self._progress = fetcher, config, progress
         self._deadline = time.monotonic() + MOST_SECONDS
+        self._building_seconds = float(MOST_BUILDING_SECONDS)
         self._asked = 0
         self._known: set[str] = set()
         self._given: set[str] = set()
@@ -82,15 +88,23 @@ class Crawler:
                         self._given.add(page.name)
                         self._known.add(page.name)
                         self._progress(f"[{len(self._given)}] {page.name}")
-                        with suppress(Unavailable):  # What was served is better than nothing.
-                            page = build(page) if build else page
+                        page = self._built(page, build) if build else page
                         self._note_links(page)
                         yield page
         if left := sum(map(len, self._waiting.values())):
             self._progress(
-                f"Stopped at the limit of {MOST_PAGES} pages or {MOST_SECONDS} seconds, with "
+                f"Stopped at the limit of {MOST_PAGES} pages or of time, with "
                 f"{left} more known. Name any other page that has a form as a further TARGET."
             )
+
+    def _built(self, page: Page, build: Callable[[Page], Page]) -> Page:
+        """The browser's time has a limit of its own."""
+        start = time.monotonic()
+        page = build(page)
+        granted = min(time.monotonic() - start, self._building_seconds)
+        self._building_seconds -= granted
+        self._deadline += granted
+        return page
 
     def _next_batch(self) -> list[str]:
         batch: list[str] = []
@@ -179,20 +193,16 @@ class Crawler:
             self._waiting.setdefault(section, deque()).append(url)
 
     def _note_links(self, page: Page, is_start: bool = False) -> None:
-        try:
-            tree = parse_markup(page.body, page_encoding(page.body, page.context.charset))
-        except Unstampable:
-            return
+        tree = _tree_of(page)
         canonical = is_start and tree.css_first('link[rel="canonical" i][href]')
         public = canonical and resolved(canonical.attrs["href"] or "", page.name)
         if public and self._is_at_the_origin and not self._on_site(public):
             self._fetcher.site_names.add(name_of(public))
         if tree.css_first('meta[name="robots" i][content*="nofollow" i]'):
             return
-        declared = tree.css_first("base[href]")
-        base = (declared and resolved(declared.attrs.get("href") or "", page.name)) or page.name
-        for frame in tree.css(":is(iframe, frame):is([src], [data-src])"):
-            self._note(frame.attrs.get("data-src") or frame.attrs["src"] or "", base, True)
+        base = _base_of(page, tree)
+        for frame in frames_of(page, tree):
+            self._note(frame, base, is_urgent=True)
         links = tree.css('a[href]:not([rel~="nofollow" i], [download])')
         acting = {link.attrs["href"] for link in links if link_may_act(link, self._is_logged_in)}
         # Another link to the same address, or a redirect, must not lead there either.
@@ -231,6 +241,27 @@ class Crawler:
                     elif url := resolved(address, page.name):
                         # An index lists the few standing pages after all the posts.
                         (pending.appendleft if "page" in url else pending.append)(url)
+
+
+def frames_of(page: Page, tree: LexborHTMLParser | None = None) -> list[str]:
+    """The addresses of a page's frames, also of those that load only when they come into view."""
+    tree = tree or _tree_of(page)
+    frames = tree.css(":is(iframe, frame):is([src], [data-src])")
+    written = (frame.attrs.get("data-src") or frame.attrs.get("src") or "" for frame in frames)
+    urls = dict.fromkeys(resolved(address, _base_of(page, tree)) for address in written)
+    return [url for url in urls if url and url != page.name]
+
+
+def _tree_of(page: Page) -> LexborHTMLParser:
+    try:
+        return parse_markup(page.body, page_encoding(page.body, page.context.charset))
+    except Unstampable:
+        return LexborHTMLParser("")
+
+
+def _base_of(page: Page, tree: LexborHTMLParser) -> str:
+    declared = tree.css_first("base[href]")
+    return (declared and resolved(declared.attrs.get("href") or "", page.name)) or page.name
 
 
 def _entries(sitemap: Page) -> Iterator[Entry]:

@@ -3,19 +3,24 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from os.path import lexists
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.config import Config
 from webmcp_proxy.page import PageContext
-from webmcp_proxy.urls import parse_url, pathname_of
+from webmcp_proxy.urls import parse_url, pathname_of, site_of
+
+if TYPE_CHECKING:
+    from webmcp_proxy.authoring.fetching import Fetcher
 
 _HOST_NAME = re.compile(
     r"(localhost|[\w-]+(\.[\w-]+)+)(?<!\.htm)(?<!\.html)(?<!\.php)(?<!\.aspx)(:\d+)?(/.*)?"
 )
+_MOST_FRAMES = 10
 _OTHER_SCHEME = re.compile(r"(?!file:)\W*([\w:-]{3,}:/|https?//)", re.IGNORECASE)
 
 
@@ -52,19 +57,21 @@ def read_targets(
     config: Config,
     path: str | None = None,
     progress: Callable[[str], None] | None = None,
-    build: Callable[[Page], Page] = lambda page: page,
+    build: Callable[[Page], Page] | None = None,
     cookie: str = "",
+    fetcher: "Fetcher | None" = None,
 ) -> Iterator[Page | Unavailable]:
     """With `progress` to report to, the site of each URL is crawled too.
 
-    `build` runs the scripts of each page. `cookie` goes only to the site of the first URL.
+    `build` runs the scripts of each page. With it, a page's frames are read too.
+    `cookie` goes only to the site of the first URL. A caller may bring its own `fetcher` instead.
     """
-    crawler = fetcher = None
+    crawler, built = None, build or (lambda page: page)
     with ExitStack() as stack:
         for target in dict.fromkeys(targets):
             try:
                 if (url := url_of(target, config)) is None:
-                    yield build(_read_file(target, path))
+                    yield built(_read_file(target, path))
                     continue
 
                 from webmcp_proxy.authoring.crawling import Crawler
@@ -73,8 +80,10 @@ def read_targets(
                 fetcher = fetcher or stack.enter_context(Fetcher(config, cookie))
                 if crawler and crawler.has_given(url):
                     continue
-                page = build(fetcher.get(url, only_html=True))
+                page = built(fetcher.get(url, only_html=True))
                 yield _standing_for(page, path)
+                if build and not progress:
+                    yield from _frames_in(page, fetcher, build)
                 if progress:
                     crawler = crawler or Crawler(fetcher, config, progress)
                     yield from (
@@ -82,6 +91,24 @@ def read_targets(
                     )
             except Unavailable as error:
                 yield error
+
+
+def _frames_in(page: Page, fetcher: "Fetcher", build: Callable[[Page], Page]) -> Iterator[Page]:
+    """The pages of the same site that this one shows in frames."""
+    from webmcp_proxy.authoring.acting_links import may_act
+    from webmcp_proxy.authoring.crawling import frames_of
+
+    def may_visit(url: str) -> bool:
+        site = site_of(url)
+        return site == page.context.origin and not may_act(
+            url.removeprefix(site), bool(page.cookie)
+        )
+
+    for url in list(filter(may_visit, frames_of(page)))[:_MOST_FRAMES]:
+        with suppress(Unavailable):
+            frame = fetcher.get(url, follow=may_visit, only_html=True)
+            if frame.context.status == 200 and frame.skipped != "not-html":
+                yield replace(build(frame), is_crawled=True)
 
 
 def _read_file(name: str, path: str | None) -> Page:

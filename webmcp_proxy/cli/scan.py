@@ -1,7 +1,6 @@
 import json
 import shlex
-from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,9 +34,10 @@ if TYPE_CHECKING:
 @click.argument("targets", metavar="TARGET...", nargs=-1, required=True)
 @crawl_option
 @click.option(
-    "--browser",
-    is_flag=True,
-    help="Read each page in Chromium, to see what scripts build and hide.",
+    "--browser/--no-browser",
+    default=None,
+    help="Insist on Chromium, also for a saved page's scripts, or do without it. "
+    "By default it is used if it is installed.",
 )
 @click.option(
     "-o",
@@ -54,7 +54,7 @@ if TYPE_CHECKING:
 def scan(
     targets: tuple[str, ...],
     crawl: bool,
-    browser: bool,
+    browser: bool | None,
     output: Path | None,
     cookie: str,
     as_json: bool,
@@ -69,13 +69,9 @@ def scan(
     \b
       webmcp-proxy scan https://example.com --crawl -o webmcp.toml
     """
-    from webmcp_proxy.authoring.pages import Page, Unavailable
-    from webmcp_proxy.authoring.scanning.building import builder
-    from webmcp_proxy.authoring.scanning.proposals import Survey
-    from webmcp_proxy.authoring.scanning.settings import NO_TRANSFORM_TABLE, origin_table
+    from webmcp_proxy.authoring.scanning.scan import Scan
     from webmcp_proxy.authoring.scanning.writing import refusal_lines
-    from webmcp_proxy.authoring.stamped import StampedPage, stamped_pages
-    from webmcp_proxy.authoring.targets import may_be_remote, read_targets
+    from webmcp_proxy.authoring.targets import may_be_remote
     from webmcp_proxy.config import parse_config
 
     is_extended = bool(output and output.is_file() and output.stat().st_size)
@@ -86,53 +82,30 @@ def scan(
     # The default config says how to reach the origin, but its rules are no reason to keep quiet.
     if not config.origin and any(map(may_be_remote, targets)):
         reaching = read_config(config_file) if config_file or DEFAULT_CONFIG.exists() else config
-    fetched: list[Page] = []  # Only the first is kept.
-    failures: list[Unavailable] = []
-
-    def pages(build: Callable[[Page], Page]) -> Iterator[StampedPage]:
-        sources = read_targets(targets, reaching, path, say if crawl else None, build, cookie)
-        for page in stamped_pages(sources, config, say, as_served=False):
-            # The page for a missing address is one of the site's templates, if it has forms.
-            if isinstance(page, StampedPage) and page.source.is_error:
-                status = page.source.context.status
-                if status != 404 or not page.forms:
-                    page = Unavailable(page.source.name, f"answered with status {status}")
-            if isinstance(page, Unavailable):
-                say(str(page))
-                failures.append(page)
-            else:
-                if page.source.is_fetched and not fetched:
-                    fetched.append(page.source)
-                yield page
-
-    building = builder(reaching) if browser else nullcontext(lambda page: page)
-    with browser_errors_reported(), building as build:
-        survey = Survey(config, pages(build))
+    run = Scan(config, reaching, cookie, say)
+    with browser_errors_reported():
+        survey = run.survey(targets, path, crawl=crawl, browser=browser)
     if as_json:
         print_json({"pages": [_page_json(survey, name, forms) for name, forms in survey.pages]})
     if survey.sightings:
         for line in refusal_lines(survey):
             say(f"No rule for the {line}.")
         if built := survey.built_by_script:
-            more = f" and {len(built) - 1} more page(s)" * (len(built) > 1)
+            more = f" and {len(built) - 1} more page(s)" if len(built) > 1 else ""
             say(f"JavaScript seems to build {built[0]}{more}; add --browser to see all forms.")
         if output or not as_json:
             # What is added to a config, by us or by hand, leaves its settings as they are.
             is_addition = covering and (is_extended or not output) and config.model_fields_set
-            settings = (
-                "" if is_addition else origin_table(next(iter(fetched), None), reaching.origin)
-            )
-            if survey.needs_no_transform_ignored and is_addition:
+            if is_addition and run.has_met_no_transform:
                 say("These pages get no tools until you set injection.ignore_no_transform = true.")
-            elif survey.needs_no_transform_ignored:
-                settings += f"\n{NO_TRANSFORM_TABLE}"
+            settings = "" if is_addition else run.settings()
             _write(survey, output, config if is_extended else None, settings)
         say(_summary(survey, output))
     elif survey.pages:
         where = survey.pages[0][0] if len(survey.pages) == 1 else f"{len(survey.pages)} pages"
-        advice = "; add --browser to find those that JavaScript builds" * (not browser)
+        advice = "" if run.has_built else "; add --browser to find those that JavaScript builds"
         say(f"{where}: no forms found{advice}")
-    if failures:
+    if run.has_failed:
         raise SystemExit(FAILED)
 
 
@@ -156,7 +129,8 @@ def _summary(survey: "Survey", file: Path | None) -> str:
     names = [*dict.fromkeys(proposal.name for proposal in survey.proposals)]
     if not names:
         return f"{found}, and no new rule."
-    rules = f"{len(survey.proposals)} rule(s): {', '.join(names[:10])}{', ...' * (len(names) > 10)}"
+    shown = [*names[:10], "..."] if len(names) > 10 else names
+    rules = f"{len(survey.proposals)} rule(s): {', '.join(shown)}"
     if file is None:
         return f"{found}. Proposed {rules}. Add -o {DEFAULT_CONFIG} to save them."
     option = "" if file == DEFAULT_CONFIG else f" -c {shlex.quote(str(file))}"
@@ -165,10 +139,15 @@ def _summary(survey: "Survey", file: Path | None) -> str:
 
 
 def _trial_call(survey: "Survey") -> Iterator[str]:
-    """A search, on a page that has it."""
+    """The arguments that call a search on a page that has it, if there is one."""
     for proposal in survey.proposals:
         form = proposal.forms[0]
-        if proposal.autosubmit and len(form.names) == 1 and all(form.names):
+        if (
+            form.purpose == "search"
+            and proposal.autosubmit
+            and len(form.names) == 1
+            and all(form.names)
+        ):
             renamed = {each.get("name"): each.get("as") for each in proposal.rule.get("params", ())}
             words = json.dumps({renamed.get(name) or name: "test" for name in form.names})
             yield shlex.join(["call", form.page, proposal.name, words, "--send"])

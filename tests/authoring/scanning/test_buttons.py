@@ -5,21 +5,11 @@ FIELD = "<label>Phone <input name=phone></label>"
 FORM = f"<form id=call method=post>{FIELD}<button>Send</button></form>"
 
 
-@pytest.mark.parametrize(
-    ("buttons", "submit"),
-    [
-        ("<button>Call me back</button>", None),
-        ("<button>Upload</button>", None),
-        ("<button>Send<span hidden>Cancel</span></button>", None),
-        ("<button name=clear>Clear</button><button name=go>Send</button>", 'button[name="go"]'),
-        ("<button name=b>Back</button><button name=go>Call me back</button>", 'button[name="go"]'),
-        ("<input type=submit value=Vorschau><input type=submit id=ok value=Los>", "#ok"),
-        ("<button type=button class=send>Send</button>", "button.send"),
-        ("<a class=send onclick=forms[0].submit()>Send</a>", "a.send"),
-    ],
-)
-def test_submit_is_named_unless_it_is_the_first_button(scan, buttons, submit):
-    assert scan(f"<form method=post>{FIELD}{buttons}</form>").rule.get("submit") == submit
+def test_markup_alone_names_no_button_among_several(scan):
+    buttons = "<button name=a>Continue shopping</button><button name=b>Place order</button>"
+    rule = scan(f"<form method=post>{FIELD}{buttons}</form>").rule
+    assert "submit" not in rule
+    assert "button" not in rule["description"]
 
 
 def test_steps_in_one_page_get_next(scan):
@@ -74,7 +64,7 @@ def test_a_form_in_a_closed_panel_gets_open(scan, markup):
     ("tag", "fields", "read_only", "autosubmit"),
     [
         ("", "<input name=q><button>Go</button>", None, True),
-        ("", "<input name=town><button>Search</button>", True, True),
+        ("", "<input name=town><button>Search</button>", True, None),
         ("method=post", "<input name=town><button>Search</button>", True, None),
         ("hx-post=/s", "<input name=q><button>Search</button>", True, None),
         ("", "<input name=q><button>Save search</button>", False, None),
@@ -95,9 +85,8 @@ def test_of_a_form_around_the_whole_page_the_main_part_is_taken(scan):
         "<header><input name=search><input type=submit id=find value=Search></header>"
         f"<h1>Call back</h1>{FIELD}<label>Name <input name=n></label><input type=submit id=send value=Send>"
     ).rule
-    assert (rule["name"], rule["submit"], rule["exclude"]) == (
+    assert (rule["name"], rule["exclude"]) == (
         "call_back",
-        "#send",
         ['[name="search"]'],
     )
 
@@ -149,15 +138,9 @@ def test_personal_details_that_a_script_may_send_wait_for_the_person(scan, tag):
 
 
 def test_a_directory_is_still_a_search(scan):
-    assert scan("<form action=/staff><input name=surname><button>Find</button>").rule["autosubmit"]
+    assert scan("<form action=/staff><input name=surname><button>Find</button>").rule["read_only"]
 
 
 def test_a_trap_that_only_some_pages_have_is_excluded(scan):
     pages = {"/a": FORM, "/b": FORM.replace(FIELD, f"{FIELD}<input name=honeypot>")}
     assert scan(pages).rule["exclude"] == ['[name="honeypot"]']
-
-
-def test_a_button_that_only_some_pages_have_is_not_named(scan):
-    form = "<form role=search action=/s><input name=q>{}<button name=go>Search</button></form>"
-    pages = {"/a": form.format("<button name=x>Clear</button>"), "/b": form.replace(" name=go", "")}
-    assert "submit" not in scan(pages).rule

@@ -133,7 +133,10 @@ def test_a_form_builder_s_forms_each_get_a_rule(scan):
 )
 def test_fields_without_a_form_get_a_rule(scan, markup, selector, autosubmit):
     rule = scan(f"<main><h1>Plants</h1>{markup}</main>").rule
-    assert (rule["selector"], rule.get("autosubmit")) == (selector, autosubmit)
+    assert (rule["selector"].partition(":not(")[0], rule.get("autosubmit")) == (
+        selector,
+        autosubmit,
+    )
 
 
 @pytest.mark.parametrize(

@@ -100,6 +100,13 @@ class Tab:
         with suppress(TimeoutError):  # An advert that never loads is no reason to give up.
             self.page.wait_for_load_state("load", timeout=5000)
 
+    def set_cookies(self, header: str, url: str) -> None:
+        from playwright.sync_api import Error
+
+        for key, _, value in (pair.strip().partition("=") for pair in header.split(";")):
+            with suppress(Error):  # No browser would have sent such a cookie.
+                self.cdp.send("Network.setCookie", _cookie(key, value, url))
+
     def offers(self, name: str) -> bool:
         from playwright.sync_api import Error
 
@@ -123,8 +130,13 @@ class Tab:
 
     def evaluate_with(self, module: str, body: str) -> Any:
         """Run an async function's body in the page, with a module and `explaining` in scope."""
-        code = Path(__file__).with_name(module).read_text("utf-8").replace("\nexport ", "\n")
-        return self.page.evaluate(f"async () => {{ {explain_script()}\n{code}\n{body} }}")
+        code = f"{explain_script()}\n{_module(module)}\n{body}"
+        return self.page.evaluate(f"async () => {{ {code} }}")
+
+    def settle(self, quiet: int) -> None:
+        """Wait until the page has not changed for so many milliseconds. One that hangs fails."""
+        code = f"{_module('snapshot.js')}\nawait settled(document, {quiet}); return true"
+        self.page.wait_for_function(f"async () => {{ {code} }}", timeout=LOAD_SECONDS * 1000)
 
     def snapshot(self) -> bytes:
         """The page as its scripts and stylesheets leave it."""
@@ -171,18 +183,18 @@ def failures_of(page_name: str) -> Iterator[None]:
 @contextmanager
 def tab_at(browser: "Browser", hosted: Hosted, name: str, cookie: str = "") -> Iterator[Tab]:
     """A fresh profile on a loaded page. A failure of the page, by `name`, is Unavailable."""
-    from playwright.sync_api import Error
-
     with failures_of(name), blank_tab(browser, _credentials(hosted)) as tab:
         tab.gate.allows = lambda *place: hosted.only in (None, place)
-        for key, _, value in (pair.strip().partition("=") for pair in cookie.split(";")):
-            with suppress(Error):  # No browser would have sent such a cookie.
-                tab.cdp.send("Network.setCookie", _cookie(key, value, hosted.url))
+        tab.set_cookies(cookie, hosted.url)
         tab.open(hosted.url)
         is_ours = site_of(tab.page.url) == site_of(hosted.url)
         if is_ours and not tab.page.evaluate("'modelContext' in document"):
             raise Unavailable(name, "has no WebMCP in the browser, which needs https")
         yield tab
+
+
+def _module(name: str) -> str:
+    return Path(__file__).with_name(name).read_text("utf-8").replace("\nexport ", "\n")
 
 
 def _switch_on(tab: Tab) -> None:

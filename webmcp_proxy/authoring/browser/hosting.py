@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -9,6 +10,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from webmcp_proxy.app import WebMCPMiddleware, create_app
+from webmcp_proxy.authoring.acting_links import only_reads
 from webmcp_proxy.authoring.dev.addresses import AddressMap, local_name
 from webmcp_proxy.authoring.dev.local_site import LocalSite
 from webmcp_proxy.authoring.pages import Page, Unavailable
@@ -89,11 +91,15 @@ class Hosting(ExitStack):
             kind = f"text/html; charset={charset}" if charset else "text/html"
             headers = {"content-type": kind, "content-security-policy": policy}
             site = Response(self._saved.body, headers=headers)
+        elif self._saved and self._saved.cookie:
+            site = partial(only_reads, site)
         await site(scope, receive, send)
 
 
 def _asks_for(page: Page, scope: Scope) -> bool:
     target = page.context.target or "/"
+    if (b"sec-fetch-dest", b"empty") in scope.get("headers", ()):
+        return False  # A script may ask the same address for data.
     asked = scope.get("method"), scope["path"], bool(scope["query_string"])
     return asked == ("GET", path_of(target), "?" in target)
 

@@ -1,16 +1,74 @@
-// Finds by trying which button shows a hidden form. The network must be cut first.
+// Finds by trying which element shows a hidden form. The network must be cut first.
 
-const FIELDS = "textarea, input:not([type=hidden], [type=checkbox], [type=radio])";
-const BUTTONS = "button, [role=button], a[href^='#'], a[href^='javascript:']";
-const MOST_BUTTONS = 40;
+const PRESSABLE = "button, summary, label[for], [role=button], [role=tab], [onclick], a";
+const MARK = "data-webmcp-may-open";
+const MOST_TRIES = 40;
 
 /** @param {Element} element */
-const isShown = (element) =>
-  element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
+const leavesThePage = (element) =>
+  element instanceof HTMLAnchorElement &&
+  !element.matches("[onclick], [href^='#'], [href^='javascript:'], :not([href])");
 
-/** @param {Element} field */
-const isClosed = (field) =>
-  ![...(field.closest("form")?.querySelectorAll(FIELDS) ?? [field])].some(isShown);
+/** @param {Element | null} element */
+const hasHandCursor = (element) => !!element && getComputedStyle(element).cursor == "pointer";
+
+/** @param {Element} element */
+const mayOpen = (element) =>
+  element.checkVisibility({ visibilityProperty: true }) &&
+  !leavesThePage(element) &&
+  !element.matches("input, select, form button:not([type=button])") &&
+  (element.matches(PRESSABLE) || (hasHandCursor(element) && !hasHandCursor(element.parentElement)));
+
+/**
+ * The elements that may open the form. Those that name one of its wrappers come first, and then
+ * the nearest.
+ * @param {Element} form
+ */
+function likelyOpeners(form) {
+  /** @type {Element[]} */
+  const wrappers = [];
+  for (let each = form.parentElement; each; each = each.parentElement) wrappers.push(each);
+  const ids = [form, ...wrappers].flatMap((each) => each.getAttribute("id") || []);
+  /** @param {Element} element */
+  const distance = (element) =>
+    [...element.attributes].some(({ value }) => value.split(/[^\w-]/).some((w) => ids.includes(w)))
+      ? -1
+      : wrappers.findIndex((wrapper) => wrapper.contains(element));
+  return [...document.querySelectorAll("body *")]
+    .filter((element) => mayOpen(element) && !element.contains(form))
+    .map((element) => ({ element, distance: distance(element) }))
+    .sort((one, other) => one.distance - other.distance)
+    .map(({ element }) => element);
+}
+
+/**
+ * Calls back when the page tries to leave, or to write to its own site.
+ * @param {() => void} notice
+ */
+function watchForActs(notice) {
+  /** @type {(method: string | undefined, url: string | URL) => void} */
+  const sending = (method = "GET", url) => {
+    const isOwn = new URL(url, location.href).origin == location.origin;
+    if (isOwn && method.toUpperCase() != "GET") notice();
+  };
+  const { fetch } = window;
+  const { open } = XMLHttpRequest.prototype;
+  window.fetch = (input, options) => {
+    if (input instanceof Request) sending(options?.method ?? input.method, input.url);
+    else sending(options?.method, input);
+    return fetch(input, options);
+  };
+  /** @type {(this: XMLHttpRequest, method: string, url: string | URL) => void} */
+  XMLHttpRequest.prototype.open = function (method, url) {
+    sending(method, url);
+    open.call(this, method, url, true);
+  };
+  window.navigation.addEventListener("navigate", (event) => {
+    if (event.destination.sameDocument) return;
+    event.preventDefault();
+    notice();
+  });
+}
 
 /** Frameworks draw in microtasks. No timer runs meanwhile, so no pop-up is taken for an effect. */
 async function drawn() {
@@ -18,27 +76,28 @@ async function drawn() {
   for (const each of document.getAnimations()) if (each instanceof CSSTransition) each.finish();
 }
 
-/** Marks each such button and its fields with one number. False if there is nothing to read. */
-export async function markOpeners() {
-  const forms = [...document.forms];
-  const buttons = [...document.querySelectorAll(BUTTONS)].filter(
-    (each) => isShown(each) && !each.closest("form"),
-  );
-  await drawn();
-  let closed = [...document.querySelectorAll(FIELDS)].filter(isClosed);
-  let hasFound = false;
-  window.navigation.addEventListener("navigate", (event) => event.preventDefault());
-  for (const [number, button] of buttons.slice(0, MOST_BUTTONS).entries()) {
-    if (!closed.length) break;
-    /** @type {HTMLElement} */ (button).click();
-    await drawn();
-    for (const field of closed.filter(isShown)) {
-      field.setAttribute("data-webmcp-shown-by", `${number}`);
-      button.setAttribute("data-webmcp-shows", `${number}`);
-      hasFound = true;
-    }
-    closed = closed.filter(isClosed);
+/**
+ * Numbers the elements that may open the form, so that a snapshot tells them apart.
+ * @param {Element} form
+ */
+export function markCandidates(form) {
+  for (const [number, element] of likelyOpeners(form).slice(0, MOST_TRIES).entries()) {
+    element.setAttribute(MARK, `${number}`);
   }
-  // A button may also have replaced the page's content.
-  return hasFound && forms.every((form) => form.isConnected);
+}
+
+/**
+ * The number of the marked element that shows the form and does nothing else.
+ * @param {() => boolean} isOpen
+ */
+export async function findOpener(isOpen) {
+  let hasActed = false;
+  watchForActs(() => (hasActed = true));
+  for (let number = 0; number < MOST_TRIES; number++) {
+    hasActed = false;
+    /** @type {HTMLElement | null} */ (document.querySelector(`[${MARK}="${number}"]`))?.click();
+    await drawn();
+    if (isOpen()) return hasActed ? null : number;
+  }
+  return null;
 }

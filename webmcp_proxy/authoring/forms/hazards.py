@@ -175,6 +175,8 @@ class Hazards:
             return False
         if control.get("tabindex") == "-1" and "readonly" not in control.attributes:
             return True
+        if field.type == "textarea" and sum(f.type == "textarea" for f in self._form.fields) == 1:
+            return False  # An editor hides the text box that it stands for.
         may_attract_spam = self._form.is_write() or self.takes_a_message
         return may_attract_spam and any(map(is_out_of_view, self._own_wrappers(control)))
 

@@ -1,11 +1,14 @@
 """The heading under which a person finds a form."""
 
+import re
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
+from webmcp_proxy.authoring.forms.vocabulary import THANKS
 from webmcp_proxy.page.text import short_text
 from webmcp_proxy.page.visibility import is_hidden
+from webmcp_proxy.words import plain
 
 _TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _HEADINGS = ", ".join(_TAGS)
@@ -13,20 +16,26 @@ _FIELDS = 'input:not([type="hidden" i]), select, textarea'
 # A heading outside one of these is about something else.
 _REGIONS = ("body", "main", "header", "footer", "aside", "nav", "dialog", "li")
 _ANOTHER_SUBJECT = "form, article, nav, li a"
+_ANSWER_CLASS = re.compile(r"(^|[\s_-])(success|thank|error|done)")
+_A_COUNT = re.compile(
+    r"^(\d+ (?!\w* ?(step|minute|day))|(no|one|(noch )?keine?|aucune?|pas de|sin|nessun\w?|geen) )"
+    r"|\byet$|(comments|replies|reviews) \d+$"
+)
 _FURTHEST = 24  # Siblings and ancestors that are looked at.
 _INTRODUCTION = 250  # Characters in a block that only introduces what follows it.
 
 
 def heading_of(form: LexborNode) -> LexborNode | None:
-    first = form.css_first(f"{_HEADINGS}, legend, {_FIELDS}")
+    inside = form.css(f"{_HEADINGS}, legend, {_FIELDS}")
+    first = next((node for node in inside if not _is_for_later(node, form)), None)
     if first and (_covers_all(first, form) if first.tag == "legend" else first.tag in _TAGS):
-        return first
+        return first if _is_a_title(first) else None
     for block in _blocks_before(form):
         if block.css_first(_ANOTHER_SUBJECT):
             break
-        headings = block.css(_HEADINGS)
+        headings = [node for node in block.css(_HEADINGS) if not _is_for_later(node, block)]
         if headings and len(short_text(block)) <= _INTRODUCTION:
-            return headings[-1]
+            return headings[-1] if _is_a_title(headings[-1]) else None
         if headings:
             break
     return None
@@ -43,12 +52,29 @@ def introduction_to(form: LexborNode) -> str:
 
 
 def title_in(heading: LexborNode) -> str:
-    """Without a link beside it, such as WordPress's "Cancel reply"."""
-    return short_text(heading, skipping=("a", "small")) or short_text(heading)
+    """The heading's text, without a link beside it such as WordPress's "Cancel reply"."""
+    return short_text(heading, skipping=("a", "small", "button")) or short_text(heading)
+
+
+def _is_for_later(heading: LexborNode, block: LexborNode) -> bool:
+    """True for a heading that is hidden within the block, or that answers a sent form."""
+    if heading.tag not in _TAGS:
+        return False
+    node: LexborNode | None = heading
+    while node and node.mem_id != block.mem_id:
+        if is_hidden(node) or _ANSWER_CLASS.search(node.attrs.get("class") or ""):
+            return True
+        node = node.parent
+    return bool(THANKS.search(plain(short_text(heading))))
+
+
+def _is_a_title(heading: LexborNode) -> bool:
+    """False for a toolbar, and for a count such as "3 replies" or "No comments yet"."""
+    return not (len(heading.css("button")) > 1 or _A_COUNT.search(plain(short_text(heading))))
 
 
 def _covers_all(legend: LexborNode, form: LexborNode) -> bool:
-    """Else it is the question of a few fields."""
+    """True if this legend covers every field, and so is the form's title."""
     return bool(legend.parent and len(legend.parent.css(_FIELDS)) == len(form.css(_FIELDS)))
 
 

@@ -58,7 +58,7 @@ class Form:
 
     @cached_property
     def buttons(self) -> list[Element]:
-        return [c for c in self.controls if type_of(c) == "button" and not c.is_disabled]
+        return [c for c in self.controls if type_of(c) == "button"]
 
     @cached_property
     def submit_buttons(self) -> list[Element]:

@@ -72,6 +72,15 @@ COMMENT = _any(
     r"comment(s|form|aire|o|i)?\b|\breply|\breview|komment|comentar|komentar|reactie|hozzász",
     r"yorum|коммент|комент|отзыв|σχόλι|コメント|评论|評論|댓글|تعليق|תגובה",
 )
+NOTE = _any(
+    r"\bnotes?\b|comment|\breply|\bremark|komment|notiz|bemerkung|antwort|remarque|coment",
+    r"\bnotas?\b|opmerking|коммент|примечан|コメント|评论|备注",
+)
+AUTHOR = _any(r"\bauthor\b|\byour (name|e ?mail)|\bguest")
+THANKS = _any(
+    r"\bthanks?\b|\bsuccess|(has been|was) (sent|received)|\bdanke?\b|erfolgreich|\bmerci|gracias",
+    r"grazie|obrigad|bedankt|dziękuj|\btack\b|спасибо|ありがとう|谢谢|감사",
+)
 CONTACT = _any(
     r"contact|feedback|[ei]nquir|message|\bsubject|question|support|in touch|call ?back",
     r"\bquote|kontakt|nachricht|anfrage|betreff|mensa[jg]e|asunto|assunto|contat|messaggio",

@@ -6,20 +6,59 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from webmcp_proxy.authoring.scanning.purposes import ON_MANY_PAGES
 from webmcp_proxy.authoring.scanning.scopes import is_a_series
 from webmcp_proxy.authoring.scanning.sightings import Sighting
+from webmcp_proxy.config.globs import path_of
 
 Group = list[Sighting]
 
+_MOST_FIELDS = 0.6  # The share of their fields that two variants of one form have in common.
 _MOST_VARIANTS = 12  # With more headings than this, it is one form under each page's title.
 
 
 def groups_of(sightings: Sequence[Sighting]) -> list[Group]:
     """The most widespread first, as that one gets the plainest name."""
     known = {form.identity for form in sightings if form.preset and not form.refusal}
-    alike = _by(sightings, lambda f: (f.kin if f.kin in known else f.identity, f.refusal))
+
+    def identity(form: Sighting) -> Hashable:
+        is_taken_by_a_preset = form.preset_identity in known
+        return form.preset_identity if is_taken_by_a_preset else form.identity, form.refusal
+
+    alike = _by(sightings, identity)
     for group in alike:
         group.sort(key=lambda form: form.preset is None)  # The first speaks for all.
-    groups = [part for group in _across_languages(alike) for part in _by_heading(group)]
-    return sorted(groups, key=len, reverse=True)
+    groups = [part for group in _across_languages(_joined(alike)) for part in _by_heading(group)]
+    return sorted(groups, key=_prominence, reverse=True)
+
+
+def _prominence(group: Group) -> tuple[int, bool, int]:
+    showing = {form.handle.page for form in group if form.is_shown}
+    return len(showing), group[0].index is not None, len(group)
+
+
+def _joined(groups: list[Group]) -> list[Group]:
+    """From section to section, one form may change its action, or gain a field."""
+    kept: list[Group] = []
+    by_likeness: dict[Hashable, list[Group]] = defaultdict(list)
+    for group in groups:
+        keys = {(form.likeness, form.refusal): None for form in group if form.likeness}
+        earlier = (other for key in keys for other in by_likeness[key][-_MOST_VARIANTS:])
+        if same := next((other for other in earlier if _may_be_one(other, group)), None):
+            same.extend(group)
+            continue
+        kept.append(group)
+        for key in keys:
+            by_likeness[key].append(group)
+    return kept
+
+
+def _may_be_one(one: Group, other: Group) -> bool:
+    names, other_names = one[0].names, other[0].names
+    has_most_fields = len(names & other_names) >= _MOST_FIELDS * len(names | other_names)
+    pages = {form.handle.page for form in one}
+    # The fields of a filter depend on the query, and may all differ.
+    places = [(group[0].action, path_of(group[0].target or "")) for group in (one, other)]
+    return (has_most_fields or places[0] == places[1] != ("", "")) and pages.isdisjoint(
+        form.handle.page for form in other
+    )
 
 
 def _across_languages(groups: list[Group]) -> list[Group]:

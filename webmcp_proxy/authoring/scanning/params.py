@@ -7,7 +7,7 @@ from typing import Any
 
 from webmcp_proxy.authoring.budgets import PARAM_BUDGET
 from webmcp_proxy.authoring.forms import vocabulary as words
-from webmcp_proxy.authoring.forms.hazards import Hazards, is_withheld
+from webmcp_proxy.authoring.forms.hazards import Hazards
 from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.authoring.scanning.wording import one_line, slug
@@ -17,13 +17,17 @@ from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.searches import is_query_name
 from webmcp_proxy.page.text import short_text
 from webmcp_proxy.page.visibility import is_out_of_view
+from webmcp_proxy.words import any_of
 
 # What form builders put before a field's number.
 _FILLER = re.compile(
     r"(\w*forms?)?(fields?|input|item|meta|entry|element|data|value|text(box|area|field)?|txt"
     r"|select|radio|check(box)?|menu|dropdown|question|answer|ctl|control|fld)?"
 )
-_RANDOM = re.compile(r"(?=[a-f]*\d)[0-9a-f]{8}", re.IGNORECASE)
+_RANDOM = re.compile(r"[\W_]*[0-9a-f]{12,}", re.IGNORECASE)  # Such a name may change every day.
+_GENERATED_PART = re.compile(r"(?=[a-f]*\d[a-f]*\d)[0-9a-f]{6}|[A-Za-z]+\d+[A-Za-z]+\d+[A-Za-z]")
+_THE_PERSON_S = re.compile(f"{any_of('secret').pattern}|{any_of('captcha').pattern}")
+_LONGEST_NAME = 40
 _LONGEST_OPTION = 6  # Words. Consent in a language that we do not know is a sentence.
 
 
@@ -33,7 +37,7 @@ def params_for(
     by_name: dict[str, list[Field]] = {}
     for field in offered:
         name = field.control.get("name")
-        if name and name.isprintable() and not _RANDOM.search(name):
+        if name and name.isprintable() and not _RANDOM.fullmatch(name):
             by_name.setdefault(name, []).append(field)
     params, in_use = [], set(by_name)
     hidden_names = {control.get("name") for control in form.hidden}
@@ -46,15 +50,16 @@ def params_for(
             continue
         is_group = len(fields) > 1 or first.type == "radio"
         question = _question(form, first)
-        is_kept_back = first.type not in CHOICE_TYPES and is_withheld(
-            first.control, f"{question} {first.wording}"
+        naming = f"{first.words} {plain(question)} {plain(first.control.get('autocomplete'))}"
+        is_kept_back = first.type not in CHOICE_TYPES and (
+            bool(_THE_PERSON_S.search(naming)) or "cc-" in first.control.get("autocomplete")
         )
         if is_kept_back and not _names_the_user(first):
             continue  # A param would hand it to the agent.
         wording = one_line(question if is_group else first.wording, PARAM_BUDGET)
         # "First" and "Last" stand under "Name".
         is_a_part = not is_group and len(f"{wording} {question}".split()) == 2
-        better = slug(f"{_unmarked(wording)} {question * is_a_part}")
+        better = slug(f"{_unmarked(wording)} {question}" if is_a_part else _unmarked(wording))
         param = {"name": name}
         if is_lone_box and name in hidden_names:
             param = {"selector": '[type="checkbox"]' + attribute_equals("name", name)}
@@ -69,8 +74,18 @@ def params_for(
     return params
 
 
+def hidden_quantity(form: Form) -> list[dict[str, Any]]:
+    """A theme often hides the quantity that the shop's software takes."""
+    names = [control.get("name") for control in form.hidden]
+    return [
+        {"name": name, "description": "How many. Default: 1.", "allow_hidden": True}
+        for name in names
+        if name.lower() in ("quantity", "qty") and not any(name in f.words for f in form.fields)
+    ][:1]
+
+
 def excluded(form: Form, hazards: Hazards, others: list[Element]) -> Iterator[str]:
-    """The `others`, and fields that only their words give away."""
+    """Selectors for the `others`, and for traps, tests and consent that only words give away."""
     yield from (attribute_equals("name", name) for c in others if (name := c.get("name")))
     sharing = Counter(field.control.get("name") for field in form.fields)
     for field in form.fields:
@@ -82,21 +97,23 @@ def excluded(form: Form, hazards: Hazards, others: list[Element]) -> Iterator[st
             is_needed = sharing[name] > 1
         else:
             is_needed = role == "captcha" and "captcha" not in name.lower()
-        if is_needed and name and name.isprintable() and not _RANDOM.search(name):
+        if is_needed and name and name.isprintable() and not _RANDOM.fullmatch(name):
             is_one_box = field.type == "checkbox" and sharing[name] > 1 and control.get("value")
             value = attribute_equals("value", control.get("value")) if is_one_box else ""
             yield attribute_equals("name", name) + value
 
 
 def _names_the_user(field: Field) -> bool:
-    """As `lost_password[email]` does, which our script takes for a secret."""
+    """True for a field such as `lost_password[email]`, which only looks like a secret."""
     label = plain(field.wording)
     is_labelled_so = words.USER.search(label) and not words.PASSWORD.search(label)
     return bool(is_labelled_so or words.EMAIL.search(plain(field.control.get("name"))))
 
 
 def _says_nothing(name: str) -> bool:
-    """As `item_meta[3]` or `input_1.3`, but not `enquiry[email]` or `q`."""
+    """True for `item_meta[3]`, `input_1.3` and `f9c41e2`, but not `enquiry[email]` or `q`."""
+    if len(name) > _LONGEST_NAME or _GENERATED_PART.search(name):
+        return True
     parts = plain(name).split()
     telling = [part for part in parts if not (part.isdigit() or _FILLER.fullmatch(part))]
     is_a_builder_s = bool(re.search(r"\[\d", name)) and parts[0] not in telling
@@ -109,7 +126,7 @@ def _unmarked(label: str) -> str:
 
 
 def _is_labelled(form: Form, field: Field) -> bool:
-    """In a way that the browser finds."""
+    """True if an attribute or a <label> ties a text to the field."""
     attributes = ("aria-label", "aria-labelledby", "placeholder", "title")
     return bool(form.schemas.labels.elements(field.control)) or any(
         map(field.control.get, attributes)

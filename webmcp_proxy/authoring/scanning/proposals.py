@@ -1,29 +1,33 @@
 """Which rules to propose for the forms that were seen."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from webmcp_proxy.authoring.scanning.building import looks_built_by_script
+from webmcp_proxy.authoring.scanning.claims import search_coverage, words_true_of
 from webmcp_proxy.authoring.scanning.grouping import Group, groups_of
-from webmcp_proxy.authoring.scanning.purposes import ABOUT_THE_PAGE
+from webmcp_proxy.authoring.scanning.proving import Keys, Proof, Prove
 from webmcp_proxy.authoring.scanning.refusals import IN_A_LIST
 from webmcp_proxy.authoring.scanning.scopes import Scope
-from webmcp_proxy.authoring.scanning.selecting import Selecting, Selection
 from webmcp_proxy.authoring.scanning.sightings import PageReader, Sighting
-from webmcp_proxy.authoring.scanning.wording import Said, tool_description, tool_name
+from webmcp_proxy.authoring.scanning.targeting import Selection, Targeting
+from webmcp_proxy.authoring.scanning.wording import listed, tool_description, tool_name
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config import Config
-from webmcp_proxy.config.forms import RESULT_TOOL
+from webmcp_proxy.config.forms import RESULT_TOOL, SITE_FORMS_TOOL
+
+_NEARLY_ALL = 0.8  # The share of the pages from which an agent need not be sent elsewhere.
+_CART_NOTE = "A cart buys nothing, so the agent may fill it without the visitor's click."
 
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
     rule: dict[str, Any]  # As it stands in webmcp.toml.
     name: str  # The rule's own, or its preset's.
-    selector: str  # Likewise.
+    selector: str  # The rule's own, or its preset's.
     forms: Group
     note: str = ""
 
@@ -34,16 +38,21 @@ class Proposal:
 
 
 class Survey:
-    """The forms of some pages. A page is read once, and is not kept."""
+    """The forms of some pages, and the rules for them. No page's tree is kept."""
 
-    def __init__(self, config: Config, pages: Iterable[StampedPage]) -> None:
-        """Forms that the config covers get no rule."""
+    def __init__(
+        self,
+        config: Config,
+        pages: Iterable[StampedPage],
+        prove: Prove = lambda *_: None,
+        needs_login: Callable[[Sighting, str], bool] = lambda *_: False,
+    ) -> None:
+        """Forms that the config covers get no rule. `needs_login` takes a form and its selector."""
+        self._prove, self._needs_login = prove, needs_login
         self.pages: list[tuple[str, list[Sighting]]] = []
         targets: list[str | None] = []
         self.built_by_script: list[str] = []  # Pages that may have more forms in a browser.
-        self.needs_no_transform_ignored = False
         for number, page in enumerate(pages):
-            self.needs_no_transform_ignored |= page.source.skipped == "no-transform"
             if page.source.as_served is None and looks_built_by_script(page.document.tree):
                 self.built_by_script.append(page.source.name)
             self.pages.append((page.source.name, PageReader(page, number).sightings()))
@@ -53,8 +62,8 @@ class Survey:
         self.proposals: list[Proposal] = []
         self.refusals: dict[Sighting, str] = {}
         self._names = {rule.name for rule in config.forms} | {tool.name for tool in config.tools}
-        self._names |= {RESULT_TOOL, *(form.tool for form in self.sightings if form.tool)}
-        self._selecting = Selecting([forms for _, forms in self.pages], targets)
+        self._names |= {RESULT_TOOL, SITE_FORMS_TOOL, *(f.tool for f in self.sightings if f.tool)}
+        self._targeting = Targeting([forms for _, forms in self.pages], targets)
         wanted = [group for group in map(self._without_refused, self.groups) if group]
         self._rivals = Counter((group[0].purpose, group[0].language) for group in wanted)
         self._sayings = Counter((group[0].purpose, *group[0].said[:2]) for group in wanted)
@@ -69,7 +78,7 @@ class Survey:
         return sighting.tool or tool_name(sighting.purpose, sighting.said, self._names, False)
 
     def selector_on_its_page(self, sighting: Sighting) -> str:
-        return self._selecting.on_its_page(sighting)
+        return self._targeting.on_its_page(sighting)
 
     def _without_refused(self, group: Group) -> Group:
         first = group[0]
@@ -80,29 +89,71 @@ class Survey:
             self._refuse(here, f'it is already the tool "{tool}"')
         elif first.refusal:
             self._refuse(group, first.refusal)
-        elif first.purpose in ("order", "other") and not first.preset:
+        elif not first.preset:
+            self._refuse_copies(group)
+        return [form for form in group if form not in self.refusals]
+
+    def _refuse_copies(self, group: Group) -> None:
+        showing = {form.handle.page for form in group if form.is_shown}
+        hidden = [form for form in group if not form.is_shown and form.handle.page in showing]
+        self._refuse(hidden, "it is a hidden copy of a form that is shown")
+        group, first = [form for form in group if form not in self.refusals], group[0]
+        if first.purpose in ("order", "other"):
             per_page = Counter(page for page, _ in {(f.handle.page, f.subject) for f in group})
             self._refuse([form for form in group if per_page[form.handle.page] > 1], IN_A_LIST)
-        return [form for form in group if form not in self.refusals]
+        elif first.purpose == "search" and first.index is None and not showing:
+            others = self.pages[first.handle.page][1]
+            if any(form.purpose == "search" and form.index is not None for form in others):
+                self._refuse(group, "it is a box in a closed menu, and not the page's search")
 
     def _refuse(self, forms: Group, reason: str) -> None:
         self.refusals.update(dict.fromkeys(forms, reason))
 
     def _propose(self, left: Group) -> None:
-        while left and (selection := self._selecting.of(left)).choice.taken:
+        if same := self._same_search(left):
+            return self._refuse(left, f'it repeats the search of "{same.name}" on its page')
+        while left and (selection := self._targeting.of(left)).choice.taken:
             forms = [form for form in left if form.handle in selection.choice.taken]
-            proposal = self._proposal(forms, selection)
-            self.proposals.append(proposal)
-            self._names.add(proposal.name)
+            forms.sort(key=lambda form: (not form.preset, not form.is_shown, form.is_missing_page))
             pages = {form.handle.page for form in forms}
             twins = [form for form in left if form.handle.page in pages and form not in forms]
-            self._refuse(twins, f'it repeats the form of "{proposal.name}" on its page')
             left = [form for form in left if form.handle.page not in pages]
+            draft = _common_keys(forms)
+            proof = self._prove(forms, selection.choice.selector, draft)
+            if proof and proof.refusal:
+                self._refuse(forms + twins, proof.refusal)
+                continue
+            proposal = self._proposal(forms, selection, proof.keys if proof else draft, proof)
+            self.proposals.append(proposal)
+            self._names.add(proposal.name)
+            self._refuse(twins, f'it repeats the form of "{proposal.name}" on its page')
         self._refuse(left, "no selector tells it from a different form on another page")
 
-    def _proposal(self, forms: Group, selection: Selection) -> Proposal:
+    def _searches_beside(self, group: Group) -> list[Proposal]:
+        """The searches proposed so far that are on every page of this group."""
+        pages = {form.handle.page for form in group}
+        searches = (each for each in self.proposals if each.forms[0].purpose == "search")
+        return [each for each in searches if pages <= {form.handle.page for form in each.forms}]
+
+    def _same_search(self, group: Group) -> Proposal | None:
+        """A page of hits often has the site's search a second time, with a few boxes."""
+        first = group[0]
+        is_one_box = first.said.prompt and "," not in first.said.fields
+        if first.purpose != "search" or first.preset or not is_one_box:
+            return None
+        for other in self._searches_beside(group):
+            twin = next(form for form in other.forms if form.handle.page == first.handle.page)
+            if twin.action == first.action and twin.names < first.names:
+                return other
+        return None
+
+    def _proposal(
+        self, forms: Group, selection: Selection, keys: Keys, proof: Proof | None
+    ) -> Proposal:
         first, scope, selector = forms[0], selection.scope, selection.choice.selector
-        preset, keys, said = first.preset, _common_keys(forms), _said_by(forms, scope)
+        preset, said = first.preset, words_true_of(forms, scope, proof)
+        if proof and proof.labels and not said.fields and first.purpose != "search":
+            said = said._replace(fields=listed(proof.labels))
         # A form builder's preset cannot know what its form is for.
         given = preset.rule if preset and preset.kind else {}
         has_rivals = self._rivals[first.purpose, first.language] > 1
@@ -112,16 +163,40 @@ class Survey:
             or tool_name(first.purpose, said, self._names, has_rivals)
         )
         in_full = self._sayings[first.purpose, *first.said[:2]] > 1
-        description = tool_description(first.purpose, said, "autosubmit" in keys, in_full)
+        is_lesser = first.purpose == "search" and bool(self._searches_beside(forms))
+        coverage = search_coverage(forms, len(self.pages), is_lesser)
         rule = {
             "preset": preset and preset.name,
             "name": name != given.get("name") and name,
-            "description": not given and description,
+            "description": not given and tool_description(first.purpose, said, in_full, coverage),
             "selector": not (preset and selector == preset.rule["selector"]) and selector,
             **scope.keys,
         }
-        rule = {key: value for key, value in rule.items() if value} | keys
-        return Proposal(rule, name, selector, forms, selection.note)
+        rule = {key: value for key, value in rule.items() if value}
+        if (page := self._page_of(forms, scope, selector)) is not None:
+            rule["page"] = page
+        rule |= {key: value for key, value in keys.items() if value != []}
+        is_a_cart = preset and preset.kind == "cart"
+        return Proposal(rule, name, selector, forms, _CART_NOTE if is_a_cart else selection.note)
+
+    def _page_of(self, forms: Group, scope: Scope, selector: str) -> str | None:
+        """Where an agent is sent for the form. None if the rule's paths say it, or all have it."""
+        placed = [form for form in forms if form.target]
+        if not placed:
+            return None
+        nearest = min(placed, key=lambda form: ("?" in (form.target or ""), len(form.page)))
+        if self._needs_login(nearest, selector):
+            return ""
+        count = len({form.handle.page for form in forms})
+        is_everywhere = not scope.paths and count >= _NEARLY_ALL * len(self.pages)
+        if is_everywhere and (count > 1 or nearest.purpose == "search"):
+            return None
+        if nearest.is_about_the_page:
+            # One product's address would be taken for the only one.
+            wide = scope if scope.paths else self._targeting.wide_scope(placed)
+            if len(wide.paths) == 1 and not wide.query and wide.paths[0].startswith("/"):
+                return None if scope.paths else wide.paths[0]
+        return None if scope.is_exact else nearest.target
 
     def _name_in_another_language(self, forms: Group, scope: Scope) -> str | None:
         first = forms[0]
@@ -134,17 +209,8 @@ class Survey:
         return None
 
 
-def _said_by(forms: Group, scope: Scope) -> Said:
-    first, said = forms[0], Said.by_all([form.said for form in forms])
-    is_for_unseen_pages = first.purpose in ABOUT_THE_PAGE or (first.target and not scope.is_exact)
-    may_name_the_page = first.purpose == "order" or first.is_headed_by_the_page
-    if len(forms) == 1 and is_for_unseen_pages and may_name_the_page:
-        return said._replace(heading="")  # Such as one product.
-    return said
-
-
-def _common_keys(forms: Group) -> dict[str, Any]:
-    """What holds on every page. A trap on one is excluded on all."""
+def _common_keys(forms: Group) -> Keys:
+    """The keys that hold on every page. A trap on one page is excluded on all."""
     keys = dict(forms[0].keys)
     for other in (form.keys for form in forms[1:]):
         keys["exclude"] = list(dict.fromkeys([*keys.get("exclude", ()), *other.get("exclude", ())]))
@@ -152,7 +218,7 @@ def _common_keys(forms: Group) -> dict[str, Any]:
             keys["params"] = [p for p in keys.get("params", ()) if p in other.get("params", ())]
         if "read_only" in other:
             keys.setdefault("read_only", other["read_only"])
-        for key in ("autosubmit", "submit", "next"):
+        for key in ("autosubmit", "next"):
             if keys.get(key) != other.get(key):
                 keys.pop(key, None)
     return {key: value for key, value in keys.items() if value != []}

@@ -26,6 +26,8 @@ ON_MANY_PAGES = ("search", "newsletter", "comment", "review", "order")
 ABOUT_THE_PAGE = ("comment", "review", "order")
 
 _REVIEW = re.compile(r"\breview|bewertung|\bavis\b|reseña|recension|отзыв")
+_CREATES = re.compile(r"^(create|new|open a|start a)\b(?! (a )?message)")
+_TITLE = re.compile(r"\b(title|subject|summary)\b")
 _NO_PURCHASE = re.compile(r"check ?out|\bpay|donat|update|coupon|\bplace\b|track|status|quantit")
 WORDS_FOR: dict[Purpose, re.Pattern[str]] = {
     "search": words.SEARCH,
@@ -44,13 +46,16 @@ def purpose_of(form: Form, evidence: Evidence) -> Purpose:
     kind, says = evidence.kind, evidence.says
     if form.preset and form.preset.kind:
         return "order" if form.preset.kind == "cart" else form.preset.kind
-    if kind == "search" or form.is_plainly_a_search:
+    is_a_filter = kind == "other" and not form.may_post and says(words.FILTER, "heading", "tag")
+    if kind == "search" or form.is_plainly_a_search or is_a_filter:
         return "search" if _only_searches(form, evidence) else "other"
     if kind == "contact":
         if not any(field.type == "textarea" for field in form.fields):
             return "other"
         if says(_REVIEW, "button", "tag", "heading"):
             return "review"
+        if _starts_a_record(form, evidence):
+            return "other"
         if says(words.COMMENT, "button", "tag") and not says(words.CONTACT, "heading", "tag"):
             return "comment"
         is_said = says(words.CONTACT, "button", "heading", "tag", "action")
@@ -64,6 +69,15 @@ def purpose_of(form: Form, evidence: Evidence) -> Purpose:
     return kind if is_said else "other"
 
 
+def _starts_a_record(form: Form, evidence: Evidence) -> bool:
+    """True for a new issue or topic, whose form often shares its classes with a comment's."""
+    if evidence.says(words.COMMENT, "caption", "heading"):
+        return False
+    has_a_title = any(f.type == "text" and _TITLE.search(f.words) for f in form.fields)
+    is_a_comment_by_tag = evidence.says(words.COMMENT, "tag", "button")
+    return evidence.says(_CREATES, "caption", "heading") or (has_a_title and is_a_comment_by_tag)
+
+
 def _only_searches(form: Form, evidence: Evidence) -> bool:
     if evidence.says(words.WRITES, "caption") or not evidence.takes_only_criteria:
         return False
@@ -73,8 +87,8 @@ def _only_searches(form: Form, evidence: Evidence) -> bool:
     if says(words.COMMANDS, "caption", "heading"):  # A database's console has a "query" too.
         return False
     # Among other fields, "How did you find us?" is no sign.
-    places = ("button", "tag", "action", "fields")[: 4 if len(form.fields) == 1 else 3]
+    places = ["button", "tag", "action"] + (["fields"] if len(form.fields) == 1 else [])
     signs = sum(says(words.SEARCH, place) for place in places)
     if form.may_post or says(words.SENDS, "caption"):
         return signs + (evidence.has_query and not says(words.SENDS, "caption")) >= 2
-    return form.is_plainly_a_search or signs > 0 or says(words.FILTER, "button", "tag")
+    return form.is_plainly_a_search or signs > 0 or says(words.FILTER, "button", "tag", "heading")

@@ -7,21 +7,26 @@ from selectolax.lexbor import LexborNode
 from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.hazards import Hazards, destroys
 from webmcp_proxy.authoring.forms.kinds import Evidence
-from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors
+from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors, caption
 from webmcp_proxy.authoring.forms.schema import is_fixed
 from webmcp_proxy.authoring.scanning.purposes import Purpose
+from webmcp_proxy.words import plain
 
+NOTHING_TO_FILL = "it has nothing for an agent to fill"
 IN_A_LIST = "each item of a list has one, and a rule can take only one"
 
 _ADDRESS = re.compile(r"https?:|\.*/\w")
 _ITEM = re.compile(r"(card|item|product|teaser|tile)\b", re.IGNORECASE)
+_SETTINGS = re.compile(
+    r"settings|prefs\b|\bpreferences|my account|einstellungen|parametres|configuracion|настроики"
+)
 _COOKIES = re.compile("cookie|consent")
 _LINKED_TITLE = ":is(h2, h3, h4, h5) a[href], a[href]:has(h2, h3, h4, h5, img)"
 _PROMPT = 200  # A textarea with more characters than this holds content, not a prompt.
 
 
 def open_fields(form: Form, hazards: Hazards) -> list[Field]:
-    """Those that an agent may fill."""
+    """The fields that an agent may fill, as far as the markup tells."""
     return [
         field
         for field in form.fields
@@ -32,7 +37,7 @@ def open_fields(form: Form, hazards: Hazards) -> list[Field]:
 
 
 def danger_in(hazards: Hazards) -> str | None:
-    """What holds against a form even if a preset knows it."""
+    """A reason to refuse the form that holds even if a preset knows it."""
     if hazards.has("password"):
         return "it asks for a password"
     return "it asks for a payment card" if hazards.has("card") else None
@@ -41,25 +46,36 @@ def danger_in(hazards: Hazards) -> str | None:
 def objection_to(form: Form, hazards: Hazards, evidence: Evidence, purpose: Purpose) -> str | None:
     fields, buttons = open_fields(form, hazards), form.submit_buttons
     is_unknown = purpose == "other"
-    if (buttons and all(map(destroys, buttons))) or (
+    if (purpose != "search" and buttons and all(map(destroys, buttons))) or (
         is_unknown and evidence.says(words.DESTROYS, "heading", "action")
     ):
         return "all it does is delete, cancel or log out"
-    if not (fields or (purpose == "order" and buttons)):
-        return "it has nothing for an agent to fill"
+    if not (fields or (purpose == "order" and buttons) or _has_widgets(form)):
+        return NOTHING_TO_FILL
     if purpose != "search" and evidence.says(words.COMMANDS, "caption", "heading"):
         return "it runs commands or changes a database"
     if _edits(fields, evidence, purpose):
         return "it edits what is already there, which a call would replace"
-    is_one_choice = is_unknown and [f.type for f in fields] == ["select"] and not form.may_post
-    if is_one_choice or _is_a_menu(fields, hazards, evidence, purpose):
+    if is_unknown and form.may_post and evidence.says(_SETTINGS, "heading", "tag", "action"):
+        return "it changes settings"
+    if (is_unknown and _only_changes_the_view(form, fields)) or _is_a_menu(
+        fields, hazards, evidence, purpose
+    ):
         return "it is a menu or a switch, such as for the language"
-    is_only_choices = all(field.type in ("checkbox", "radio") for field in fields)
+    is_only_choices = fields and all(field.type in ("checkbox", "radio") for field in fields)
     if is_only_choices and evidence.says(_COOKIES, "tag", "heading", "wrapper"):
         return "it asks for consent, which is the person's to give"
     if purpose in ("order", "other") and _is_about_another_page(form.element.node):
         return IN_A_LIST
     return None
+
+
+def _has_widgets(form: Form) -> bool:
+    """True if it may have fields that only a browser sees, as in a custom element."""
+    return any(
+        "-" in (node.tag or "") and ("name" in node.attrs or "label" in node.attrs)
+        for node in form.element.node.css("*")
+    ) or bool(form.element.node.css_first("[contenteditable], [role=textbox], [role=combobox]"))
 
 
 def _edits(fields: list[Field], evidence: Evidence, purpose: Purpose) -> bool:
@@ -73,8 +89,20 @@ def _edits(fields: list[Field], evidence: Evidence, purpose: Purpose) -> bool:
     )
 
 
+def _only_changes_the_view(form: Form, fields: list[Field]) -> bool:
+    """True for a GET form with one list, a page size, or a few boxes and an Update button."""
+    if form.may_post or not fields:
+        return False
+    types, captions = [f.type for f in fields], " ".join(map(caption, form.submit_buttons))
+    return (
+        types == ["select"]
+        or all(words.MENU.search(field.words) for field in fields)
+        or (set(types) <= {"checkbox", "radio"} and plain(captions) in ("", "update", "refresh"))
+    )
+
+
 def _is_a_menu(fields: list[Field], hazards: Hazards, evidence: Evidence, purpose: Purpose) -> bool:
-    if purpose == "order" or len(fields) > 8:
+    if purpose == "order" or not 0 < len(fields) <= 8:
         return False
     if len(fields) == 1 and fields[0].control.get("name").lower() in ("page", "paged"):
         return True
@@ -90,7 +118,7 @@ def _is_a_menu(fields: list[Field], hazards: Hazards, evidence: Evidence, purpos
 
 
 def _is_about_another_page(form: LexborNode) -> bool:
-    """As in a strip of related products, where each has a link and a button of its own."""
+    """True in a strip of related products, where each has a link and a button of its own."""
     for node in ancestors(form, 4):
         is_an_item = node.tag in ("li", "article") or _ITEM.search(node.attrs.get("class") or "")
         if node.tag in ("main", "footer") or node.css_first("h1"):

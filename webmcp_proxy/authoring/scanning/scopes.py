@@ -8,9 +8,11 @@ from urllib.parse import parse_qsl, quote
 
 from webmcp_proxy.config.globs import PathSet, path_of, query_matches
 
+A_SERIES = 3  # So many pages in one folder with one form are pages of one template.
+
 _PASSING = re.compile(r"utm_|.*(sid|session|token|nonce|clid)|ref$|return|redirect|next$", re.I)
 _SCRIPT = re.compile(r"/$|.*\.(php|aspx?|jsp|cgi|cfm|pl)$", re.IGNORECASE)
-A_SERIES = 3  # So many pages in one folder with one form are pages of one template.
+_VERB = re.compile(r"new|create|add|reply|compose")
 
 
 class Scope(NamedTuple):
@@ -23,10 +25,11 @@ class Scope(NamedTuple):
 
     @property
     def is_exact(self) -> bool:
-        return bool(self.paths) and not any("*" in path for path in self.paths)
+        globs = [*self.paths, *dict(self.query).values()]
+        return bool(self.paths) and not any("*" in glob for glob in globs)
 
     def covered(self, targets: Iterable[str | None]) -> frozenset[int]:
-        """The positions of those that it applies to. A saved page, None, meets every rule."""
+        """The positions of the targets that it applies to. A saved page, None, meets every rule."""
         paths, query = PathSet(self.paths or ["*"]), dict(self.query)
         return frozenset(
             number
@@ -35,19 +38,27 @@ class Scope(NamedTuple):
         )
 
 
-def scope_of(
-    targets: Collection[str], others: Collection[str], is_about_the_page: bool, may_widen: bool
-) -> Scope:
+def exact_scope(targets: Collection[str], others: Collection[str]) -> Scope:
     """For a form that is at `targets` and not at `others`, both raw request targets."""
     paths = {path_of(target) for target in targets}
-    folders = Counter(map(_folder, paths))
-    globs = set()
-    for path in paths:
-        is_in_a_series = is_about_the_page or folders[_folder(path)] >= A_SERIES
-        globs.add(_widened(path, is_in_a_series) if may_widen else _spelled(path))
     # One script may serve a whole site, as /index.php does.
     depends_on_query = any(map(_SCRIPT.match, paths)) or not paths.isdisjoint(map(path_of, others))
-    return Scope(tuple(sorted(globs)), _shared_query(targets) if depends_on_query else ())
+    query = _shared_query(targets) if depends_on_query else ()
+    return Scope(tuple(sorted(map(_spelled, paths))), query)
+
+
+def wide_scope(targets: Collection[str], others: Collection[str], a_series: float) -> Scope:
+    """The same, and for pages like them. A folder with `a_series` of them is taken whole."""
+    paths = {path_of(target) for target in targets}
+    folders = Counter(map(_folder, paths))
+    globs = {_widened(path, folders[_folder(path)] >= a_series) for path in paths}
+    # A glob that another one covers would only be noise.
+    needed = [glob for glob in globs if glob not in PathSet(globs - {glob, glob.rstrip("/")})]
+    query = exact_scope(targets, others).query
+    # In ?page_id=5 the number is the page, and in ?mode=reply&t=5 it is the page's subject.
+    if a_series == 1 or not all(value.isdecimal() for _, value in query):
+        query = tuple((name, "*" if value.isdecimal() else value) for name, value in query)
+    return Scope(tuple(sorted(needed or globs)), query)
 
 
 def is_a_series(targets: Iterable[str]) -> bool:
@@ -63,15 +74,25 @@ def _folder(path: str) -> str:
 
 
 def _widened(path: str, is_in_a_series: bool) -> str:
-    """With a star for what names one product or article, so that the next has the tool too."""
+    """With a star for what names one product or project, so that the next has the tool too."""
     parts = _spelled(path).split("/")
     numbered = [n for n, part in enumerate(path.split("/")) if n > 1 and re.search(r"\d", part)]
     if numbered:
         rest = parts[numbered[-1] + 1 :]
         # It is a slug in /blog/2027/my-post, and part of the template in /item/7/reviews/add.
         rest = rest if any(rest) and not (is_in_a_series and "-" in "".join(rest)) else []
-        return "/".join([*parts[: numbered[0]], "*", *rest])
-    return f"{_spelled(_folder(path))}/*" if is_in_a_series and _folder(path) else _spelled(path)
+        return "/".join([*_without_owner(parts[: numbered[0]]), "*", *rest])
+    *folders, last = _spelled(path).rstrip("/").split("/")
+    if _VERB.fullmatch(last) and len(folders) > 3:
+        return "/".join([*_without_owner(folders), last])
+    if is_in_a_series and any(folders):
+        return "/".join([*folders, "*"])
+    return _spelled(path)
+
+
+def _without_owner(folders: list[str]) -> list[str]:
+    """In /ann/nursery/issues, all but the last name stand for one user or project."""
+    return ["*", folders[-1]] if len(folders) > 3 else folders
 
 
 def _spelled(path: str) -> str:

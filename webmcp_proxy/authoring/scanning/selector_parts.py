@@ -18,6 +18,7 @@ from webmcp_proxy.authoring.forms.kinds import names_a_purpose
 from webmcp_proxy.authoring.forms.reading import Form, ancestors
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.authoring.pages import Page
+from webmcp_proxy.authoring.scanning.guards import NOT_POST
 from webmcp_proxy.authoring.scanning.purposes import ABOUT_THE_PAGE, WORDS_FOR, Purpose
 from webmcp_proxy.config.selectors import attribute_equals
 from webmcp_proxy.page.searches import is_query_name
@@ -35,7 +36,7 @@ _SAYS_NOTHING = re.compile(
     re.IGNORECASE,
 )
 _LANDMARKS = ("header", "footer", "main", "aside", "nav", "dialog", "article")
-_NOT_POST = ':not([method="post" i])'
+_LAYOUT = re.compile("footer|side|aside|widget|banner|bottom", re.IGNORECASE)
 
 
 class Part(NamedTuple):
@@ -45,6 +46,7 @@ class Part(NamedTuple):
     identifies: bool = False  # It says something of this form. A selector needs one such part.
     is_sure: bool = False  # On pages that we never saw, it will not take another kind of form.
     keys: tuple[str, ...] = ()  # What a form must list to match it, if not just its CSS.
+    is_of_the_layout: bool = False  # It is sure too, if most pages have the form.
 
     @property
     def demands(self) -> list[str]:
@@ -86,7 +88,7 @@ class Handles:
     def of(self, form: Form, purpose: Purpose = "other", step_field: str = "") -> Handle:
         node = form.element.node
         above = ancestors(node)
-        reader = _Reader(form, purpose)
+        reader = _PartReader(form, purpose)
         parts = [
             *reader.own(),
             *reader.action(self._is_saved, "" if purpose == "search" else self.slug),
@@ -96,7 +98,7 @@ class Handles:
         # The next product or article has another name.
         is_titled_so = plain(self.slug) in plain(f"{form.schemas.labels.page_title} {form.heading}")
         is_named = purpose in ABOUT_THE_PAGE and is_titled_so and not reader.tells(self.slug)
-        own_name = self.slug * is_named
+        own_name = self.slug if is_named else ""
         fit = (p for p in parts if p.cost and not (len(own_name) > 2 and own_name in p.css.lower()))
         if (served := self._as_served) and _is_in(served, form):
             # The proxy sees no class or id that a script adds.
@@ -114,9 +116,10 @@ class Handles:
             tag, (number, total) = serialize_identifier(node.tag or ""), self._rank(node)
             steps.insert(0, tag if total == 1 else f"{tag}:nth-of-type({number})")
             tags = f" > {tag}{tags}"
-            counted += [f"{height}:{number}"] * (total > 1)
-            anchors = [f"#{parent.id}"] * is_stable(parent.id or "")
-            for anchor in anchors + ["body"] * (parent.tag == "body"):
+            if total > 1:
+                counted.append(f"{height}:{number}")
+            anchors = [f"#{parent.id}"] if is_stable(parent.id or "") else []
+            for anchor in [*anchors, "body"] if parent.tag == "body" else anchors:
                 css = " > ".join([anchor, *steps])
                 yield Part("before", css, 1, keys=(anchor + tags, *counted))
 
@@ -136,7 +139,7 @@ def _is_in(markup: bytes, form: Form) -> bool:
     return b"<form" in markup and all(name in markup for name in names)
 
 
-class _Reader:
+class _PartReader:
     def __init__(self, form: Form, purpose: Purpose) -> None:
         self._form, self._purpose = form, purpose
 
@@ -152,14 +155,18 @@ class _Reader:
             (attribute_equals("name", tag.get("name")), tag.get("name"), 2.5),
         ]:
             is_specific = not _SAYS_NOTHING.fullmatch(word)
-            yield Part("after", css, cost * is_stable(word), is_specific, is_specific)
+            # An application may give its search and its editor the name of what they work on.
+            is_sure = self.tells(word) if self._purpose == "search" else is_specific
+            yield Part("after", css, cost if is_stable(word) else 0, is_specific, is_sure)
         for number, word in enumerate(tag.get("class").split()):
             is_fit = number < 6 and is_lasting_class(word)
-            yield Part("after", f".{word}", 2 * is_fit, names_a_purpose(word), self.tells(word))
+            yield Part(
+                "after", f".{word}", 2 if is_fit else 0, names_a_purpose(word), self.tells(word)
+            )
         if tag.get("role") == "search":
             yield Part("after", '[role="search"]', 2, True, self._purpose == "search")
         is_post = tag.get("method").lower() == "post"
-        yield Part("after", '[method="post" i]' if is_post else _NOT_POST, 4)
+        yield Part("after", '[method="post" i]' if is_post else NOT_POST, 4)
 
     def action(self, is_saved: bool, slug: str) -> Iterator[Part]:
         """An address's ending is the same on a staging host."""
@@ -174,7 +181,8 @@ class _Reader:
         for ending in endings[-4:]:
             is_plain = re.fullmatch(r"[A-Za-z/_.-]{4,40}", ending) and "/index." not in ending
             css = attribute_equals("action$", ending)
-            yield Part("after", css, 2.5 * bool(is_fit and is_plain), True, self.tells(ending))
+            cost = 2.5 if is_fit and is_plain else 0
+            yield Part("after", css, cost, True, self.tells(ending), is_of_the_layout=True)
         if "/" not in action and is_fit and is_stable(action.replace(".", "-")):
             css = attribute_equals("action", action)
             yield Part("after", css, 2.5, not action.startswith("index."), self.tells(action))
@@ -186,16 +194,24 @@ class _Reader:
             is_near = distance < 8 and node.tag != "body"
             if name := attributes.get("id"):
                 says = distance < 3 and names_a_purpose(name)
-                cost = 3 * (is_near and is_stable(name))
-                yield Part("before", f"#{name} ", cost, says, says and self.tells(name))
+                yield self._around(f"#{name} ", 3 if is_near and is_stable(name) else 0, says)
             if node.tag in _LANDMARKS:
                 # The site's own footer is the same on the pages that we never saw.
-                yield Part("before", f"{node.tag} ", 3, is_sure=node.tag == "footer")
+                yield Part(
+                    "before",
+                    f"{node.tag} ",
+                    3,
+                    is_sure=node.tag == "footer",
+                    is_of_the_layout=node.tag == "aside",
+                )
             for number, word in enumerate((attributes.get("class") or "").split()):
                 is_fit = is_near and distance < 4 and number < 3 and is_lasting_class(word)
-                cost = 4 * is_fit
                 says = distance < 2 and names_a_purpose(word)
-                yield Part("before", f".{word} ", cost, says, says and self.tells(word))
+                yield self._around(f".{word} ", 4 if is_fit else 0, says)
+
+    def _around(self, css: str, cost: float, identifies: bool) -> Part:
+        is_sure, is_of_the_layout = identifies and self.tells(css), bool(_LAYOUT.search(css))
+        return Part("before", css, cost, identifies, is_sure, is_of_the_layout=is_of_the_layout)
 
     def content(self, step_field: str) -> Iterator[Part]:
         """These cost most, since the proxy must read on to the page's end to decide them."""
@@ -212,9 +228,9 @@ class _Reader:
             css = f":has({attribute_equals('name', name)})"
             is_sure = self._is_sure_name(name)
             cost = 7 if is_sure or name in seen else 9  # Every form has a token and a button.
-            yield Part("after", css, cost * (name in fit), True, is_sure)
+            yield Part("after", css, cost if name in fit else 0, True, is_sure)
             if name in fit and is_get and self._purpose == "search" and is_query_name(name):
-                yield Part("after", _NOT_POST + css, 7, True, True, keys=(_NOT_POST, css))
+                yield Part("after", NOT_POST + css, 7, True, True, keys=(NOT_POST, css))
 
     def _is_sure_name(self, name: str) -> bool:
         """A field called `message` or `newsletter` is in many a form, unlike `add-to-cart`."""

@@ -1,7 +1,7 @@
 """Short selectors that will still hold tomorrow, and match one form among many pages."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -27,14 +27,19 @@ class Chooser:
             for css in handle.matched:
                 self._having[css].add(handle)
 
-    def choose(self, wanted: Collection[Handle], only_sure: bool = False) -> Choice:
-        """A selector for one wanted form a page, on as many pages as can be, and no other form."""
+    def choose(
+        self, wanted: Collection[Handle], is_sure: Callable[[Part], bool] | None = None
+    ) -> Choice:
+        """A selector for one wanted form a page, on as many pages as can be, and no other form.
+
+        With `is_sure`, it has a part that passes that test, and does not count siblings.
+        """
         best, allowed = Choice(), frozenset(wanted)
         goal = len({handle.page for handle in wanted})
         samples = list(wanted)[:: max(1, len(wanted) // _MOST_SAMPLES)]
-        for recipes in (_single, _paired, _positional):
+        for recipes in (_single, _paired) if is_sure else (_single, _paired, _positional):
             tried = (recipe for handle in samples for recipe in recipes(handle))
-            fit = (recipe for recipe in tried if not only_sure or any(p.is_sure for p in recipe))
+            fit = (recipe for recipe in tried if not is_sure or any(map(is_sure, recipe)))
             for recipe in sorted(fit, key=lambda recipe: sum(part.price for part in recipe)):
                 choice = self._try(recipe)
                 count = len(choice.taken)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from webmcp_proxy.authoring.forms.formless import as_form, formless_groups
@@ -12,27 +12,42 @@ from webmcp_proxy.authoring.forms.hazards import Hazards, strays
 from webmcp_proxy.authoring.forms.kinds import Evidence, Kind
 from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors, ancestry, caption
 from webmcp_proxy.authoring.forms.schema import name_of
-from webmcp_proxy.authoring.pages import NOT_FOUND_PATH
-from webmcp_proxy.authoring.scanning.buttons import (
-    Buttons,
-    Openers,
-    main_part,
-    selector_among,
-    selector_on_page,
-)
-from webmcp_proxy.authoring.scanning.params import excluded, params_for
-from webmcp_proxy.authoring.scanning.purposes import Purpose, purpose_of
+from webmcp_proxy.authoring.pages import NOT_FOUND_PATH, Page
+from webmcp_proxy.authoring.scanning.element_selectors import selector_among, selector_on_page
+from webmcp_proxy.authoring.scanning.guards import search_guard
+from webmcp_proxy.authoring.scanning.notes import all_but, note_fields
+from webmcp_proxy.authoring.scanning.openers import Openers
+from webmcp_proxy.authoring.scanning.page_wide_form import main_part
+from webmcp_proxy.authoring.scanning.params import excluded, hidden_quantity, params_for
+from webmcp_proxy.authoring.scanning.purposes import ABOUT_THE_PAGE, Purpose, purpose_of
 from webmcp_proxy.authoring.scanning.refusals import danger_in, objection_to, open_fields
 from webmcp_proxy.authoring.scanning.selector_parts import Handle, Handles, is_stable
+from webmcp_proxy.authoring.scanning.steps import Steps
 from webmcp_proxy.authoring.scanning.wording import Said, listed
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config.presets import Preset, matches, preset_of, presets
+from webmcp_proxy.config.selectors import attribute_equals
+from webmcp_proxy.page.parse.document import Element
+from webmcp_proxy.page.text import short_text
+from webmcp_proxy.page.visibility import Visibility
 from webmcp_proxy.urls import parse_url
+from webmcp_proxy.words import plain
+
+_MOST_BUTTONS = 60  # An editor's toolbar has dozens. Those that send come last.
+_SUBJECT_ID = re.compile(
+    r"\b(topic|thread|product|item|issue|ticket|event|listing|job|article|property|course) ?id$"
+)
+
+
+class Button(NamedTuple):
+    text: str
+    attributes: dict[str, str]
+    selector: str | None  # Within its form.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Sighting:
-    page: str
+    source: Page
     target: str | None  # None for a file, and for the page that any missing path shows.
     is_missing_page: bool
     language: str
@@ -41,16 +56,36 @@ class Sighting:
     purpose: Purpose
     names: frozenset[str]  # Of its fields.
     identity: Hashable  # The same for one form wherever it appears.
-    kin: Hashable  # The identity of a preset's form, if that preset's rule would take this too.
+    likeness: Hashable  # The same for variants of one form. None if nothing would show that.
+    preset_identity: Hashable  # That of a preset's form, if the preset's rule would take this too.
     subject: int  # Differs between the forms of a list, but not between copies of one.
     handle: Handle
     selector: str | None  # A preset's, or the one for fields that have no <form>.
     preset: Preset | None
     said: Said
     is_headed_by_the_page: bool
+    page_title: str  # The page's main heading.
+    action: str
+    is_shown: bool
+    is_about_the_page: bool  # Other pages of this template have it, each for its own subject.
+    guard: str  # What its selector must end in.
+    buttons: tuple[Button, ...]
+    own_button: Button | None  # The one that sends, where only the markup can tell.
+    suspect_names: frozenset[str]  # Of fields that look like a trap, a test or consent.
+    may_be_sent_unasked: bool
     tool: str | None  # The tool that it is already.
     refusal: str | None  # Why it should be none.
     keys: dict[str, Any]  # Of its rule, those that do not depend on other pages.
+
+    @property
+    def page(self) -> str:
+        return self.source.name
+
+    @property
+    def needs_the_script(self) -> bool:
+        """True if the browser script's judgement could add a key to its rule."""
+        is_unmarked_search = self.may_be_sent_unasked and "autosubmit" not in self.keys
+        return not self.preset and (len(self.buttons) > 1 or is_unmarked_search)
 
 
 class PageReader:
@@ -61,6 +96,9 @@ class PageReader:
         self.path = page.path or page.canonical_path
         self.handles = Handles(number, self.path, page.source)
         self.openers = Openers(page.document.tree)
+        self.visibility = Visibility()
+        title = page.document.tree.css_first("main h1") or page.document.tree.css_first("h1")
+        self.title = short_text(title, 120) if title else ""
         root = page.document.tree.root
         # Many a template names one language whatever it shows.
         in_path = re.match(r"/([a-z]{2}([-_][a-zA-Z]{2})?)(/|$)", self.path)
@@ -68,8 +106,8 @@ class PageReader:
 
     def sightings(self) -> list[Sighting]:
         """The page's forms first, in order."""
-        found = [_Reader(self, form).sighting(n) for n, form in enumerate(self.page.forms)]
-        formless = (_Reader(self, form).sighting(None) for form in self._formless())
+        found = [_FormReader(self, form).sighting(n) for n, form in enumerate(self.page.forms)]
+        formless = (_FormReader(self, form).sighting(None) for form in self._formless())
         return found + [each for each in formless if each.selector and not each.refusal]
 
     def _formless(self) -> Iterator[Form]:
@@ -88,7 +126,7 @@ class PageReader:
             yield Form(as_form(node, document), self.page.schemas)
 
 
-class _Reader:
+class _FormReader:
     def __init__(self, around: PageReader, form: Form) -> None:
         self._around, self._page, self._node = around, around.page, form.element.node
         self._whole, self._hazards = form, Hazards(form)
@@ -98,17 +136,20 @@ class _Reader:
             form, self._hazards = part, Hazards(part)
             self._evidence = Evidence(form, self._hazards)
         self._form = form
-        self._buttons = Buttons(form, self._hazards)
+        self._steps = Steps(form, self._hazards)
         self._preset = form.preset
-        self._purpose = purpose_of(form, self._evidence)
         self._fields = open_fields(form, self._hazards)
+        self._note = [] if form.preset else note_fields(form, self._fields, self._evidence)
+        self._fields = self._note or self._fields
+        self._purpose: Purpose = "comment" if self._note else purpose_of(form, self._evidence)
+        self._sender = self._steps.final_button or self._hazards.sending_button
 
     def sighting(self, index: int | None) -> Sighting:
-        around, step_field = self._around, self._buttons.step_field
+        around, step_field = self._around, self._steps.step_field
         names = frozenset(name_of(field.control) for field in self._fields)
         refusal, tokens = self._refusal(), (*self._form.hidden, *self._form.buttons)
         return Sighting(
-            page=self._page.source.name,
+            source=self._page.source,
             target=around.target,
             is_missing_page=around.is_missing,
             language=around.language,
@@ -117,7 +158,8 @@ class _Reader:
             purpose=self._purpose,
             names=names,
             identity=self._identity(names),
-            kin=None if refusal else self._kin(),
+            likeness=None if self._selector else self._likeness(),
+            preset_identity=None if refusal else self._preset_identity(),
             subject=hash((self._form.element.get("action"), *(c.get("value") for c in tokens))),
             handle=around.handles.of(
                 self._form, self._purpose, step_field.get("name") if step_field else ""
@@ -126,6 +168,17 @@ class _Reader:
             preset=self._preset,
             said=self._said(),
             is_headed_by_the_page=self._form.is_headed_by_the_page,
+            page_title=around.title,
+            action=self._action,
+            is_shown=around.visibility.is_shown(self._node),
+            is_about_the_page=self._is_about_the_page(),
+            guard=self._guard(),
+            buttons=()
+            if refusal
+            else tuple(map(self._button, self._whole.buttons[-_MOST_BUTTONS:])),
+            own_button=self._own_button(),
+            suspect_names=frozenset(control.get("name") for control in self._hazards.roles),
+            may_be_sent_unasked=self._may_be_sent_unasked,
             tool=self._tool(),
             refusal=refusal,
             keys={}
@@ -143,7 +196,33 @@ class _Reader:
             return self._preset.selector_for(self._node)
         return selector_on_page(self._node, self._page.document.tree) if self._is_formless else None
 
-    def _kin(self) -> Hashable:
+    @property
+    def _may_be_sent_unasked(self) -> bool:
+        form = self._form
+        is_a_get_search = self._purpose == "search" and not form.may_post
+        return is_a_get_search and not (form.preset or form.required_files)
+
+    def _guard(self) -> str:
+        if self._note:  # The form that creates such a record often has the same id.
+            return f":has({attribute_equals('name', self._note[0].control.get('name'))})"
+        return search_guard(self._whole) if self._purpose == "search" and not self._preset else ""
+
+    def _button(self, button: Element) -> Button:
+        attributes = {name: value or "" for name, value in button.node.attributes.items()}
+        return Button(caption(button), attributes, selector_among([button.node], self._node))
+
+    def _own_button(self) -> Button | None:
+        """The script sees only the step that is shown, and all the buttons of a page-wide form."""
+        is_own = self._steps.final_button or self._form is not self._whole
+        return self._button(self._sender) if self._sender and is_own else None
+
+    def _is_about_the_page(self) -> bool:
+        form, title = self._form, plain(self._around.title)
+        repeats_the_title = len(title) > 3 and f" {title}" in plain(form.heading)
+        has_a_subject = any(_SUBJECT_ID.search(plain(each.get("name"))) for each in form.hidden)
+        return self._purpose in ABOUT_THE_PAGE or repeats_the_title or has_a_subject
+
+    def _preset_identity(self) -> Hashable:
         """The rule for a search takes more forms than its preset recognises."""
         if self._purpose == "search" and not (self._preset or self._is_formless):
             for preset in presets().values():
@@ -166,16 +245,18 @@ class _Reader:
             return self._danger
         if self._page.is_excluded:
             return "its page is in injection.exclude_paths"
-        if self._preset:
+        if self._preset or self._note:
             return None
         if objection := objection_to(self._form, self._hazards, self._evidence, self._purpose):
             return objection
-        if self._purpose == "search" and not self._form.buttons:
-            return None
-        sender = self._buttons.sender
-        is_plain = not self._is_formless or (sender and caption(sender) and not strays(sender))
-        is_sent = self._buttons.can_send and is_plain
-        return None if is_sent else "it has no button that plainly sends it"
+        # A <form> can do without a button, since a script may build it or keep it outside.
+        needs_a_button = self._purpose != "search" and (
+            self._is_formless or self._form.submit_buttons
+        )
+        sender = self._sender
+        if self._is_formless and sender and (strays(sender) or not caption(sender)):
+            sender = None
+        return "it has no button that plainly sends it" if needs_a_button and not sender else None
 
     def _keys(self) -> Iterator[tuple[str, Any]]:
         form, preset = self._form, self._preset
@@ -183,36 +264,40 @@ class _Reader:
         if not (preset and "open" in preset.rule):
             yield "open", self._around.openers.of(self._node)
         if not preset:
-            yield "next", self._buttons.next
-            sender, own = self._buttons.sender, set(form.controls)
+            yield "next", self._steps.next
+            own = set(form.controls)
             others = [f.control for f in self._whole.fields if f.control not in own]
-            is_one_of_many = sender and form is not self._whole
-            named = selector_among([sender.node], self._node) if sender and is_one_of_many else None
-            yield "submit", named or self._buttons.submit
             yield "read_only", None if is_read == form.is_plainly_a_search else is_read
-            yield "autosubmit", (is_read and not form.may_post and not form.required_files) or None
-            yield "exclude", list(dict.fromkeys(excluded(form, self._hazards, others))) or None
+            yield "autosubmit", (self._may_be_sent_unasked and form.is_plainly_a_search) or None
+            left_out = (
+                [all_but(self._note)] if self._note else excluded(form, self._hazards, others)
+            )
+            yield "exclude", list(dict.fromkeys(left_out)) or None
+        elif preset.kind == "cart":
+            yield "autosubmit", True
         if not (preset and preset.kind):
             # A later step is hidden as a trap is.
-            has_steps = preset or self._buttons.next
+            has_steps = preset or self._steps.next
             later = [f for f in form.fields if has_steps and self._is_merely_hidden(f)]
-            yield "params", params_for(form, self._hazards, self._fields + later, is_read) or None
+            params = params_for(form, self._hazards, self._fields + later, is_read)
+            quantity = hidden_quantity(form) if self._purpose == "order" else []
+            yield "params", (params + quantity) or None
 
     def _is_merely_hidden(self, field: Field) -> bool:
         is_hidden = self._hazards.roles.get(field.control) == "honeypot"
         return is_hidden and not self._hazards.is_called_a_trap(field)
 
     def _said(self) -> Said:
-        form, button = self._form, self._buttons.sender
+        form, button = self._form, self._sender
         texts = [field for field in self._fields if field.type == "text"]
         is_search = self._purpose == "search"
         # A search stands under "404" or "Results for ferns" too.
-        is_borrowed = is_search and form.is_headed_by_the_page
+        is_borrowed = (is_search and form.is_headed_by_the_page) or self._note
         names = (form.element.get("id"), form.element.get("name"))
         return Said(
             heading="" if is_borrowed else form.heading,
             button=caption(button) if button else "",
-            prompt=(texts[0].wording or "Search" * is_search) if len(texts) == 1 else "",
+            prompt=(texts[0].wording or ("Search" if is_search else "")) if len(texts) == 1 else "",
             fields=listed([f.wording for f in self._fields if f.type not in ("radio", "checkbox")]),
             identifier=next(filter(is_stable, names), ""),
             place=(self._action or self._around.path).rstrip("/").rpartition("/")[2],
@@ -232,7 +317,17 @@ class _Reader:
                 mark for mark in marks[:2] if is_stable(mark) and page_name not in mark
             )
         where = own_id if is_stable(own_id) else self._action
-        return purpose, form.may_post, names, where, self._buttons.submit
+        return purpose, form.may_post, names, where
+
+    def _likeness(self) -> Hashable:
+        form, tag = self._form, self._form.element
+        if self._purpose == "search":
+            prompts = tuple(field.wording for field in self._fields if field.type == "text")
+            above = (node.id or node.tag for node in ancestors(self._node, 3))
+            return "search", form.may_post, prompts, tag.get("id"), tag.get("class"), *above
+        where = tag.get("id") if is_stable(tag.get("id")) else self._action
+        button = caption(self._sender) if self._sender else ""
+        return (self._purpose, form.may_post, where, button) if where else None
 
     @cached_property
     def _action(self) -> str:

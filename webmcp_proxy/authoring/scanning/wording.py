@@ -52,7 +52,9 @@ class Said(NamedTuple):
 
 def listed(wordings: Sequence[str]) -> str:
     each = list(dict.fromkeys(filter(None, (one_line(text, 40) for text in wordings))))
-    return ", ".join(each[:_MOST_FIELDS_NAMED]) + " and more" * (len(each) > _MOST_FIELDS_NAMED)
+    each = [text for text in each if plain(text) not in _LOOSE_ENDS]  # As between two dates.
+    named = ", ".join(each[:_MOST_FIELDS_NAMED])
+    return f"{named} and more" if len(each) > _MOST_FIELDS_NAMED else named
 
 
 def tool_name(purpose: Purpose, said: Said, in_use: Collection[str], has_rivals: bool) -> str:
@@ -91,19 +93,24 @@ def slug(text: str) -> str:
     return "_".join(kept) if len("".join(kept)) > 2 else ""
 
 
-def tool_description(purpose: Purpose, said: Said, autosubmit: bool, in_full: bool = False) -> str:
-    """`in_full` also names the fields, to tell the form from one that says the same."""
+def tool_description(
+    purpose: Purpose, said: Said, in_full: bool = False, any_search: str = _WORDING["search"][1]
+) -> str:
+    """`in_full` also names the fields, to tell the form from one that says the same.
+
+    `any_search` describes a search that says nothing of itself.
+    """
     text, title = _WORDING[purpose][1], one_line(said.heading, 120)
     if purpose == "search":
-        text = _about_a_search(said, in_full) or text
+        text = _about_a_search(said, in_full) or any_search
     else:
         if title:
             text = f'{"Fill" if purpose == "other" else text} in the form "{title}"'
         if said.fields and (in_full or (not title and purpose in ("other", "contact"))):
             text += f" (fields: {said.fields})"
-    if not autosubmit:
-        presses = f'presses "{one_line(said.button, 60)}"' if said.button else "sends it"
-        text += f". The visitor reviews it and {presses}"
+        # The script adds who sends the form. The button is named only for what it says.
+        if purpose in ("other", "order") and slug(said.button) not in ("", slug(title)):
+            text += f'. Its button says "{one_line(said.button, 60)}"'
     return one_line(f"{text}.", DESCRIPTION_BUDGET)
 
 
@@ -111,7 +118,7 @@ def _about_a_search(said: Said, in_full: bool) -> str:
     """Empty for a plain box. Any other search may cover only a part of the site."""
     # A lone box stands under all sorts of headings.
     is_its_own = not said.prompt or words.SEARCH.search(plain(said.heading))
-    title = next(filter(_says_more, [said.heading * bool(is_its_own), said.prompt]), "")
+    title = next(filter(_says_more, [said.heading if is_its_own else "", said.prompt]), "")
     text = f'Search with the form "{one_line(title, 120)}"' if title else ""
     if said.fields and not said.prompt and (in_full or not title):
         return f"{text or 'Search'} by {said.fields}"
@@ -119,7 +126,7 @@ def _about_a_search(said: Said, in_full: bool) -> str:
 
 
 def _says_more(text: str) -> bool:
-    """Than "Search…" or "Enter your keywords" does."""
+    """True if the text says more than "Search…" or "Enter your keywords"."""
     rest = (word for word in plain(text).split() if word not in _FILLER and len(word) > 2)
     return not all(words.SEARCH.search(word) or _ANY_BOX.fullmatch(word) for word in rest)
 

@@ -3,13 +3,16 @@
 A selector that is sure of its form may apply on every page. Any other gets paths.
 """
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from webmcp_proxy.authoring.scanning.grouping import Group
+from webmcp_proxy.authoring.scanning.guards import guarded
 from webmcp_proxy.authoring.scanning.purposes import ABOUT_THE_PAGE, ON_MANY_PAGES
-from webmcp_proxy.authoring.scanning.scopes import A_SERIES, Scope, scope_of
+from webmcp_proxy.authoring.scanning.scopes import A_SERIES, Scope, exact_scope, wide_scope
+from webmcp_proxy.authoring.scanning.selector_parts import Part
 from webmcp_proxy.authoring.scanning.selectors import Choice, Chooser
 from webmcp_proxy.authoring.scanning.sightings import Sighting
 from webmcp_proxy.config.globs import path_of
@@ -25,9 +28,9 @@ class Selection(NamedTuple):
     note: str = ""
 
 
-class Selecting:
+class Targeting:
     def __init__(self, pages: Sequence[Group], targets: Sequence[str | None]) -> None:
-        """The forms of each page, and its request target if it has one."""
+        """Takes the forms of each page, and each page's request target if it has one."""
         self._pages, self._targets = pages, targets
         self._choosers: dict[frozenset[int] | None, Chooser] = {}
 
@@ -35,7 +38,7 @@ class Selecting:
         return self._any([form], frozenset([form.handle.page])).selector
 
     def of(self, group: Group) -> Selection:
-        """It may take only a part of the group, or none of it."""
+        """The selection may take only a part of the group, or none of it."""
         sure, pages = self._sure(group), _pages_of(group)
         is_saved = any(form.target is None and not form.is_missing_page for form in group)
         if is_saved or not _paths_of(group):
@@ -48,44 +51,38 @@ class Selecting:
     def _scope_if_local(self, group: Group) -> Scope:
         """A form that has its own page is looked for only there, and missed if it goes."""
         first = group[0]
-        if (
-            first.purpose in ON_MANY_PAGES
-            or (first.preset and first.preset.kind)
-            or len(_paths_of(group)) > _FEW_PATHS
-            or len(_pages_of(group)) == len(self._pages) > 1
-            or not self._scope(group, may_widen=first.purpose == "other").is_exact
-        ):
+        is_everywhere = len(_pages_of(group)) == len(self._pages) > 1
+        if first.purpose in ON_MANY_PAGES or (first.preset and first.preset.kind) or is_everywhere:
             return Scope()
-        return self._scope(group, may_widen=False)
+        scope = self.wide_scope(group)
+        return scope if len(scope.paths) <= _FEW_PATHS else Scope()
 
     def _with_paths(self, group: Group) -> Selection:
         # The page for missing addresses has no path to list, and needs no rule of its own.
         missing = {form.handle for form in group if form.is_missing_page}
         group = [form for form in group if not form.is_missing_page]
-        has_a_section = len(_paths_of(group)) >= A_SERIES and 2 * len(group) < len(self._pages)
-        may_widen = has_a_section or group[0].purpose in ABOUT_THE_PAGE
-        for scope in self._scope(group, may_widen), self._scope(group, False):
+        for scope in self.wide_scope(group), exact_scope(*self._targets_of(group)):
             choice = self._any(group, scope.covered(self._targets))
             if len(choice.taken) == len(_pages_of(group)):
                 return Selection(choice._replace(taken=choice.taken | missing), scope)
         taken = [form for form in group if form.handle in choice.taken]
-        return Selection(choice, self._scope(taken, False) if taken else Scope())
+        return Selection(choice, exact_scope(*self._targets_of(taken)) if taken else Scope())
 
     def _without_paths(self, group: Group) -> Selection:
         choice = self._any(group, None)
         if group[0].index is not None and choice.taken:
             sample = next(form.handle for form in group if form.handle in choice.taken)
             tightest = self._chooser(None).tightest(sample)
-            choice = tightest if tightest.taken == choice.taken else choice
+            choice = _guarded(tightest, group) if tightest.taken == choice.taken else choice
         return Selection(choice, note=_NEEDS_PATHS)
 
     def _any(self, group: Group, pages: frozenset[int] | None) -> Choice:
         handles = [form.handle for form in group]
         if group[0].index is None:
-            return Choice(group[0].selector or "", frozenset(handles))
+            return _guarded(Choice(group[0].selector or "", frozenset(handles)), group)
         chooser = self._chooser(pages)
-        choices = chooser.choose(handles, only_sure=True), chooser.choose(handles)
-        return max(choices, key=lambda choice: len(choice.taken))
+        choices = chooser.choose(handles, _is_sure), chooser.choose(handles)
+        return _guarded(max(choices, key=lambda choice: len(choice.taken)), group)
 
     def _sure(self, group: Group) -> Choice:
         first, handles = group[0], [form.handle for form in group]
@@ -97,20 +94,31 @@ class Selecting:
             is_named = re.match(r"#[\w-]+$|\w+\.\S*search", first.selector or "", re.IGNORECASE)
             return self._any(group, None) if is_named else Choice()
         choices: list[Choice] = []
+        is_in_the_layout = len(_paths_of(group)) > _FEW_PATHS and 2 * len(group) > len(self._pages)
+        is_sure = _is_sure_in_the_layout if is_in_the_layout else _is_sure
         # A list of selectors must not become a list of today's products.
         for _ in range(1 if first.purpose in ABOUT_THE_PAGE else _MOST_ALTERNATIVES):
-            if not (choice := self._chooser(None).choose(handles, only_sure=True)).taken:
+            if not (choice := self._chooser(None).choose(handles, is_sure)).taken:
                 break
-            choices.append(choice)
+            choices.append(_guarded(choice, group))
             done = {handle.page for handle in choice.taken}
             handles = [handle for handle in handles if handle.page not in done]
         taken = frozenset(handle for choice in choices for handle in choice.taken)
         return Choice(", ".join(choice.selector for choice in choices), taken)
 
-    def _scope(self, group: Group, may_widen: bool) -> Scope:
+    def wide_scope(self, group: Group) -> Scope:
+        """The group's pages, and others like them."""
+        if group[0].is_about_the_page:
+            return wide_scope(*self._targets_of(group), a_series=1)
+        # A form that most pages have says nothing about the folders in which it was seen.
+        has_a_section = 2 * len(group) < len(self._pages)
+        return wide_scope(*self._targets_of(group), A_SERIES if has_a_section else math.inf)
+
+    def _targets_of(self, group: Group) -> tuple[Collection[str], Collection[str]]:
+        """The request targets that have the form, and those that do not."""
         targets = dict.fromkeys(form.target for form in group if form.target)
         others = [target for target in self._targets if target and target not in targets]
-        return scope_of(targets, others, group[0].purpose in ABOUT_THE_PAGE, may_widen)
+        return targets, others
 
     def _chooser(self, pages: frozenset[int] | None) -> Chooser:
         if pages not in self._choosers:
@@ -118,6 +126,19 @@ class Selecting:
             forms = (form for n in numbers for form in self._pages[n] if form.index is not None)
             self._choosers[pages] = Chooser(form.handle for form in forms)
         return self._choosers[pages]
+
+
+def _is_sure(part: Part) -> bool:
+    return part.is_sure
+
+
+def _is_sure_in_the_layout(part: Part) -> bool:
+    return part.is_sure or part.is_of_the_layout
+
+
+def _guarded(choice: Choice, group: Group) -> Choice:
+    guard = min((form.guard for form in group), key=len)  # The shortest suits them all.
+    return choice._replace(selector=guarded(choice.selector, guard))
 
 
 def _pages_of(group: Group) -> set[int]:

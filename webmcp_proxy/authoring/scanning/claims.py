@@ -1,0 +1,58 @@
+"""Which of a form's words hold on every page that its rule applies to."""
+
+from collections.abc import Iterator
+
+from webmcp_proxy.authoring.forms import vocabulary as words
+from webmcp_proxy.authoring.scanning.grouping import Group
+from webmcp_proxy.authoring.scanning.proving import Proof
+from webmcp_proxy.authoring.scanning.purposes import ABOUT_THE_PAGE
+from webmcp_proxy.authoring.scanning.scopes import Scope
+from webmcp_proxy.authoring.scanning.wording import Said
+from webmcp_proxy.config.globs import path_of
+from webmcp_proxy.words import plain
+
+_SHORTEST_NAME = 4  # Characters. A shorter one occurs in other words by chance.
+
+
+def words_true_of(forms: Group, scope: Scope, proof: Proof | None) -> Said:
+    first, said = forms[0], Said.by_all([form.said for form in forms])
+    if proof and (said.button or not first.said.button):
+        said = said._replace(button=proof.button)
+    elif not proof and sum(bool(button.text) for button in first.buttons) > 1:
+        said = said._replace(button="")  # Only the script knows which of them it would press.
+    is_for_unseen_pages = first.purpose in ABOUT_THE_PAGE or (first.target and not scope.is_exact)
+    # Words that pages with different titles share are about none of them.
+    if not is_for_unseen_pages or len({form.page_title for form in forms}) > 1:
+        return said
+    subjects = [name for name in _subjects(forms, scope) if len(name) >= _SHORTEST_NAME]
+    said = Said(*("" if any(name in plain(text) for name in subjects) else text for text in said))
+    has_a_number = any(map(str.isdigit, said.heading))
+    if has_a_number or (first.purpose == "order" and len(forms) == 1):
+        return said._replace(heading="")
+    return said
+
+
+def _subjects(forms: Group, scope: Scope) -> Iterator[str]:
+    """The names of the one product, topic or project on whose page the form was seen."""
+    first = forms[0]
+    ends_in_a_subject = not scope.paths or any(glob.endswith("*") for glob in scope.paths)
+    if ends_in_a_subject or scope.query:
+        yield plain(first.page_title)
+    paths = {path_of(form.target) for form in forms if form.target}
+    if len(paths) == 1 and (scope.paths or first.is_about_the_page):
+        kept = {part for glob in scope.paths for part in glob.split("/")}
+        parts = paths.pop().strip("/").split("/")
+        yield from (plain(part) for part in (parts if kept else parts[-1:]) if part not in kept)
+
+
+def search_coverage(forms: Group, page_count: int, is_lesser: bool) -> str:
+    """What a search does that has no words of its own. It `is_lesser` beside a wider one."""
+    if is_lesser:
+        return "Search with this page's own form"
+    if len({(form.language, form.action) for form in forms}) > len({f.language for f in forms}):
+        return "Search this site, or the section that this page is in"
+    pages = {form.handle.page for form in forms}
+    has_its_own_page = words.SEARCH.search(plain(forms[0].said.place))
+    if 0 in pages or 2 * len(pages) >= page_count or has_its_own_page or not forms[0].target:
+        return "Search this site"
+    return "Search what this page lists"
