@@ -9,7 +9,7 @@ from webmcp_proxy.authoring.checking.tools import Judge
 from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.authoring.inspector.config_change import ConfigChange, Keys
 from webmcp_proxy.authoring.inspector.written_rules import rule_change
-from webmcp_proxy.authoring.scanning.buttons import Openers
+from webmcp_proxy.authoring.scanning.openers import Openers
 from webmcp_proxy.authoring.scanning.proposals import Proposal, Survey
 from webmcp_proxy.authoring.scanning.sightings import PageReader, Sighting
 from webmcp_proxy.authoring.scanning.writing import rule_text, toml_of

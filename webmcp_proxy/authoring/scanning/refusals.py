@@ -56,8 +56,6 @@ def objection_to(form: Form, hazards: Hazards, evidence: Evidence, purpose: Purp
         return "it runs commands or changes a database"
     if _edits(fields, evidence, purpose):
         return "it edits what is already there, which a call would replace"
-    if is_unknown and form.may_post and evidence.says(_SETTINGS, "heading", "tag", "action"):
-        return "it changes settings"
     if (is_unknown and _only_changes_the_view(form, fields)) or _is_a_menu(
         fields, hazards, evidence, purpose
     ):
@@ -65,6 +63,8 @@ def objection_to(form: Form, hazards: Hazards, evidence: Evidence, purpose: Purp
     is_only_choices = fields and all(field.type in ("checkbox", "radio") for field in fields)
     if is_only_choices and evidence.says(_COOKIES, "tag", "heading", "wrapper"):
         return "it asks for consent, which is the person's to give"
+    if is_unknown and form.may_post and evidence.says(_SETTINGS, "heading", "tag", "action"):
+        return "it changes settings"
     if purpose in ("order", "other") and _is_about_another_page(form.element.node):
         return IN_A_LIST
     return None
