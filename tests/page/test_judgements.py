@@ -1,6 +1,6 @@
 from tests.support.judgement_cases import judgement_cases
+from webmcp_proxy.authoring.forms.marked_searches import is_plainly_a_search
 from webmcp_proxy.page.parse.bounded import parse_markup
-from webmcp_proxy.page.searches import is_plainly_a_search
 from webmcp_proxy.page.text import text_of
 from webmcp_proxy.page.visibility import Visibility, is_out_of_view
 

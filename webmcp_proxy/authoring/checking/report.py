@@ -21,6 +21,7 @@ from webmcp_proxy.authoring.checking.tools import (
     Judge,
     form_reports,
 )
+from webmcp_proxy.authoring.forms.marked_searches import posts
 from webmcp_proxy.authoring.forms.schema import type_of
 from webmcp_proxy.authoring.pages import Unavailable
 from webmcp_proxy.authoring.scanning.building import looks_built_by_script
@@ -31,7 +32,6 @@ from webmcp_proxy.config.globs import PathSet
 from webmcp_proxy.config.presets import Preset, load_preset
 from webmcp_proxy.findings import Finding, Severity
 from webmcp_proxy.page.parse.document import Element
-from webmcp_proxy.page.searches import posts
 
 
 @dataclass(eq=False)

@@ -8,11 +8,11 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from webmcp_proxy.authoring.forms.headings import heading_of, title_in
+from webmcp_proxy.authoring.forms.marked_searches import is_plainly_a_search, posts
 from webmcp_proxy.authoring.forms.schema import Schemas, type_of
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.config.presets import Preset, preset_of
 from webmcp_proxy.page.parse.document import Element
-from webmcp_proxy.page.searches import is_plainly_a_search, posts
 from webmcp_proxy.page.text import short_text
 
 
