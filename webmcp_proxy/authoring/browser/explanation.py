@@ -29,10 +29,10 @@ class ExplainedField(_FromScript):
     label: str
     kind: str
     owner: Literal["agent", "person"] | None = None  # None for a trap, or a field not yet due.
-    reason: str | None = None  # Why it is not the agent's, or would not be without its param.
+    reason: str  # Why it has that owner: one of the words of `Reason` in form/model.ts.
     is_required: bool
     is_seen: bool
-    asks_for_consent: bool = False  # By its words. Any lone box has the reason "consent".
+    asks_for_consent: bool  # True if its words say so. Any lone box has the reason "consent".
     control: ExplainedElement  # The first, if several share the name.
     param: int | None = None  # The place in the rule's params of the one that describes it.
 

@@ -8,6 +8,7 @@ import { type Field, fieldsOf } from "./form/fields";
 import { candidatesFor, firstShown, rememberStamp, TOOL_MARK } from "./form/find";
 import { Form } from "./form/form";
 import { openerOf } from "./form/open";
+import { asksForConsent } from "./form/owners";
 import { isRead } from "./form/search";
 import { captionOf } from "./page/text";
 import { isShown } from "./page/visibility";
@@ -58,7 +59,7 @@ function aboutForm(form: Form): object {
   };
 }
 
-function aboutField(field: Field & { reason?: string }, rule: Rule): object {
+function aboutField(field: Field, rule: Rule): object {
   const { name, label, kind, owner, reason, isRequired, isSeen, controls, param } = field;
   return {
     name,
@@ -68,6 +69,7 @@ function aboutField(field: Field & { reason?: string }, rule: Rule): object {
     reason,
     isRequired,
     isSeen,
+    asksForConsent: asksForConsent(field),
     control: aboutElement(controls[0]),
     param: param && rule.params.indexOf(param),
   };
