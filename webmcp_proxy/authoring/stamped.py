@@ -5,8 +5,7 @@ from functools import cached_property
 
 from selectolax.lexbor import LexborNode
 
-from webmcp_proxy.authoring.forms.reading import Form
-from webmcp_proxy.authoring.forms.schema import Schemas
+from webmcp_proxy.authoring.forms.reading import Form, PageIndex
 from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.browser.script import loaders_in
 from webmcp_proxy.config import Config, FormRule
@@ -47,8 +46,8 @@ class StampedPage:
         # The rules for this path whose selector finds no form.
         self.unmatched = [rule for rule in self.rules if rule.name not in names]
         self.stamping = Stamping(self.document, found, {rule.name for rule in config.forms})
-        self.schemas = Schemas(self.document)
-        self.forms = [Form(element, self.schemas) for element in self.document.forms]
+        self.index = PageIndex(self.document)
+        self.forms = [Form(element, self.index) for element in self.document.forms]
 
     @cached_property
     def beyond_the_forms(self) -> Rewrite:

@@ -1,23 +1,6 @@
 // A page as scripts and stylesheets left it, as HTML that Python can judge. It imports nothing,
 // so that it can be evaluated in a page.
 
-/** @type {(element: Element) => boolean} */
-const isSeen = (element) => {
-  const { width, height, right, bottom } = element.getBoundingClientRect();
-  const { scrollX = 0, scrollY = 0 } = element.ownerDocument.defaultView ?? {};
-  const isDrawn = element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
-  return isDrawn && width > 1 && height > 1 && right + scrollX > 0 && bottom + scrollY > 0;
-};
-
-/**
- * Whether a control is out of sight in a form that is shown. A box is often drawn by its label.
- * @type {(control: HTMLInputElement) => boolean}
- */
-const isUnseen = (control) => {
-  const labels = /^(checkbox|radio|select)/.test(control.type) ? [...(control.labels ?? [])] : [];
-  return !!control.form && isSeen(control.form) && ![control, ...labels].some(isSeen);
-};
-
 /**
  * Ends once the page has not changed for a moment, or after the longest wait.
  * @type {(page: Document, quiet?: number, longest?: number) => Promise<void>}
@@ -34,7 +17,7 @@ export const settled = (page, quiet = 400, longest = 4000) =>
 
 /**
  * What a stylesheet hides says so in the markup. Each form gets `data-webmcp-form`, its place in
- * `querySelectorAll("form")`, and a control that is out of sight gets `data-webmcp-unseen`.
+ * `querySelectorAll("form")`.
  * @type {(page: Document) => string}
  */
 export const snapshot = (page) => {
@@ -47,8 +30,6 @@ export const snapshot = (page) => {
     const original = originals[index];
     if (getComputedStyle(original).display == "none")
       setAttribute.call(each, "style", `${getAttribute.call(each, "style") ?? ""};display:none`);
-    if (/^(input|select|textarea)$/.test(original.localName) && isUnseen(original))
-      setAttribute.call(each, "data-webmcp-unseen", "");
   });
   copy.querySelectorAll("form").forEach((form, index) => {
     setAttribute.call(form, "data-webmcp-form", String(index));

@@ -9,7 +9,7 @@ from webmcp_proxy.authoring.browser.explanation import ExplainedElement, Explain
 from webmcp_proxy.authoring.checking import fixes
 from webmcp_proxy.authoring.checking.form_checks import FormChecks, quoted
 from webmcp_proxy.authoring.checking.rule_findings import no_params, over_budget, own_params
-from webmcp_proxy.authoring.forms.schema import is_fixed, name_of, type_of
+from webmcp_proxy.authoring.forms.controls import is_fixed, name_of, type_of
 from webmcp_proxy.config import FormRule
 from webmcp_proxy.config.selectors import attribute_equals
 from webmcp_proxy.page.parse.document import Element
@@ -89,7 +89,8 @@ class FieldChecks(FormChecks):
         )
         for reason, (code, danger) in _EXPOSED.items():
             exposed = {n: f for n, f in self._offered.items() if _danger_of(f) == reason}
-            if exposed:
+            # A search hides its further options, and has no spam to fear.
+            if exposed and not (reason == "trap" and self.explanation and self.explanation.reads):
                 message = f"{quoted(exposed)}: {danger}; {advice}"
                 fix = self._withhold([*exposed.values()])
                 self.report(code, "warning", message, fix, parameters=[*exposed])
@@ -216,7 +217,7 @@ def _danger_of(field: ExplainedField) -> str | None:
         return "password" if _PASSWORD.search(naming) else "secret"
     if field.reason == "consent":
         return "consent" if field.asks_for_consent or field.is_required else None
-    if field.reason == "trap":
+    if field.reason == "trap" or (field.reason == "hidden" and field.owner is None):
         # A token, a list or a required field is unseen for other reasons.
         is_bait = field.kind == "text" and field.control.get("type") != "hidden"
         return "trap" if is_bait and not field.is_required else None

@@ -21,8 +21,8 @@ from webmcp_proxy.authoring.checking.tools import (
     Judge,
     form_reports,
 )
+from webmcp_proxy.authoring.forms.controls import type_of
 from webmcp_proxy.authoring.forms.marked_searches import posts
-from webmcp_proxy.authoring.forms.schema import type_of
 from webmcp_proxy.authoring.pages import Unavailable
 from webmcp_proxy.authoring.scanning.building import looks_built_by_script
 from webmcp_proxy.authoring.stamped import StampedPage

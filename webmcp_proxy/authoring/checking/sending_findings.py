@@ -7,9 +7,9 @@ from webmcp_proxy.authoring.checking import fixes
 from webmcp_proxy.authoring.checking.form_checks import FormChecks, quoted
 from webmcp_proxy.authoring.checking.rule_findings import own_submit
 from webmcp_proxy.authoring.forms import vocabulary as words
-from webmcp_proxy.authoring.forms.hazards import Hazards
+from webmcp_proxy.authoring.forms.controls import name_of, type_of
 from webmcp_proxy.authoring.forms.reading import caption
-from webmcp_proxy.authoring.forms.schema import name_of, type_of
+from webmcp_proxy.authoring.forms.sent_by_script import is_sent_by_script
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.config import FormRule
 from webmcp_proxy.config.presets import load_preset
@@ -35,10 +35,10 @@ class SendingChecks(FormChecks):
             self._check_autosubmit(button)
         if self.tool.mode != "auto":
             self._check_files()
-        is_sent_by_script = Hazards(self.form).submits_by_script
+        is_scripted = is_sent_by_script(self.form)
         if self.is_attribute_tool:
-            self._check_page_scripts(is_sent_by_script)
-        if not is_sent_by_script:
+            self._check_page_scripts(is_scripted)
+        if not is_scripted:
             self._check_destination(button)
 
     @property
@@ -121,11 +121,7 @@ class SendingChecks(FormChecks):
     def _shows_a_write(self, button: Element | None) -> bool:
         """A GET proves nothing: a script may send it, or the site may act on it."""
         form = self.form
-        takes_a_message = any(
-            field.type == "textarea" or field.control.input_type in ("email", "password")
-            for field in form.fields
-        )
-        if form.is_write(button) or takes_a_message:
+        if form.is_write(button) or form.takes_a_message:
             return True
         if form.is_plainly_a_search:
             return False
@@ -160,8 +156,8 @@ class SendingChecks(FormChecks):
                 message = f"{needs} the person must attach it; say so in the description"
                 self.report("required-file", "warning", message, self.to_auto, fields=names)
 
-    def _check_page_scripts(self, is_sent_by_script: bool) -> None:
-        if is_sent_by_script:
+    def _check_page_scripts(self, is_scripted: bool) -> None:
+        if is_scripted:
             message = (
                 "the page seems to send this form by script, so unless it calls respondWith the "
                 f"agent gets an error although the form was sent; {self.use_auto}"

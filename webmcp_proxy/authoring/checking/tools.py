@@ -107,7 +107,7 @@ def form_reports(page: StampedPage, executors: list[CheckedTool]) -> list[FormRe
         inside = {form.mem_id for form in node.css("form")}
         held = next((each for each in reports if each.form.element.node.mem_id in inside), None)
         if held is None:
-            form = Form(as_form(node, page.document), page.schemas)
+            form = Form(as_form(node, page.document), page.index)
             reports.append(FormReport(form, owner, owner.name))
             if not (owner.preset or page.container_for(owner)):
                 message = (

@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from selectolax.lexbor import LexborNode
 
+from webmcp_proxy.authoring.forms.controls import type_of
 from webmcp_proxy.authoring.forms.marked_searches import is_plainly_a_search
 from webmcp_proxy.authoring.forms.reading import ancestors
-from webmcp_proxy.authoring.forms.schema import type_of
 from webmcp_proxy.page.parse.document import Document, Element, Surroundings
 
 _HIGHEST = 8  # Ancestors of a field in which its button is looked for.

@@ -8,7 +8,12 @@ from typing import Literal
 from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.hazards import Hazards
 from webmcp_proxy.authoring.forms.headings import introduction_to
+from webmcp_proxy.authoring.forms.markup_buttons import (
+    sending_button,
+    sending_link,
+)
 from webmcp_proxy.authoring.forms.reading import Field, Form, caption
+from webmcp_proxy.authoring.forms.sent_by_script import is_sent_by_script
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.searches import is_query_name
@@ -96,7 +101,7 @@ class Evidence:
         is_personal = any(words.PERSONAL.search(field.words) for field in self._texts)
         has_more = self.has_email or self._types["textarea"] or self._types["file"]
         # With no action, a script may send it, by any method.
-        is_a_get = self._form.sent_with("action").strip("#") and not self._hazards.submits_by_script
+        is_a_get = self._form.sent_with("action").strip("#") and not is_sent_by_script(self._form)
         return not (has_more or (is_personal and (self._form.may_post or not is_a_get)))
 
     def says(self, pattern: re.Pattern[str], *places: str) -> bool:
@@ -107,8 +112,8 @@ class Evidence:
 
     def _wordings(self) -> dict[str, str]:
         form, tag = self._form, self._form.element
-        button = self._hazards.sending_button or next(iter(form.submit_buttons), None)
-        link, parent = self._hazards.sending_link, tag.node.parent
+        button = sending_button(self._form) or next(iter(form.submit_buttons), None)
+        link, parent = sending_link(self._form), tag.node.parent
         wrappers = [n for n in (parent, parent and parent.parent) if n and n.tag != "body"]
         return {
             "caption": caption(button) if button else "",
@@ -121,7 +126,7 @@ class Evidence:
             "wrapper": " ".join(n.attrs.get(a) or "" for n in wrappers for a in ("id", "class")),
             "introduction": introduction_to(tag.node),
             "text": short_text(tag.node),
-            "title": form.schemas.labels.page_title,
+            "title": form.labels.page_title,
         }
 
     # What the fields alone suggest. A score far below zero all but rules a kind out.

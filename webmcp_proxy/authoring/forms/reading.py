@@ -7,12 +7,14 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
+from webmcp_proxy.authoring.forms.controls import type_of
 from webmcp_proxy.authoring.forms.headings import heading_of, title_in
+from webmcp_proxy.authoring.forms.labels import Labels
 from webmcp_proxy.authoring.forms.marked_searches import is_plainly_a_search, posts
-from webmcp_proxy.authoring.forms.schema import Schemas, type_of
 from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.config.presets import Preset, preset_of
-from webmcp_proxy.page.parse.document import Element
+from webmcp_proxy.page.parse.document import Document, Element
+from webmcp_proxy.page.parse.marking import MARKER
 from webmcp_proxy.page.text import short_text
 
 
@@ -26,11 +28,28 @@ class Field:
     words: str  # Its name, id and wording, for matching against the vocabulary.
 
 
+class PageIndex:
+    """What all the forms of a page look up, worked out once."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self.labels = Labels(document)
+
+    def controls(self, form: Element) -> list[Element]:
+        """They come in the tree's order, which a table can make differ from the source's."""
+        return sorted(form.controls, key=lambda control: self._tree_order[control.node.mem_id])
+
+    @cached_property
+    def _tree_order(self) -> dict[int, int]:
+        return {node.mem_id: n for n, node in enumerate(self._document.tree.css(f"[{MARKER}]"))}
+
+
 class Form:
-    def __init__(self, element: Element, schemas: Schemas, part: Sequence[Element] = ()) -> None:
+    def __init__(self, element: Element, index: PageIndex, part: Sequence[Element] = ()) -> None:
         """With `part`, it is read as if it had only those controls."""
-        self.element, self.schemas, self._is_a_part = element, schemas, bool(part)
-        self.controls = list(part) or schemas.controls(element)
+        self.element, self.index, self._is_a_part = element, index, bool(part)
+        self.labels = index.labels
+        self.controls = list(part) or index.controls(element)
 
     @cached_property
     def preset(self) -> Preset | None:
@@ -47,7 +66,7 @@ class Form:
         fields = []
         for control in self.controls:
             if (kind := type_of(control)) not in ("hidden", "button", "other"):
-                wording = self.schemas.labels.wording(control)
+                wording = self.labels.wording(control)
                 words = plain(f"{control.get('name')} {control.get('id')} {wording}")
                 fields.append(Field(control, kind, wording, words))
         return fields
@@ -79,6 +98,14 @@ class Form:
         if button and (button.get("formmethod") or posts(button.node)):
             return posts(button.node)
         return posts(self.element.node)
+
+    @cached_property
+    def takes_a_message(self) -> bool:
+        """Such a form is a write even with no method, as when a script sends it."""
+        return any(
+            field.type == "textarea" or field.control.input_type in ("email", "password")
+            for field in self.fields
+        )
 
     @cached_property
     def may_post(self) -> bool:

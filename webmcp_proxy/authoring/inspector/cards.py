@@ -64,7 +64,7 @@ class PageView:
         self.cards = [self._form_card(report, n) for n, report in enumerate(inspection.forms)]
         for selector in self._offers:
             if isinstance(selector, str) and (node := page.document.tree.css_first(selector)):
-                form = Form(as_form(node, page.document), page.schemas)
+                form = Form(as_form(node, page.document), page.index)
                 self.cards.append(self._form_card(FormReport(form, None, None), selector))
         self.cards += [self._card(tool, None) for tool in inspection.executors]
         dealt_with = {each.finding for card in self.cards for each in card.advice}

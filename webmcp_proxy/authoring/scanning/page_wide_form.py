@@ -1,6 +1,6 @@
 """A form that is wrapped around a whole page, as in ASP.NET."""
 
-from webmcp_proxy.authoring.forms.hazards import strays
+from webmcp_proxy.authoring.forms.markup_buttons import is_side_button
 from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.page.parse.document import Element
 
@@ -15,7 +15,7 @@ def main_part(form: Form) -> Form | None:
     for control in form.controls:
         if control in fields:
             runs[-1].append(control)
-        elif runs[-1] and control in buttons and not strays(control):
+        elif runs[-1] and control in buttons and not is_side_button(control):
             runs[-1].append(control)
             runs.append([])
-    return Form(form.element, form.schemas, max(runs[:-1], key=len)) if len(runs) > 1 else None
+    return Form(form.element, form.index, max(runs[:-1], key=len)) if len(runs) > 1 else None

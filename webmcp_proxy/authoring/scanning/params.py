@@ -128,18 +128,16 @@ def _unmarked(label: str) -> str:
 def _is_labelled(form: Form, field: Field) -> bool:
     """True if an attribute or a <label> ties a text to the field."""
     attributes = ("aria-label", "aria-labelledby", "placeholder", "title")
-    return bool(form.schemas.labels.elements(field.control)) or any(
-        map(field.control.get, attributes)
-    )
+    return bool(form.labels.elements(field.control)) or any(map(field.control.get, attributes))
 
 
 def _is_an_option(form: Form, box: Field) -> bool:
-    has_link = any(label.css_first("a") for label in form.schemas.labels.elements(box.control))
+    has_link = any(label.css_first("a") for label in form.labels.elements(box.control))
     is_short = 0 < len(box.wording.split()) <= _LONGEST_OPTION and len(box.wording) <= 50
     return is_short and not has_link
 
 
 def _question(form: Form, member: Field) -> str:
     fieldset = next((n for n in ancestors(member.control.node, 5) if n.tag == "fieldset"), None)
-    legend = fieldset and form.schemas.labels.legend_in(fieldset)
+    legend = fieldset and form.labels.legend_in(fieldset)
     return one_line(_unmarked(short_text(legend)), PARAM_BUDGET) if legend else ""

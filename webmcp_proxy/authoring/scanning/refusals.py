@@ -5,10 +5,14 @@ import re
 from selectolax.lexbor import LexborNode
 
 from webmcp_proxy.authoring.forms import vocabulary as words
-from webmcp_proxy.authoring.forms.hazards import Hazards, destroys
+from webmcp_proxy.authoring.forms.controls import is_fixed
+from webmcp_proxy.authoring.forms.hazards import Hazards
 from webmcp_proxy.authoring.forms.kinds import Evidence
+from webmcp_proxy.authoring.forms.markup_buttons import (
+    destroys,
+    sending_button,
+)
 from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors, caption
-from webmcp_proxy.authoring.forms.schema import is_fixed
 from webmcp_proxy.authoring.scanning.purposes import Purpose
 from webmcp_proxy.words import plain
 
@@ -57,7 +61,7 @@ def objection_to(form: Form, hazards: Hazards, evidence: Evidence, purpose: Purp
     if _edits(fields, evidence, purpose):
         return "it edits what is already there, which a call would replace"
     if (is_unknown and _only_changes_the_view(form, fields)) or _is_a_menu(
-        fields, hazards, evidence, purpose
+        fields, form, evidence, purpose
     ):
         return "it is a menu or a switch, such as for the language"
     is_only_choices = fields and all(field.type in ("checkbox", "radio") for field in fields)
@@ -101,7 +105,7 @@ def _only_changes_the_view(form: Form, fields: list[Field]) -> bool:
     )
 
 
-def _is_a_menu(fields: list[Field], hazards: Hazards, evidence: Evidence, purpose: Purpose) -> bool:
+def _is_a_menu(fields: list[Field], form: Form, evidence: Evidence, purpose: Purpose) -> bool:
     if purpose == "order" or not 0 < len(fields) <= 8:
         return False
     if len(fields) == 1 and fields[0].control.get("name").lower() in ("page", "paged"):
@@ -110,7 +114,7 @@ def _is_a_menu(fields: list[Field], hazards: Hazards, evidence: Evidence, purpos
         return False
     options = (option for field in fields for option in field.control.node.css("option[value]"))
     return (
-        hazards.sending_button is None
+        sending_button(form) is None
         or any(_ADDRESS.match(option.attrs["value"] or "") for option in options)
         or all(words.MENU.search(field.words) for field in fields)
         or (purpose == "other" and evidence.says(words.MENU, "tag", "action", "button", "fields"))

@@ -96,7 +96,7 @@ class Handles:
             *reader.content(step_field),
         ]
         # The next product or article has another name.
-        is_titled_so = plain(self.slug) in plain(f"{form.schemas.labels.page_title} {form.heading}")
+        is_titled_so = plain(self.slug) in plain(f"{form.labels.page_title} {form.heading}")
         is_named = purpose in ABOUT_THE_PAGE and is_titled_so and not reader.tells(self.slug)
         own_name = self.slug if is_named else ""
         fit = (p for p in parts if p.cost and not (len(own_name) > 2 and own_name in p.css.lower()))

@@ -7,11 +7,15 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from webmcp_proxy.authoring.forms.controls import name_of
 from webmcp_proxy.authoring.forms.formless import as_form, formless_groups
-from webmcp_proxy.authoring.forms.hazards import Hazards, strays
+from webmcp_proxy.authoring.forms.hazards import Hazards
 from webmcp_proxy.authoring.forms.kinds import Evidence, Kind
+from webmcp_proxy.authoring.forms.markup_buttons import (
+    is_side_button,
+    sending_button,
+)
 from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors, ancestry, caption
-from webmcp_proxy.authoring.forms.schema import name_of
 from webmcp_proxy.authoring.pages import NOT_FOUND_PATH, Page
 from webmcp_proxy.authoring.scanning.element_selectors import selector_among, selector_on_page
 from webmcp_proxy.authoring.scanning.guards import search_guard
@@ -123,7 +127,7 @@ class PageReader:
             if taken.isdisjoint(each.mem_id for each in ancestry(node))
         )
         for node in (*empty, *others):
-            yield Form(as_form(node, document), self.page.schemas)
+            yield Form(as_form(node, document), self.page.index)
 
 
 class _FormReader:
@@ -142,7 +146,7 @@ class _FormReader:
         self._note = [] if form.preset else note_fields(form, self._fields, self._evidence)
         self._fields = self._note or self._fields
         self._purpose: Purpose = "comment" if self._note else purpose_of(form, self._evidence)
-        self._sender = self._steps.final_button or self._hazards.sending_button
+        self._sender = self._steps.final_button or sending_button(form)
 
     def sighting(self, index: int | None) -> Sighting:
         around, step_field = self._around, self._steps.step_field
@@ -254,7 +258,7 @@ class _FormReader:
             self._is_formless or self._form.submit_buttons
         )
         sender = self._sender
-        if self._is_formless and sender and (strays(sender) or not caption(sender)):
+        if self._is_formless and sender and (is_side_button(sender) or not caption(sender)):
             sender = None
         return "it has no button that plainly sends it" if needs_a_button and not sender else None
 

@@ -4,7 +4,11 @@ import re
 from functools import cached_property
 
 from webmcp_proxy.authoring.forms import vocabulary as words
-from webmcp_proxy.authoring.forms.hazards import Hazards, strays
+from webmcp_proxy.authoring.forms.hazards import Hazards
+from webmcp_proxy.authoring.forms.markup_buttons import (
+    is_side_button,
+    sending_button,
+)
 from webmcp_proxy.authoring.forms.reading import Form, ancestors, ancestry, caption
 from webmcp_proxy.authoring.scanning.element_selectors import selector_among
 from webmcp_proxy.config.selectors import attribute_equals
@@ -25,7 +29,7 @@ _AFTER_NEXT = re.compile(
 class Steps:
     def __init__(self, form: Form, hazards: Hazards) -> None:
         self._form, self._hazards = form, hazards
-        forward = [button for button in form.buttons if not strays(button)]
+        forward = [button for button in form.buttons if not is_side_button(button)]
         self._nexts = [button for button in forward if words.NEXT.search(plain(caption(button)))]
         sending = set(form.submit_buttons).difference(self._nexts)
         self._finals = [button for button in forward if button in sending]
@@ -47,7 +51,7 @@ class Steps:
         scope = self._form.element.node
         if self._has_a_later_step:
             return selector_among([button.node for button in self._steps], scope)
-        field, sender = self.step_field, self._hazards.sending_button
+        field, sender = self.step_field, sending_button(self._form)
         if not (field and sender and field.get("value").isdecimal()):
             return None
         # "Step 1 of 2" also stands over a subscription, whose second step is an email.

@@ -1,11 +1,7 @@
 """A form's controls, as its markup has them."""
 
-from functools import cached_property
-
-from webmcp_proxy.authoring.forms.labels import Labels
 from webmcp_proxy.page.groups import CHOICE_TYPES
-from webmcp_proxy.page.parse.document import Document, Element
-from webmcp_proxy.page.parse.marking import MARKER
+from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.stamping import BUTTON_TYPES
 
 _NOT_TEXT = {*CHOICE_TYPES, "number", "range", "hidden", "file", "color"}
@@ -29,17 +25,3 @@ def name_of(control: Element) -> str:
 def is_fixed(control: Element) -> bool:
     is_readonly = "readonly" in control.attributes and type_of(control) not in _IGNORES_READONLY
     return is_readonly or control.is_disabled
-
-
-class Schemas:
-    def __init__(self, document: Document) -> None:
-        self.document = document
-        self.labels = Labels(document)
-
-    def controls(self, form: Element) -> list[Element]:
-        """They come in the tree's order, which a table can make differ from the source's."""
-        return sorted(form.controls, key=lambda control: self._tree_order[control.node.mem_id])
-
-    @cached_property
-    def _tree_order(self) -> dict[int, int]:
-        return {node.mem_id: n for n, node in enumerate(self.document.tree.css(f"[{MARKER}]"))}
