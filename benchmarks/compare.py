@@ -8,6 +8,7 @@ Needs nginx, wrk, npm and two cores. docs/performance.md describes the method.
 import argparse
 import statistics
 import tempfile
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -23,6 +24,10 @@ HEADER = """\
 | Workload | Ours, µs | Peer, µs | nginx, µs | Peer ÷ ours | nginx ÷ ours | Bytes, ours ÷ peer \
 | p99, ms: ours, peer, nginx |
 |---|--:|--:|--:|--:|--:|--:|--:|"""
+BROTLI_PASSES = 20
+BROTLI_HEADER = f"""
+| Our bytes ÷ the origin's | First request | Second | Request {BROTLI_PASSES} |
+|---|--:|--:|--:|"""
 
 
 def check_answers(name: str, server: rig.Server, paths: list[str], coding: str) -> None:
@@ -50,12 +55,38 @@ def row(workload: str, rounds: dict[str, list[rig.Round]]) -> str:
     return f"| {workload} | {' | '.join(cells)} |"
 
 
+def brotli_rows(server: rig.Server, folder: Path) -> str:
+    """Our bytes over the origin's, as pages come back."""
+
+    def size_of(path: str) -> int:
+        with client.stream("GET", path) as answer:
+            assert answer.headers["content-encoding"] == "br"
+            return sum(map(len, answer.iter_raw()))
+
+    cells = []
+    with httpx.Client(base_url=f"http://127.0.0.1:{server.port}") as client:
+        for quality in rig.BROTLI_QUALITIES:
+            files = sorted(folder.glob(f"brotli/{quality}/*"))
+            theirs = sum(file.stat().st_size for file in files)
+            ratios = []
+            for _ in range(BROTLI_PASSES):
+                sizes = []
+                for file in files:
+                    sizes.append(size_of(f"/{file.relative_to(folder)}"))
+                    time.sleep(0.03)  # Pages are compressed in spare time.
+                ratios.append(sum(sizes) / theirs)
+            cells.append(
+                f"| Brotli {quality} | {ratios[0]:.2f} | {ratios[1]:.2f} | {ratios[-1]:.2f} |"
+            )
+    return "\n".join(cells)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("pages", type=Path, help="a folder of saved HTML pages")
     parser.add_argument("--count", type=int, default=100, help="pages to use")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--seconds", type=int, default=2, help="of each round")
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--seconds", type=int, default=1, help="of each round")
     parser.add_argument("--workerd", help="its path; by default it is installed from npm")
     parser.add_argument("--only", action="append", choices=WORKLOADS, metavar="WORKLOAD")
     options = parser.parse_args()
@@ -83,6 +114,9 @@ def main() -> None:
                 for name, server in contenders.items():
                     rounds[name].append(rig.load(server, folder, paths, coding, options.seconds))
             print(row(workload, rounds), flush=True)
+        if not options.only:
+            rig.write_brotli(folder, pages[:: max(len(pages) // 20, 1)])
+            print(BROTLI_HEADER, brotli_rows(contenders["ours"], folder), sep="\n")
 
 
 if __name__ == "__main__":

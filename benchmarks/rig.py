@@ -13,11 +13,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import brotli
 import psutil
 
 PEER = Path(__file__).with_name("peer")
 LOAD_CORE, CONTENDER_CORE = sorted(os.sched_getaffinity(0))[:2]
 STAMP = b'toolname="t"'
+BROTLI_QUALITIES = (5, 11)  # Those of an origin that compresses each answer, and of stored files.
 ASSET = "".join(f".c{n} {{ margin: {n}px; }}\n" for n in range(100))[:2048]
 
 # The rule of peer/forms.json.
@@ -44,6 +46,7 @@ map $request_id $csrf { ~^(........)(.*) $2$1; }
 server {
   listen 127.0.0.1:%(port)d; root %(folder)s;
   location /repeated/ { gzip_static on; }
+  location /brotli/ { add_header Content-Encoding br; }
   location /new/ { rewrite ^/new/[^/]*/(.*) /tokens/$1; }
   location /tokens/ {
     gzip on; sub_filter_once off;
@@ -122,6 +125,14 @@ def write_site(folder: Path, pages: list[bytes]) -> None:
         (folder / f"tokens/{number}.html").write_bytes(_with_tokens(page))
     (folder / "asset.css").write_text(ASSET)
     (folder / "paths.lua").write_text(WRK_SCRIPT)
+
+
+def write_brotli(folder: Path, pages: list[bytes]) -> None:
+    for quality in BROTLI_QUALITIES:
+        (folder / f"brotli/{quality}").mkdir(parents=True)
+        for number, page in enumerate(pages):
+            file = folder / f"brotli/{quality}/{number}.html"
+            file.write_bytes(brotli.compress(page, quality=quality))
 
 
 def _with_tokens(page: bytes) -> bytes:

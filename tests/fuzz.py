@@ -105,7 +105,8 @@ def tokens(data):
     with suppress(Unstampable):
         pieces = shared_pieces([first], second)
         template = pieces and proven_template(second, pieces, rewriter, context)
-        if rewrite := template and template.rewrite(rewriter, third, context):
+        if fit := template and template.fit(rewriter, third, context):
+            rewrite = fit.rewrite
             assert rewrite.insertions == rewriter.rewrite(third, context).insertions, (page, fills)
 
 

@@ -33,9 +33,9 @@ def reused(page, token, *rules, learnt_from=("x1", "y22"), context=CONTEXT):
     pages = page_rewriter(config_of(*rules or [rule(params=["input"], mode="auto")]))
     first, second = (filled(page, each) for each in learnt_from)
     template = learn_template(second, [first], pages, CONTEXT)
-    rewrite = template and template.rewrite(pages, filled(page, token), context)
-    assert rewrite in (None, pages.rewrite(filled(page, token), context))
-    return rewrite is not None
+    fit = template and template.fit(pages, filled(page, token), context)
+    assert fit is None or fit.rewrite == pages.rewrite(filled(page, token), context)
+    return fit is not None
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_our_tag_takes_the_nonce_of_the_current_response():
         for nonce in ("one", "two", "three")
     )
     template = learn_template(second[0], [first[0]], pages, second[1])
-    result = splice(third[0], template.rewrite(pages, *third).insertions)
+    result = splice(third[0], template.fit(pages, *third).rewrite.insertions)
     assert b'nonce="three"></script></head>' in result
     assert b"two" not in result
 
@@ -128,9 +128,9 @@ def test_our_tag_takes_the_nonce_of_the_current_response():
 def test_a_template_gains_the_tokens_that_change_later():
     page, pages = f"<p>@<p>@{FORM}", page_rewriter(config_of(rule()))
     template = learn_template(filled(page, "b", "1"), [filled(page, "a", "1")], pages, CONTEXT)
-    assert template.rewrite(pages, filled(page, "b", "2"), CONTEXT) is None
+    assert template.fit(pages, filled(page, "b", "2"), CONTEXT) is None
     template = learn_template(filled(page, "b", "2"), template.pieces, pages, CONTEXT)
-    assert template.rewrite(pages, filled(page, "cc", "33"), CONTEXT).insertions
+    assert template.fit(pages, filled(page, "cc", "33"), CONTEXT).rewrite.insertions
 
 
 HARMLESS = ["@", "<p title='@'>", "<!-- @-->", "<form id=@>", "<form class='@ x'>", "<a href=@>"]
@@ -154,5 +154,7 @@ def test_a_template_gives_what_a_parse_gives(page, config, data):
     event(f"learnt, with tokens: {bool(template and template.pieces[1:])}")
     for _ in range(6 if template else 0):
         later = filled(page, *data.draw(st.lists(st.sampled_from(TOKENS), min_size=1, max_size=3)))
-        if rewrite := template.rewrite(pages, later, CONTEXT):
-            assert outcome(rewrite) == outcome(pages.rewrite(later, CONTEXT))
+        if fit := template.fit(pages, later, CONTEXT):
+            assert outcome(fit.rewrite) == outcome(pages.rewrite(later, CONTEXT))
+            parts = zip(template.stamped_pieces(), [*fit.fillings, b""], strict=True)
+            assert b"".join(map(b"".join, parts)) == splice(later, fit.rewrite.insertions)

@@ -18,7 +18,9 @@ from tinycss2.serializer import serialize_identifier
 
 from webmcp_proxy.config.selectors import value_tests
 from webmcp_proxy.page.context import PageContext
+from webmcp_proxy.page.insertions import splice
 from webmcp_proxy.page.parse.bounded import parse_markup
+from webmcp_proxy.page.parse.document import Head
 from webmcp_proxy.page.parse.limits import FORMATTING
 from webmcp_proxy.page.parse.marking import MARKER
 from webmcp_proxy.page.rewriter import PageRewriter, Reading, Rewrite
@@ -39,7 +41,8 @@ _READ = """
     [toolname*=@], [form*=@], [type=radio i][name*=@], [type=checkbox i][name*=@], base[href*=@],
     [http-equiv*=@], [http-equiv=content-security-policy i][content*=@]
 """.strip().replace("@", _HOLE)
-_COMPARED = ", ".join(name for name in FORMATTING if name != "a")  # With others of their kind.
+# The parser compares the attributes of these elements with those of others of their kind.
+_COMPARED = ", ".join(name for name in FORMATTING if name != "a")
 
 _OPERATORS: dict[str, Callable[[bytes, bytes], bool]] = {
     "=": operator.eq,
@@ -57,24 +60,30 @@ class _TestedValue(NamedTuple):
     parts: list[bytes]  # Every second one is a token's number.
     tests: list[tuple[str, bytes]]
 
-    def answers(self, tokens: list[re.Match[bytes]]) -> list[tuple[bool, bool]]:
-        value = b"".join([tokens[int(p)][0] if at % 2 else p for at, p in enumerate(self.parts)])
+    def answers(self, tokens: list[bytes]) -> list[tuple[bool, bool]]:
+        value = b"".join([tokens[int(p)] if at % 2 else p for at, p in enumerate(self.parts)])
         return [
             (_OPERATORS[sign](value, word), _OPERATORS[sign](value.lower(), word.lower()))
             for sign, word in self.tests
         ]
 
 
+class Fit(NamedTuple):
+    """A page that fits a template."""
+
+    rewrite: Rewrite  # It equals what `PageRewriter.rewrite` would give.
+    fillings: list[bytes]  # What lies between the template's `stamped_pieces` in the stamped page.
+
+
 @dataclass(frozen=True, slots=True)
 class Template:
     pieces: list[bytes]
-    starts: list[int]  # Of each piece, in the page that was read.
+    starts: list[int]  # Where each piece starts in the page that was read.
     reading: Reading
-    tested: list[tuple[_TestedValue, list[tuple[bool, bool]]]]  # With that page's answers.
+    tested: list[tuple[_TestedValue, list[tuple[bool, bool]]]]  # Each has that page's answers.
     size: int  # About the bytes of memory that all this takes.
 
-    def rewrite(self, pages: PageRewriter, page: bytes, context: PageContext) -> Rewrite | None:
-        """What `pages.rewrite` would give, or None if the page does not fit."""
+    def fit(self, pages: PageRewriter, page: bytes, context: PageContext) -> Fit | None:
         starts, tokens = _split(page, self.pieces)
         if not starts or any(value.answers(tokens) != known for value, known in self.tested):
             return None
@@ -84,13 +93,33 @@ class Template:
             return offset + starts[piece] - self.starts[piece]
 
         encoding, head, attributes, findings, stamped = self.reading
-        head = head and head._replace(end=moved(head.end))
+        head_piece = bisect_right(self.starts, head.end) - 1 if head else 0
+        head = head and Head(moved(head.end), *head[1:])
         attributes = [(moved(offset), text) for offset, text in attributes]
         reading = Reading(encoding, head, attributes, findings, stamped)
         rewrite = pages.with_head_tags(reading, page, context)
         # Results are read from the page's text, where a token does count.
-        fits = pages.encoding_of(page, context) == encoding
-        return rewrite if fits and not pages.results_to_write(rewrite, context) else None
+        if pages.encoding_of(page, context) != encoding or pages.results_to_write(rewrite, context):
+            return None
+        if head:
+            tokens.insert(head_piece, dict(rewrite.insertions).get(head.end, b""))
+        return Fit(rewrite, tokens)
+
+    def stamped_pieces(self) -> list[bytes]:
+        """The pieces with their attributes. Our head tags split one, as they may hold a nonce."""
+        head, stamped = self.reading.head, []
+        for start, piece in zip(self.starts, self.pieces, strict=True):
+            own = [
+                (offset - start, text)
+                for offset, text in self.reading.attributes
+                if start <= offset <= start + len(piece)
+            ]
+            if head and start <= head.end <= start + len(piece):
+                stamped.append(splice(piece, own, 0, head.end - start))
+                stamped.append(splice(piece, own, head.end - start))
+            else:
+                stamped.append(splice(piece, own))
+        return stamped
 
 
 def shared_pieces(earlier: Sequence[bytes], new: bytes) -> list[bytes] | None:
@@ -135,7 +164,7 @@ def proven_template(
     return Template(pieces, starts, reading, tested, size)
 
 
-def _split(page: bytes, pieces: list[bytes]) -> tuple[list[int], list[re.Match[bytes]]]:
+def _split(page: bytes, pieces: list[bytes]) -> tuple[list[int], list[bytes]]:
     """Where each piece starts, and the tokens between. Both are empty if the page does not fit."""
     starts, tokens, start = [0], [], 0
     for piece in pieces[:-1]:
@@ -144,7 +173,7 @@ def _split(page: bytes, pieces: list[bytes]) -> tuple[list[int], list[re.Match[b
             return [], []
         start = token.end()
         starts.append(start)
-        tokens.append(token)
+        tokens.append(token[0])
     is_whole = len(page) - start == len(pieces[-1]) and page.endswith(pieces[-1])
     return (starts, tokens) if is_whole else ([], [])
 

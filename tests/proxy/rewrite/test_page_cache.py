@@ -1,4 +1,6 @@
+import gzip
 import os
+import random
 import signal
 import threading
 
@@ -13,12 +15,24 @@ from webmcp_proxy.page.parse.bounded import in_side_process
 from webmcp_proxy.page.parse.limits import Unstampable
 from webmcp_proxy.page.parse.side_queues import FOR_LONG_PAGES, current_usage
 from webmcp_proxy.proxy.budgets import Budgets, Shares
-from webmcp_proxy.proxy.rewrite import page_cache
+from webmcp_proxy.proxy.rewrite import page_cache, recompressing
+from webmcp_proxy.proxy.rewrite.spare_time import SpareTime
 from webmcp_proxy.stamper import page_rewriter
 
 CONFIG = config_of(rule(params=["input"], mode="auto"))
 PAGE = '<head><script nonce="{0}"></script></head><p>{1}<form><input value="{0}"></form>'
 LONG = "<p>x" * 7000  # Too many tags to be parsed on the event loop.
+
+
+WORDS = random.Random(1).choices([f"<li class=c{n}>word{n * n} " for n in range(300)], k=2000)
+ARTICLE = "".join(WORDS)
+
+
+@pytest.fixture
+def patient(monkeypatch):
+    """Each request waits for the compression that it starts, and there is time for it."""
+    monkeypatch.setattr(page_cache, "_COMPRESSION_WAIT", 30)
+    monkeypatch.setattr(recompressing, "_spare_time", SpareTime())
 
 
 class Address:
@@ -34,6 +48,7 @@ class Address:
         body, rewrite, reuse = run_async(
             self.cache.stamped(received, self.coding.encode(), context)
         )
+        self.size, self.origin_size = len(body), len(received)
         self.body, self.rewrite = DECOMPRESS[self.coding](body), rewrite
         return reuse
 
@@ -137,3 +152,54 @@ def test_a_page_does_not_queue_for_long_and_is_stamped_the_next_time(monkeypatch
         is_over.set()
     assert address.reuses(PAGE.format("a", LONG)) == "miss"
     assert address.rewrite.insertions
+
+
+@pytest.mark.parametrize("coding", ["gzip", "br", "zstd"])
+def test_a_page_that_repeats_gets_about_as_small_as_the_origin_made_it(
+    patient, coding, monkeypatch
+):
+    monkeypatch.setitem(COMPRESS, "gzip", lambda page: gzip.compress(page, mtime=0))
+    address, page = Address(coding=coding), PAGE.format("a", ARTICLE)
+    address.reuses(page)
+    at_first, used = address.size, address.entries.used
+    assert address.reuses(*[page] * 5) == "hit hit hit hit hit"
+    our_tags = 400
+    assert address.size < min(at_first, 1.02 * address.origin_size + our_tags)
+    assert used - address.entries.used == at_first - address.size
+
+
+def test_a_template_is_compressed_once_and_again_when_a_token_changes_length(patient):
+    address, sizes = Address(coding="gzip"), []
+    for token in ("a1", "b2", "c3", "d4", *(f"long{'x' * n}" for n in range(6))):
+        address.reuses(PAGE.format(token, ARTICLE))
+        sizes.append(address.size)
+    is_small = [size < 0.95 * sizes[0] for size in sizes]
+    assert is_small == [False] * 3 + [True] + [False] * 4 + [True] * 2
+
+
+def test_a_compressed_template_takes_each_pages_own_nonce(patient):
+    address = Address(coding="gzip")
+    for nonce in ("aaaa", "bbbb", "cccc", "dddd", "eeee"):
+        address.fetch(PAGE.format(nonce, ARTICLE), f"script-src 'nonce-{nonce}'")
+        assert address.body.count(nonce.encode()) == 3
+
+
+def test_a_template_with_many_tokens_of_varying_length_is_not_made_larger(patient):
+    address, sizes = Address(coding="gzip"), []
+    for length in range(1, 6):
+        address.reuses(PAGE.format("a", f"<i id={'x' * length}></i>{''.join(WORDS[:20])}" * 100))
+        sizes.append(address.size)
+    assert max(sizes) < 1.5 * sizes[0]
+
+
+def test_spare_time_runs_out_and_slow_jobs_stop_first(monkeypatch):
+    async def free_after(cpu_seconds):
+        spare, clock = SpareTime(), iter([0, cpu_seconds])
+        monkeypatch.setattr("time.thread_time", lambda: next(clock))
+        job = spare.start(int, print)
+        assert not spare.is_free()
+        await job
+        return spare.is_free(), spare.is_free(for_slow_job=True)
+
+    found = [run_async(free_after(seconds)) for seconds in (0.1, 1.8, 9)]
+    assert found == [(True, True), (True, False), (False, False)]

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import zlib
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -21,12 +22,14 @@ KNOWN = (b"gzip", b"br", b"zstd", IDENTITY)
 
 _STEP = 512 << 10  # Decoded bytes per step, so that a bomb is met one piece at a time.
 _SLICE = 4096
-# Each is near the fastest level whose output stays close to the size that origins send.
-_GZIP_LEVEL, _BROTLI_QUALITY, _ZSTD_LEVEL = 1, 1, 1
+# For a page that may be sent only once. Higher levels cost more than all the rest of a request.
+_GZIP_LEVEL, _BROTLI_QUALITY, _ZSTD_LEVEL = 1, 2, 3
+# For a page that repeats: what servers use for each answer, then what is used for stored files.
+THOROUGH_LEVELS = {b"gzip": (6, 9), b"br": (6, 11), b"zstd": (9, 19)}
 ENCODER_BYTES = 256 << 10  # What an Encoder keeps, with these windows. The usual ones take 2 MB.
-_SMALL_BROTLI = {"quality": _BROTLI_QUALITY, "lgwin": 14}
+_SMALL_BROTLI = {"quality": 1, "lgwin": 14}
 _SMALL_ZSTD: dict[int, int] = {
-    zstd.CompressionParameter.compression_level: _ZSTD_LEVEL,
+    zstd.CompressionParameter.compression_level: 1,
     zstd.CompressionParameter.window_log: 15,
 }
 _LIBRARY_ERRORS: tuple[Any, ...] = (brotli.error, igzip_lib.IsalError, zstd.ZstdError)
@@ -37,7 +40,7 @@ class Undecodable(Exception):
     pass
 
 
-@lru_cache(maxsize=32)  # Few, as a client may send 128 KiB of it.
+@lru_cache(maxsize=32)  # It keeps few, as a client may send 128 KiB of this header.
 def narrow_offer(accept_encoding: bytes) -> bytes:
     """Keep, of the client's Accept-Encoding, the codings that we handle too."""
     offers = {offer.partition(b";")[0].strip(): offer for offer in tokens(accept_encoding)}
@@ -121,8 +124,16 @@ def encode(page: bytes, coding: bytes) -> bytes:
     return zstd.compress(page, _ZSTD_LEVEL) if coding == b"zstd" else page
 
 
+def encode_thoroughly(page: bytes, coding: bytes, level: int) -> bytes:
+    if coding == b"gzip":
+        return zlib.compress(page, level, wbits=31)
+    if coding == b"br":
+        return bytes(brotli.compress(page, quality=level))
+    return zstd.compress(page, level)
+
+
 class Encoder:
-    """For a page that leaves in parts. What each call returns can be decoded at once."""
+    """Encodes a page that leaves in parts. What each call returns can be decoded at once."""
 
     def __init__(self, coding: bytes) -> None:
         self._gzip = self._brotli = self._zstd = None

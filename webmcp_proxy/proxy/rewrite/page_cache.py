@@ -1,9 +1,11 @@
 """From the origin's coded page to ours, reusing earlier work where the page is the same."""
 
+import asyncio
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from webmcp_proxy.page import PageContext, PageRewriter, Rewrite, splice
 from webmcp_proxy.page.parse.bounded import bounded
@@ -12,31 +14,36 @@ from webmcp_proxy.page.tokens import Template, proven_template, shared_pieces
 from webmcp_proxy.proxy.budgets import CacheShare
 from webmcp_proxy.proxy.rewrite.codings import IDENTITY, decode, encode
 from webmcp_proxy.proxy.rewrite.offloading import on_decoded
+from webmcp_proxy.proxy.rewrite.recompressing import RepeatedPage, TemplateEncoder
 
-_ENTRY_OVERHEAD = 1536  # The objects of an entry and its key, without their text.
+_ENTRY_OVERHEAD = 1536  # Bytes for the objects of an entry and its key, without their text.
+_COMPRESSION_WAIT = 0.02  # The request that starts a better compression waits this long for it.
 
 
-class _LastPage(NamedTuple):
+@dataclass(slots=True)
+class _LastPage:
     """The last page of one address."""
 
     received: bytes
     policies: tuple[str, str]
     rewrite: Rewrite
-    recoded: bytes | None  # Left out when a splice will do, which is cheap and halves the entry.
+    recoded: RepeatedPage | None  # A plain page has none: a splice is cheap, and halves the entry.
     template: Template | None
-    misses: int  # In a row.
+    encoder: TemplateEncoder | None  # Only a gzip page's template has one.
+    misses: int  # How many pages in a row fitted no template.
 
     @property
     def is_worth_a_try(self) -> bool:
         """What keeps failing is tried ever more rarely: after 1, 2, 4 and so on, up to 256."""
-        return self.misses & (self.misses - 1) == 0 or self.misses % 256 == 0
+        return self.misses.bit_count() <= 1 or self.misses % 256 == 0
 
     @property
     def size(self) -> int:
-        pages = len(self.received) + len(self.recoded or b"")
-        texts = sum([len(text) + 100 for _, text in self.rewrite.insertions])
-        template = self.template.size if self.template else 0
-        return pages + texts + 400 * len(self.rewrite.findings) + template
+        size = len(self.received) + 400 * len(self.rewrite.findings)
+        size += sum([len(text) + 100 for _, text in self.rewrite.insertions])
+        return size + sum(
+            [part.size for part in (self.recoded, self.template, self.encoder) if part]
+        )
 
     @property
     def is_too_costly(self) -> bool:
@@ -46,7 +53,7 @@ class _LastPage(NamedTuple):
 class PageCache:
     def __init__(self, rewriter: PageRewriter, entries: CacheShare) -> None:
         self._rewriter, self._config, self._entries = rewriter, rewriter.config, entries
-        # Part of each key. After a reload, the entries of the old config are the first to go.
+        # It is part of each key. After a reload, the entries of the old config are the first to go.
         self._generation = object()
 
     async def stamped(
@@ -63,6 +70,7 @@ class PageCache:
         is_same = known and known.received == received and known.policies == context.policies
         if known and is_same and not known.is_too_costly:
             entry, reuse = known, "hit"
+            job = entry.recoded and entry.recoded.improve(len(received))
         else:
             work = partial(self._next_entry, known or None, received, coding, context)
             entry = await on_decoded(received, coding, self._config, work)
@@ -70,10 +78,14 @@ class PageCache:
             # A plain page that fits the template, as the last did, adds nothing worth keeping.
             if entry.misses or entry.recoded or not known or known.misses:
                 self._remember(key, entry, context, is_new=known is None)
-        body = entry.recoded or received
-        if coding == IDENTITY and entry.rewrite.insertions:
-            body = splice(received, entry.rewrite.insertions)
-        return body, entry.rewrite, reuse
+            job = entry.encoder and entry.encoder.improve()
+        if job:
+            job.add_done_callback(lambda _: self._weigh_again(key, context))
+            await asyncio.wait([job], timeout=_COMPRESSION_WAIT)
+        if entry.recoded:
+            return entry.recoded.body, entry.rewrite, reuse
+        insertions = entry.rewrite.insertions
+        return splice(received, insertions) if insertions else received, entry.rewrite, reuse
 
     def _remember(
         self, key: Hashable, entry: _LastPage, context: PageContext, is_new: bool
@@ -87,6 +99,10 @@ class PageCache:
         else:
             self._entries.put(key, entry, size, limit)
 
+    def _weigh_again(self, key: Hashable, context: PageContext) -> None:
+        if entry := self._entries.get(key):
+            self._remember(key, entry, context, is_new=False)
+
     def _next_entry(
         self,
         last: _LastPage | None,
@@ -95,29 +111,36 @@ class PageCache:
         context: PageContext,
         page: bytes,
     ) -> _LastPage:
-        template, misses = (last.template, last.misses + 1) if last else (None, 1)
+        template, encoder, misses = None, None, 1
+        if last:
+            template, encoder, misses = last.template, last.encoder, last.misses + 1
+        rewrite, fit = None, None
         try:
-            rewrite = template and template.rewrite(self._rewriter, page, context)
-            if rewrite:
+            if fit := template and template.fit(self._rewriter, page, context):
                 misses = 0
-            elif last and last.is_too_costly and not _is_same_but_for_tokens(last, page, coding):
-                misses = 1  # Another visitor's page at this address may well be cheap.
-            elif last and last.is_too_costly and not last.is_worth_a_try:
-                rewrite = last.rewrite  # Each try holds up the side process, and then ends it.
+            elif last and last.is_too_costly:
+                if not _is_same_but_for_tokens(last, page, coding):
+                    misses = 1  # Another visitor's page at this address may well be cheap.
+                elif not last.is_worth_a_try:
+                    rewrite = last.rewrite  # Each try holds up the side process, and then ends it.
             elif last and last.is_worth_a_try and not last.rewrite.skipped:
                 learnt = self._learn(page, last, coding, context)
-                rewrite = learnt and learnt.rewrite(self._rewriter, page, context)
-                template = learnt if rewrite else template
+                if learnt and (fit := learnt.fit(self._rewriter, page, context)):
+                    template = learnt
+                    encoder = TemplateEncoder(learnt) if coding == b"gzip" else None
+            rewrite = fit.rewrite if fit else rewrite
             rewrite = rewrite or bounded(self._rewriter.rewrite, page, context)
         except Unstampable as refusal:
             if refusal.code in ("too-slow", "stamper-error"):  # Neither is a trait of the page.
                 raise
-            rewrite = Rewrite.passed_through(refusal)
+            rewrite, fit = Rewrite.passed_through(refusal), None
             misses = misses if last and last.is_too_costly else 1
         recoded = None
         if rewrite.insertions and coding != IDENTITY:
-            recoded = encode(splice(page, rewrite.insertions), coding)
-        return _LastPage(received, context.policies, rewrite, recoded, template, misses)
+            stamped = splice(page, rewrite.insertions)
+            body = encoder.encode(stamped, fit.fillings) if encoder and fit else None
+            recoded = RepeatedPage(body or encode(stamped, coding), coding, len(stamped))
+        return _LastPage(received, context.policies, rewrite, recoded, template, encoder, misses)
 
     def _learn(
         self, page: bytes, last: _LastPage, coding: bytes, context: PageContext
