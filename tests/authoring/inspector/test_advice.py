@@ -1,6 +1,7 @@
-"""The TOML that the inspector offers does what it says, once it is pasted."""
+"""Each change that a card offers does what it says, once it is saved."""
 
 import re
+from itertools import count
 
 import pytest
 import tomli
@@ -10,12 +11,13 @@ from hypothesis import strategies as st
 
 from tests.support.page_table import document
 from webmcp_proxy.authoring.inspector.cards import PageView
-from webmcp_proxy.authoring.inspector.confirming import confirmation
+from webmcp_proxy.authoring.inspector.saving import Saver
+from webmcp_proxy.authoring.browser.explaining import Explainer
 from webmcp_proxy.authoring.inspector.manual import explained_findings
 from webmcp_proxy.authoring.inspector.typed_address import target_in
 from webmcp_proxy.authoring.pages import Page
 from webmcp_proxy.authoring.stamped import StampedPage
-from webmcp_proxy.config import load_config
+from webmcp_proxy.config import load_config, parse_config
 from webmcp_proxy.page import PageContext
 
 SITE = "https://site.test"
@@ -39,31 +41,34 @@ def page(body, target="/a"):
 
 
 class Publisher:
-    def __init__(self, file):
-        self.file = file
+    """Its pages are explained in Chromium as they are served, and not in a live frame."""
+
+    def __init__(self, file, judge):
+        self.file, self._judge = file, judge
 
     def save(self, *rules, **tables):
         self.file.write_text(tomli_w.dumps({**tables, "forms": list(rules)}))
 
-    def paste(self, mend):
-        """Do as the instruction says."""
-        settings, pasted = tomli.loads(self.file.read_text()), tomli.loads(mend.toml)
-        if named := re.fullmatch(r'In webmcp.toml, replace the rule "(.*)" with this:', mend[0]):
-            [new] = pasted["forms"]
-            pasted["forms"] = [new if r.get("name") == named[1] else r for r in settings["forms"]]
-        elif table := re.match(r"In the table \[(.*)\]", mend[0]):
-            pasted[table[1]] = settings.get(table[1], {}) | pasted[table[1]]
-        self.file.write_text(tomli_w.dumps(settings | pasted))
+    def apply(self, change):
+        saver = Saver(self.file, SITE)
+        saver.save(saver.draft(change), "")
 
     def look(self, body, built=None, **others):
         config = load_config(self.file)
         site = [StampedPage(page(text, f"/{path}"), config) for path, text in others.items()]
-        return PageView(page(body), page(built or body), config, site)
+        built = re.sub("<form", lambda _, n=count(): f'<form data-webmcp-form="{next(n)}"', built or body)
+        return PageView(page(body), page(built), config, site, self._judge)
+
+
+@pytest.fixture(scope="module")
+def judge(chromium):
+    with Explainer(parse_config(""), chromium) as explainer:
+        yield explainer
 
 
 @pytest.fixture
-def publisher(tmp_path):
-    return Publisher(tmp_path / "webmcp.toml")
+def publisher(tmp_path, judge):
+    return Publisher(tmp_path / "webmcp.toml", judge)
 
 
 def advice_in(view):
@@ -124,8 +129,8 @@ def advice_in(view):
 )
 def test_following_the_advice_clears_the_finding_and_keeps_the_tool(publisher, code, keys, body):
     publisher.save(RULE | keys)
-    [mend] = {each.mend for each in advice_in(publisher.look(body)) if each.finding.code == code}
-    publisher.paste(mend)
+    mend = next(each.change for each in advice_in(publisher.look(body)) if each.finding.code == code)
+    publisher.apply(mend)
     view = publisher.look(body)
     assert advice_in(view) == []
     assert view.cards[0].tool.input_schema["properties"]
@@ -141,8 +146,8 @@ def test_following_the_advice_clears_the_finding_and_keeps_the_tool(publisher, c
 )
 def test_advice_on_another_table(publisher, code, tables):
     publisher.save(RULE, **tables)
-    [mend] = [each.mend for each in advice_in(publisher.look(form())) if each.finding.code == code]
-    publisher.paste(mend)
+    [mend] = [each.change for each in advice_in(publisher.look(form())) if each.finding.code == code]
+    publisher.apply(mend)
     assert publisher.look(form()).cards[0].tool.name == "tool"
     assert ("/private" in mend.toml) == (code == "not-rewritten")
 
@@ -153,7 +158,7 @@ def test_a_form_that_the_server_never_sees(publisher, script):
     [card] = publisher.look("<div></div>", form()).cards
     [(finding, mend)] = card.advice
     assert (card.tool, finding.code) == (None, "built-by-script")
-    publisher.paste(mend)
+    publisher.apply(mend)
     assert publisher.look("<div></div>", form()).cards[0].tool.name == "tool"
 
 
@@ -199,13 +204,13 @@ def api(url="/api", **keys):
 def test_advice_on_tools_and_settings_leaves_no_finding(publisher, code, tables):
     publisher.save(RULE, **{"origin": {"base_url": SITE}} | tables)
     [(finding, mend)] = advice_in(publisher.look(form()))
-    publisher.paste(mend)
+    publisher.apply(mend)
     assert (finding.code, advice_in(publisher.look(form()))) == (code, [])
 
 
 def test_a_query_in_a_path_moves_to_its_own_key(publisher):
     publisher.save(RULE | {"paths": ["/index.php?page=contact"]})
-    [mend] = [each.mend for each in advice_in(publisher.look(form()))]
+    [mend] = [each.change for each in advice_in(publisher.look(form()))]
     moved = {"paths": ["/index.php"], "query": {"page": "contact"}}
     assert tomli.loads(mend.toml) == {"forms": [RULE | moved]}
 
@@ -213,7 +218,7 @@ def test_a_query_in_a_path_moves_to_its_own_key(publisher):
 def test_a_form_that_is_named_and_not_described_gets_a_rule(publisher):
     publisher.save()
     body = "<h2>Call back</h2>" + form(tag="toolname=call")
-    publisher.paste(advice_in(publisher.look(body))[0].mend)
+    publisher.apply(advice_in(publisher.look(body))[0].change)
     view = publisher.look(body)
     assert (view.cards[0].tool.name, advice_in(view)) == ("call", [])
     assert "Call back" in view.cards[0].tool.description
@@ -222,7 +227,7 @@ def test_a_form_that_is_named_and_not_described_gets_a_rule(publisher):
 def test_rules_lost_to_inheritance_are_included(publisher):
     publisher.file.with_name("base.toml").write_text(tomli_w.dumps({"forms": [RULE]}))
     publisher.save(RULE | {"name": "other", "selector": "#other"}, inherits="base.toml")
-    publisher.paste(advice_in(publisher.look(form()))[0].mend)
+    publisher.apply(advice_in(publisher.look(form()))[0].change)
     assert publisher.look(form()).cards[0].tool.name == "tool"
 
 
@@ -236,7 +241,7 @@ def test_a_new_rule_makes_the_form_a_tool_with_no_finding(publisher):
     publisher.file.write_text("")
     [card] = publisher.look(CONTACT).cards
     assert (card.heading, card.fields, card.button) == ("Write to us", "Email, Message", "Send")
-    publisher.file.write_text(card.offer.new_rule)
+    publisher.apply(card.offer.new_rule)
     view = publisher.look(CONTACT)
     assert list(view.cards[0].tool.input_schema["properties"]) == ["email", "message"]
     assert advice_in(view) == []
@@ -254,39 +259,16 @@ def test_a_rule_that_misses_its_form_is_mended_and_not_doubled(publisher, keys):
     publisher.save(RULE | keys)
     search, contact = publisher.look(SEARCH + CONTACT, write=CONTACT).cards
     assert search.offer.mend is None
-    publisher.paste(contact.offer.mend)
+    publisher.apply(contact.offer.mend)
     view = publisher.look(SEARCH + CONTACT, write=CONTACT)
     assert (view.cards[1].tool.description, advice_in(view)) == ("Does it.", [])
-
-
-@pytest.mark.parametrize(
-    ("answer", "condition"),
-    [
-        ({"message": "Thank you."}, {"text": "Thank you."}),
-        ({"message": "Thanks, Ada! It is no. A-1042."}, {"text": "Thanks, *! It is no. *."}),
-        ({"message": "Danke.\nWir schreiben an a@b.test"}, {"text": "Danke.*Wir schreiben an"}),
-        ({"url": f"{SITE}/orders/12/done?x=1"}, {"paths": ["/orders/*/done"]}),
-        ({"url": f"{SITE}/envoy%C3%A9"}, {"paths": ["/envoyé"]}),
-        ({"message": "The site shows no message.", "untrusted": False}, None),
-        ({"message": "12", "url": f"{SITE}/a"}, None),
-        ({"message": "Thank you.", "outcome": "error"}, None),
-    ],
-)
-def test_a_sent_is_confirmed_by_what_will_be_the_same_next_time(publisher, answer, condition):
-    publisher.save({"preset": "contact-form-7", "name": "tool"})
-    answer = {"tool": "tool", "outcome": "sent", "untrusted": True} | answer
-    given = {"name": "Ada Lovelace", "email": "a@b.test", "count": 2}
-    mend = confirmation(load_config(publisher.file), "/a", answer, given)
-    results = condition and [{"outcome": "success", **condition}]
-    expected = condition and [{"preset": "contact-form-7", "name": "tool", "results": results}]
-    assert (mend and tomli.loads(mend.toml)["forms"]) == expected
 
 
 @pytest.mark.parametrize(
     ("typed", "target", "other_host"),
     [
         ("contact", "/contact", ""),
-        (" /a b?x=1#form ", "/a%20b?x=1", ""),
+        (" /a b?x=1#form ", "/a%20b?x=1#form", ""),
         ("index.php/Fern", "/index.php/Fern", ""),
         ("site.test", "/", ""),
         ("WWW.site.test/contact?x", "/contact?x", ""),

@@ -1,12 +1,13 @@
 """The inspector as a publisher uses it: under `dev` of an https site, in a browser without WebMCP."""
 
 import gzip
-import json
 import ssl
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, quote
 
 import pytest
+import tomli
 import trustme
+from playwright.sync_api import expect
 
 from tests.support.commands import serve_pages
 from tests.support.dev import Dev
@@ -51,15 +52,43 @@ BUILT = """<div style="height: 2000px"></div><script>setTimeout(() => document.b
   '<form id=late method=post><h2>Newsletter</h2><label>Email <input name=email></label><button>Join</button></form>'), 300)</script>"""
 LOGIN = '<form method="post" action="/login"><input name="user"><input type="password" name="pw"><button>Log in</button></form>'
 ADDRESS = '<form method="post"><h2>Your address</h2><label>Town <input name="town"></label><button>Save</button></form>'
+EVERY_WAY_TO_SEND = """<script>const early = fetch;
+contact.onsubmit = (event) => {
+  event.preventDefault();
+  localStorage.outbox = "unsent";
+  fetch("/out/fetch", { method: "POST", body: new FormData(contact) });
+  early("/out/early").catch(() => {});
+  const request = new XMLHttpRequest();
+  request.open("POST", "/out/xhr");
+  request.send("{}");
+  navigator.sendBeacon("/out/beacon");
+  onpagehide = () => navigator.sendBeacon("/out/late");
+  new Image().src = "/out/image";
+  document.head.append(Object.assign(document.createElement("script"), { src: "/out/jsonp" }));
+  document.body.append(Object.assign(document.createElement("iframe"), { src: "/out/frame" }));
+  open("/out/open");
+  Object.assign(document.createElement("a"), { href: "/out/link", target: "_blank" }).click();
+  location.href = "/out/go";
+}</script>"""
+ROUTES = """<a id=next href="#/Return">Next</a><div id=view></div><script>
+const show = (name) => view.innerHTML = `<form method=post><h2>${name}</h2><input name=${name}><button>Send</button></form>`;
+(onhashchange = () => show(location.hash.slice(2)))();
+next.onclick = () => { if (location.hash == "#/Return") show("Swapped") }</script>"""
+WIZARD = """<button id=ask>Get a quote</button><div id=place></div><script>
+ask.onclick = () => place.innerHTML = `<form id=steps method=post action=/send><h2>Quote</h2>
+  <fieldset id=one><label>Town <input name=town required></label>
+    <button type=button class=next onclick="one.hidden = true; two.hidden = false">Next</button></fieldset>
+  <fieldset id=two hidden><label>Email <input type=email name=email required></label><button>Send</button></fieldset></form>`</script>"""
+PATIENCE = {"timeout": 30_000}
 STRICT = {
     "X-Frame-Options": "DENY",
     "Content-Security-Policy": "frame-ancestors 'none'",
     "Cache-Control": "max-age=600",
 }
 # The inspector waits three seconds before it clicks, as a person would.
-IMPATIENT = """if (top == window) {
+IMPATIENT = """if (location.pathname == "/_webmcp/inspector") {
   const wait = setTimeout;
-  window.setTimeout = (run, time) => wait(run, time > 1000 && time <= 3000 ? 0 : time);
+  window.setTimeout = (run, time) => wait(run, time > 1500 && time <= 3000 ? 0 : time);
 }"""
 
 
@@ -123,156 +152,313 @@ def tab(plain_chromium):
         assert not errors
 
 
-def inspect(tab, dev, target):
-    tab.goto(f"{dev.local}{INSPECTOR}?page={target}")
-    return tab.locator("#cards article").first
+class Publisher:
+    """Uses the inspector with real keys and clicks."""
+
+    def __init__(self, tab, dev):
+        self.tab, self._dev = tab, dev
+        self.cards = tab.frame_locator("iframe")
+        self.site = self.cards.frame_locator("iframe")
+
+    def inspect(self, target):
+        self.tab.goto(f"{self._dev.local}{INSPECTOR}?page={quote(target)}")
+        return self.find("#cards article").first
+
+    def find(self, selector):
+        return self.cards.locator(selector)
+
+    def type(self, field, text):
+        field.click()
+        self.tab.keyboard.press("Control+a")
+        self.tab.keyboard.type(text)
+
+    def save(self):
+        """Gives the change as the dialog showed it."""
+        diff = self.tab.inner_text("dialog[open] #diff")
+        self.tab.click("#save")
+        self.tab.wait_for_selector("dialog", state="hidden")
+        return diff
+
+    def rule(self, name):
+        rules = tomli.loads(self._dev.config_file.read_text())["forms"]
+        return next((rule for rule in rules if rule["name"] == name), None)
+
+    def is_at(self, address):
+        expect(self.find("#address")).to_have_value(address, **PATIENCE)
 
 
-def copied(tab, within):
-    within.locator("[data-copy]").first.click()
-    tab.wait_for_selector("text=Copied")
-    return tab.evaluate("navigator.clipboard.readText()")
+@pytest.fixture
+def publisher(tab, dev):
+    return Publisher(tab, dev)
 
 
-def test_it_lists_the_whole_site_and_links_lead_on(dev, tab):
-    inspect(tab, dev, "/")
-    tab.wait_for_selector("#pages a[data-target='/contact']")
-    assert tab.locator("#tools code").all_inner_texts() == ["search", "late", "contact"]
-    tab.click("#tools a:has-text('contact')")
-    tab.wait_for_selector("#tool-contact:focus")
-    tab.click("#pages a[data-target='/']")
-    tab.wait_for_selector("#tool-search")
-    tab.frame_locator("iframe").get_by_text("built").click()
-    tab.wait_for_selector("#tool-late")
-    assert tab.input_value("#address") == "/built"
+def press(within, words):
+    within.get_by_role("button", name=words).click()
 
 
-def test_a_form_built_by_script_has_a_card_and_an_outline(dev, tab):
-    card = inspect(tab, dev, "/built")
+def answer(card, outcome):
+    shown = card.locator(f".output > .tryout-answer[data-outcome={outcome}]")
+    shown.wait_for()
+    return shown
+
+
+def test_it_lists_the_whole_site_and_links_lead_on(publisher, tab):
+    publisher.inspect("/")
+    publisher.find("#pages a[data-target='/contact']").wait_for()
+    assert publisher.find("#tools code").all_inner_texts() == ["search", "late", "contact"]
+    publisher.find("#tools a:has-text('contact')").click()
+    publisher.find("#tool-contact:focus").wait_for()
+    publisher.find("#pages a[data-target='/']").click()
+    publisher.find("#tool-search").wait_for()
+    publisher.site.get_by_text("built").click()
+    card = publisher.find("#tool-late")
     assert card.locator("h2").inner_text() == "Newsletter"
     assert card.locator(".title + p").inner_text().split() == ["Email", "Join"]
     assert card.locator(".finding").count() == 0
-    tab.click(".outline button:has-text('1 late')")
-    tab.wait_for_selector("#tool-late:focus")
-    form = tab.frame_locator("iframe").locator("#late").bounding_box()
-    assert tab.locator(".outline").bounding_box() == pytest.approx(form, abs=1)
+    tab.wait_for_url("**/?page=%2Fbuilt")
+    publisher.find(".outline button:has-text('1 late')").click()
+    publisher.find("#tool-late:focus").wait_for()
+    form = publisher.site.locator("#late").bounding_box()
+    assert publisher.find(".outline").bounding_box() == pytest.approx(form, abs=1)
 
 
-def test_from_a_first_call_to_a_confirmed_one(dev, tab):
-    card = inspect(tab, dev, "/contact")
+def test_a_form_is_made_a_tool_reworded_removed_and_brought_back(publisher, dev, tab):
+    dev.pages["/address"] = document(ADDRESS)
+    card = publisher.inspect("/address")
+    publisher.type(card.locator("[name=name]"), "move")
+    tab.keyboard.press("Enter")
+    assert '+name = "move"' in tab.inner_text("dialog[open]")
+    dev.reconfigure(mine := dev.config + "\n# From an editor.\n")
+    tab.click("#save")
+    tab.wait_for_selector("#problem:has-text('changed meanwhile')")
+    publisher.save()
+    assert dev.config_file.read_text().startswith(mine)
+
+    card = publisher.find("#tool-move")
+    card.get_by_text("Reword or remove").click()
+    publisher.type(card.locator("textarea[name=description]"), "We'll \"move\" you.")
+    tab.keyboard.press("Tab")
+    tab.keyboard.type("The new town")
+    tab.keyboard.press("Enter")
+    publisher.save()
+    card.locator(".trial").get_by_text("The new town").wait_for(state="attached")
+    assert publisher.rule("move")["description"] == "We'll \"move\" you."
+    reworded = dev.config_file.read_text()
+
+    press(card, "Remove the tool")
+    assert '-name = "move"' in publisher.save()
+    card.wait_for(state="detached")
+    assert dev.config_file.read_text() == mine
+    tab.click("#undo")
+    card.wait_for()
+    assert dev.config_file.read_text() == reworded
+
+
+def test_a_success_and_a_refusal_are_taught(publisher, dev):
+    card = publisher.inspect("/contact")
     card.get_by_text("Send for real").dblclick()
-    answer = card.locator(".tryout-answer[data-outcome=sent]")
-    assert "Thank you" in answer.locator("blockquote").inner_text()
-    assert json.loads(answer.locator("pre").text_content())["tool"] == "contact"
+    assert "Thank you" in answer(card, "sent").locator("blockquote").inner_text()
     assert "status was 303, for POST /send" in card.inner_text()
     [request] = dev.sent()
     sent = parse_qs(request.body.decode())
     assert (sent["code"], sent["topic"], sent["terms"]) == (["AA-111"], ["f"], ["on"])
     assert "news" not in sent
 
-    card.locator("[data-parameter=code]").fill("ZZ-999")
-    dev.config_file.write_text(dev.settings + copied(tab, card.locator(".confirmation")))
-    tab.wait_for_function(
-        "() => document.querySelector('#more-1')?.textContent.includes('results')"
-    )
-    assert answer.is_visible()
+    publisher.type(card.locator("[data-parameter=code]"), "ZZ-999")
+    press(card, "Yes, it worked")
+    publisher.save()
+    publisher.find("#more-1:has-text('/thanks')").wait_for()
     assert card.locator("[data-parameter=code]").input_value() == "ZZ-999"
     assert len(dev.sent()) == 1
+    press(card, "Send again")
+    answer(card, "success")
 
-    card.locator("[data-parameter=code]").fill("AA-111")
-    card.get_by_text("Send again").click()
-    card.locator(".tryout-answer[data-outcome=success]").wait_for()
-    assert [each.body for each in dev.sent()] == [request.body] * 2
+    dev.pages["/send"] = document("<main><p class=flash>The list is full.</p>")
+    press(card, "Send again")
+    press(card, "No, it was refused")
+    publisher.save()
+    assert publisher.rule("contact")["results"] == [
+        {"outcome": "error", "text": "The list is full."},
+        {"outcome": "success", "paths": ["/thanks"]},
+    ]
+    publisher.find("#more-1:has-text('is full')").wait_for()
+    press(card, "Send")
+    answer(card, "error")
 
 
-def test_without_consent_the_person_finishes_in_the_page(dev, tab):
-    card = inspect(tab, dev, "/contact")
-    card.locator("[name=consent]").uncheck()
-    card.get_by_text("Send for real").click()
+def test_the_boxes_are_sent_as_shown_and_the_person_may_finish_in_the_page(publisher, dev):
+    dev.pages["/contact"] = document(CONTACT.replace('name="news"', 'name="news" checked'))
+    card = publisher.inspect("/contact")
+    for label in ("I agree", "Send me news"):
+        card.get_by_label(label).uncheck()
+    press(card, "Send for real")
     card.get_by_text("Waiting for the visitor").wait_for()
     assert not dev.sent()
-    page = tab.frame_locator("iframe")
-    page.get_by_text("I agree").click()
-    page.get_by_role("button").click()
-    card.locator(".tryout-answer[data-outcome=sent]").wait_for()
-    assert len(dev.sent()) == 1
+    publisher.site.get_by_text("I agree").click()
+    publisher.site.get_by_role("button").click()
+    answer(card, "sent")
+    assert [b"news" in each.body for each in dev.sent()] == [False]
 
 
-def test_enter_tries_a_call_and_sends_nothing(dev, tab):
-    card = inspect(tab, dev, "/?add-to-cart=1")
-    card.locator("[data-parameter=q]").fill("fern")
-    tab.keyboard.press("Enter")
-    shown = card.locator(".output pre").inner_text(timeout=60_000)
-    assert shown == f"GET {SITE}/find?q=fern&csrf=…"
+def test_enter_tries_a_call_and_sends_nothing(publisher, dev, tab):
+    card = publisher.inspect("/?add-to-cart=1")
+    publisher.type(card.locator("[data-parameter=q]"), "fern\n")
+    assert card.locator(".output > pre").inner_text() == "GET /find?q=fern&csrf=…"
     targets = [each.target for each in dev.origin.requests]
     assert [each for each in targets if "find" in each or "cart" in each] == ["/?add-to-cart=1"]
 
 
-def test_a_link_that_acts_is_not_loaded_again_to_send_or_on_saving(dev, tab):
+def test_a_page_that_is_cut_off_has_no_way_to_send(publisher, dev):
+    dev.pages["/contact"] = document(CONTACT + EVERY_WAY_TO_SEND)
+    card = publisher.inspect("/contact")
+    press(card, "Try without sending")
+    shown = card.locator(".output > pre").inner_text()
+    assert "POST /out/fetch\nemail = visitor@example.org" in shown
+    assert all(f"/out/{way}" in shown for way in ("xhr", "beacon", "jsonp", "open", "go"))
+    publisher.find("#called").wait_for(state="hidden")
+    assert [each.target for each in dev.origin.requests if "/out/" in each.target] == []
+    assert publisher.site.locator("body").evaluate("() => localStorage.length") == 0
+
+
+def test_a_link_that_acts_is_not_loaded_again_to_send_or_on_saving(publisher, dev, tab):
     shadowing = "<input name=matches><input name=contains><button"  # They hide a form's methods.
     dev.pages["/contact"] = document(CONTACT.replace("<button", shadowing) + SEARCH)
-    card = inspect(tab, dev, "/contact?add-to-cart=1")
-    card.get_by_text("Send for real").click()
-    card.get_by_text("Send again").click()
+    card = publisher.inspect("/contact?add-to-cart=1")
+    press(card, "Send for real")
+    press(card, "Send again")
     card.get_by_text("so it is not loaded again").wait_for()
     assert tab.url.endswith("?page=%2Fcontact")
     dev.reconfigure(dev.config + 'title = "Saved"')
-    tab.wait_for_function("() => document.querySelector('#address').value == '/contact'")
+    publisher.is_at("/contact")
     assert [each.target for each in dev.origin.requests].count("/contact?add-to-cart=1") == 1
     assert len(dev.sent()) == 1
 
 
-def test_the_answer_to_a_form_is_left_behind_when_a_script_moves_on(dev, tab):
-    inspect(tab, dev, "/")
-    page = tab.frame_locator("iframe")
-    page.get_by_role("textbox").fill("fern")
-    page.get_by_role("button").click()
-    tab.wait_for_function("() => document.title.startsWith('/find')")
-    assert tab.url.endswith("?page=%2F")
-    page.locator("main").evaluate("() => history.pushState(null, '', '/contact')")
-    tab.wait_for_url("**=%2Fcontact")
+def test_the_cards_follow_a_form_back_a_hash_route_and_a_swap(publisher, dev, tab):
+    dev.pages["/find"] += ROUTES
+    card = publisher.inspect("/")
+    publisher.site.get_by_role("textbox").fill("fern")
+    publisher.site.get_by_role("button").click()
+    publisher.is_at("/find?q=fern&csrf=csrf-secret%2F%2B%3D")
+    assert tab.url.endswith("?page=%2F")  # The answer to a form is never loaded again.
+    tab.evaluate("history.back()")
+    publisher.is_at("/")
+    publisher.inspect("/find#/Order")
+    for heading in ("Order", "Return", "Swapped"):
+        expect(card.locator("h2")).to_have_text(heading, **PATIENCE)
+        publisher.site.locator("#next").click()
 
 
-def test_page_text_stays_text_and_secrets_stay_out(dev, tab):
-    card = inspect(tab, dev, "/")
+def test_a_form_in_a_frame_has_a_card_that_works(publisher, dev):
+    dev.pages["/outer"] = document('<p>Above</p><iframe src="/contact" width=500 height=300></iframe>')
+    publisher.inspect("/outer")
+    card = publisher.find("#tool-contact")
+    card.wait_for()
+    form = publisher.site.frame_locator("iframe").locator("form").bounding_box()
+    assert publisher.find(".outline").bounding_box() == pytest.approx(form, abs=1)
+    press(card, "Send for real")
+    answer(card, "sent")
+
+
+def test_a_form_that_a_click_builds_gets_open_and_its_steps_are_followed(publisher, dev):
+    dev.pages["/wizard"] = document(WIZARD)
+    card = publisher.inspect("/wizard")
+    publisher.cards.get_by_text("If a button shows a form").wait_for()
+    publisher.site.get_by_text("Get a quote").click()
+    publisher.type(card.locator("[name=name]"), "quote\n")
+    publisher.save()
+    assert publisher.rule("quote")["open"] == "#ask"
+    card = publisher.find("#tool-quote")
+    card.wait_for()
+    publisher.site.get_by_text("Get a quote").click()
+    card.locator("[data-parameter=town]").wait_for()
+    press(card, "Send for real")
+    answer(card, "continue")
+    expect(card.locator(".title + p")).to_contain_text("Email", **PATIENCE)
+    press(card, "Send the next step")
+    answer(card, "sent")
+    assert [each.body for each in dev.sent()] == [b"town=Test&email=visitor%40example.org"]
+
+
+def test_page_text_stays_text_and_secrets_stay_out(publisher):
+    card = publisher.inspect("/")
     assert MARKUP[:30] in card.inner_text()
     assert 'toolname="search"' in card.locator("ins").first.text_content()
-    assert "secret" not in tab.content()
-    assert tab.locator("img").count() == 0
+    assert "secret" not in publisher.find("main").inner_html()
+    assert publisher.find("img").count() == 0
+
+
+def test_a_fix_is_saved_or_copied_and_a_refused_config_is_in_view(publisher, dev, tab):
     tab.set_viewport_size({"width": 320, "height": 600})
-    assert tab.evaluate("document.documentElement.scrollWidth") == 320
-
-
-def test_advice_is_copied_and_a_refused_config_is_told(dev, tab):
-    dev.reconfigure(dev.settings + CONTACT_RULE + 'mode = "script"')
-    finding = inspect(tab, dev, "/contact").locator("[data-code=no-params]")
+    dev.reconfigure(dev.settings + CONTACT_RULE + 'submit = "#gone"')
+    finding = publisher.inspect("/contact").locator("[data-code=submit-no-match]")
     with tab.expect_popup() as manual:
         finding.get_by_role("link").click()
-    assert "lists no params" in manual.value.inner_text(":target")
+    assert "submit" in manual.value.inner_text(":target")
     manual.value.close()
-    rule = copied(tab, finding)
-    dev.config_file.write_text(dev.settings + rule + "autosumbit = true")
-    tab.wait_for_selector("#refused:has-text('unknown key')")
-    dev.config_file.write_text(dev.settings + rule + "# mended")
+    finding.get_by_text("paste it yourself").click()
+    press(finding, "Copy TOML")
+    finding.get_by_text("Copied").wait_for()
+    assert tomli.loads(tab.evaluate("navigator.clipboard.readText()")) == tomli.loads(CONTACT_RULE)
+    press(finding, "Fix it")
+    assert '-submit = "#gone"' in publisher.save()
     finding.wait_for(state="detached")
-    tab.wait_for_selector("[data-parameter=email]")
-    assert tab.is_hidden("#refused")
+
+    dev.config_file.write_text(dev.config + "title = 'We'll see'")
+    refused = publisher.find("#refused:has-text('apostrophe')")
+    expect(refused).to_be_in_viewport(ratio=1, **PATIENCE)
+    assert publisher.find("html").evaluate("root => root.scrollWidth") == 320
 
 
-def test_it_tells_of_a_redirect_and_sees_a_login_for_one_path(dev, tab):
-    card = inspect(tab, dev, "shop.test/account")
+def test_a_login_holds_in_the_frame_also_for_a_try_without_sending(publisher, dev):
+    card = publisher.inspect("shop.test/account")
     assert "password" in card.inner_text()
-    assert "/account redirected to /login," in tab.inner_text("#redirected")
-    tab.frame_locator("iframe").get_by_role("button").click()
-    tab.wait_for_selector("#cards h2:has-text('Your address')")
-    assert tab.is_hidden("#redirected")
-    as_the_person = [each for each in dev.origin.requests if each.get("cookie")]
-    assert [each.target for each in as_the_person] == ["/account"]
+    assert "/account redirected to /login," in publisher.find("#redirected").inner_text()
+    publisher.site.get_by_role("button").click()
+    publisher.find("#cards h2:has-text('Your address')").wait_for()
+    assert publisher.find("#redirected").is_hidden()
+    assert [each.target for each in dev.origin.requests if each.get("cookie")] == ["/account"]
+    press(card, "Make this a tool")
+    publisher.save()
+    press(card, "Try without sending")
+    assert card.locator(".output > pre").inner_text() == "POST /account\ntown = Test"
+
+
+def test_tools_of_the_attributes_come_from_chromium(publisher, dev):
+    dev.pages["/address"] = document(ADDRESS.replace("<form", "<form toolname=a tooldescription=A"))
+    card = publisher.inspect("/address")
+    publisher.type(card.locator("[data-parameter=town]"), "Ely\n")
+    shown = card.locator(".output > pre").inner_text(timeout=60_000)
+    assert (shown.splitlines()[0], "Ely" in shown) == (f"POST {SITE}/address", True)
+
+
+@pytest.mark.parametrize(("host", "origin"), [("SHELL", "LOCAL"), ("SHELL", "null"), ("LOCAL", "LOCAL")])
+def test_only_the_shell_may_save(dev, host, origin):
+    def post(host, origin, **order):
+        headers = {"host": host, "origin": f"http://{origin}"}
+        return dev.client.post(f"{INSPECTOR}/save", json=order, headers=headers)
+
+    hosts = {"SHELL": f"inspector.{dev.host}", "LOCAL": dev.host, "null": "null"}
+    change = {"after": {"name": "new", "description": "New.", "selector": "#new"}}
+    digest = post(hosts["SHELL"], hosts["SHELL"], change=change).json()["digest"]
+    assert post(hosts[host], hosts[origin], change=change, digest=digest).status_code in (403, 404)
+    assert post(hosts["SHELL"], hosts["SHELL"], change="?").status_code == 400
+    assert dev.config_file.read_text() == dev.config
+
+
+def test_the_shells_host_serves_nothing_of_the_site_and_cannot_be_framed(dev):
+    headers = {"host": f"inspector.{dev.host}"}
+    assert dev.client.get("/contact", headers=headers).status_code == 404
+    policy = dev.client.get("/", headers=headers).headers["content-security-policy"]
+    assert policy.endswith("frame-ancestors 'none'")
 
 
 def ask(dev, question, target="/", origin=None, **order):
     headers = {"x-webmcp-inspector": question, "origin": origin or dev.local}
-    return dev.client.post(target, json=order, headers=headers)
+    answer = dev.client.post(target, json=order, headers=headers)
+    if rules := answer.json().get("rules"):  # As when the page has gone meanwhile.
+        return ask(dev, question, target, origin, **order, explained=dict.fromkeys(rules))
+    return answer
 
 
 @pytest.mark.parametrize(("target", "submitted"), [("/?add-to-cart=1", False), ("/?vote=1", True)])
@@ -335,6 +521,7 @@ def test_it_says_when_dev_has_stopped(tab, origin, tmp_path):
     serve_pages(origin, {"/": document(ADDRESS)})
     with Command(tmp_path, "dev", "--origin", origin.url) as command:
         tab.goto(command.url + INSPECTOR)
-        tab.wait_for_selector("#cards article")
-        assert tab.is_hidden("#stopped")
-    tab.wait_for_selector("#stopped")
+        cards = tab.frame_locator("iframe")
+        cards.locator("#cards article").wait_for()
+        assert cards.locator("#stopped").is_hidden()
+    cards.locator("#stopped").wait_for()

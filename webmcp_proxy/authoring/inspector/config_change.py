@@ -106,13 +106,14 @@ def _merged(before: Keys, after: Keys, now: Keys) -> Keys:
 
 def _reads_as(text: str, settings: Keys) -> bool:
     try:
-        return bool(_without_empty_lists(tomli.loads(text)) == _without_empty_lists(settings))
+        return bool(_without_empty(tomli.loads(text)) == _without_empty(settings))
     except tomli.TOMLDecodeError:
         return False
 
 
-def _without_empty_lists(value: Any) -> Any:
-    """With its last [[table]], a list is gone from the text."""
+def _without_empty(value: Any) -> Any:
+    """A list or a table is gone from the text with the last header that names it."""
     if isinstance(value, dict):
-        return {key: _without_empty_lists(each) for key, each in value.items() if each != []}
-    return list(map(_without_empty_lists, value)) if isinstance(value, list) else value
+        kept = {key: _without_empty(each) for key, each in value.items()}
+        return {key: each for key, each in kept.items() if each not in ([], {})}
+    return list(map(_without_empty, value)) if isinstance(value, list) else value

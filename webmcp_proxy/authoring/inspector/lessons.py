@@ -21,7 +21,7 @@ _FEWEST_LETTERS = 4
 # An id, class or path counts alone only if it says the outcome. Others may show either one.
 _NAMES_OF = {
     "success": re.compile(r"\b(success|sent|done|thank|confirm|complete|ok\b|danke|merci|gracias)"),
-    "error": re.compile(r"\b(error|fail|invalid|danger|problem|refus|reject|not valid)"),
+    "error": re.compile(r"\b(error|fail|invalid|danger|problem|refus|reject|not )"),
 }
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 _DAYS = r"(?:mon|tues|wednes|thurs|fri|satur|sun|to)day|tomorrow"

@@ -114,7 +114,7 @@ def _change_sections(sections: list[_Section], step: _Step) -> bool:
             before.gap = gap if is_blank else before.gap + gap.lstrip("\n")
     elif action == "insert" and (places := _places(sections, key[:-1])):
         margin = re.findall(r"(?m)^[ \t]*(?=\[)", sections[places[0]].header)[-1]
-        header = f"{margin}[[{'.'.join(name for name in key if isinstance(name, str))}]]\n"
+        header = f"{margin}[[{_dotted(key)}]]\n"
         place = min(_places(sections, key), default=places[-1] + 1)
         before = sections[place - 1]
         body = re.sub(r"(?m)^(?=.)", margin, _body(value))
@@ -122,10 +122,14 @@ def _change_sections(sections: list[_Section], step: _Step) -> bool:
         before.gap = "\n"
     elif action == "set" and len(key) == 1 and isinstance(value, dict):
         sections[-1].gap += "\n"
-        sections.append(_Section(key, f"[{key[0]}]\n", _body(value), ""))
+        sections.append(_Section(key, f"[{_dotted(key)}]\n", _body(value), ""))
     else:
         return False
     return True
+
+
+def _dotted(key: Key) -> str:
+    return ".".join(tomlkit.key(name).as_string() for name in key if isinstance(name, str))
 
 
 def _places(sections: list[_Section], key: Key) -> list[int]:
@@ -134,14 +138,19 @@ def _places(sections: list[_Section], key: Key) -> list[int]:
 
 def _change_body(sections: list[_Section], step: _Step) -> None:
     *parents, last = step.key
-    around = (each for each in sections if step.key[:-1][: len(each.key)] == each.key)
+    table, inner = step.key[:-1], _places(sections, step.key[:-1])
+    if inner and all(sections[place].key != table for place in inner):
+        # So far, only the headers of its subtables name this table.
+        sections.insert(inner[0], _Section(table, f"[{_dotted(table)}]\n", "", "\n"))
+    around = (each for each in sections if table[: len(each.key)] == each.key)
     section = max(around, key=lambda each: len(each.key))
     document = tomlkit.parse(section.body)
     container: Any = document
     for name in parents[len(section.key) :]:
         if isinstance(name, str) and name not in container:
-            # The last [[table]] of this list has gone, and another takes its place.
-            container[name] = tomlkit.array().multiline(True)
+            # An earlier step has removed the last of its subtables.
+            is_list = step.action == "insert" and name == parents[-1]
+            container[name] = tomlkit.array().multiline(True) if is_list else tomlkit.inline_table()
         container = container[name]
     if step.action == "delete":
         del container[last]

@@ -85,6 +85,11 @@ const noteNavigations = (view, note) => {
     note(event.formData ? "POST" : "GET", event.destination.url, event.formData);
   });
   view.open = (/** @type {string} */ url) => (note("GET", url), null);
+  const { click } = view.HTMLElement.prototype;
+  view.HTMLAnchorElement.prototype.click = function () {
+    this.target = "_self"; // No listener hears of a link that is not in the page.
+    click.call(this);
+  };
   // A new window fires no "navigate" here, so keep every form and link in this one.
   for (const type of ["click", "submit", "formdata"])
     view.addEventListener(
