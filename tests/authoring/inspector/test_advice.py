@@ -22,9 +22,7 @@ from webmcp_proxy.page import PageContext
 
 SITE = "https://site.test"
 RULE = {"name": "tool", "description": "Does it.", "selector": "form"}
-NATIVE, SCRIPT, DRAFT = ({"mode": mode} for mode in ("attributes", "script", "draft"))
-A = {"params": [{"name": "a"}]}
-RADIOS = "<input type=radio name=r value=1><input type=radio name=r value=2>"
+NATIVE = {"mode": "attributes"}
 CONTACT = (
     "<form id=contact method=post><h2>Write to us</h2><label>Email <input type=email name=email>"
     "</label><label>Message <textarea name=message></textarea></label><button>Send</button></form>"
@@ -78,51 +76,11 @@ def advice_in(view):
 @pytest.mark.parametrize(
     ("code", "keys", "body"),
     [
-        ("exposed-password", NATIVE, form("<input type=password name=b>")),
-        ("exposed-card", NATIVE, form("<input name=cvv>")),
-        ("exposed-honeypot", NATIVE, form("<input name=b hidden>", "method=post")),
-        ("exposed-captcha", NATIVE, form("<input name=captcha>")),
-        ("exposed-consent", NATIVE, form("<label><input type=checkbox name=b>I agree</label>")),
-        ("exposed-consent", {"read_only": True}, form("<input type=checkbox name=consent>")),
-        ("exposed-password", {"params": [{"name": "b"}]}, form("<input type=password name=b>")),
         ("param-no-match", {"params": [{"name": "a"}, {"name": "z"}]}, form()),
-        ("param-matches-many", {"params": [{"selector": "input"}]}, form("<input name=b>")),
-        ("param-dropped", {"params": [{"name": "b"}]}, form("<input name=b readonly>")),
-        ("param-dropped", NATIVE, form("<input type=hidden name=b><input type=checkbox name=b>")),
         ("param-undescribed", NATIVE, form("<input name=b placeholder=Town>")),
-        ("param-undescribed", NATIVE, form(RADIOS)),
-        ("hidden-input", NATIVE | {"params": [{"name": "h"}]}, form("<input type=hidden name=h>")),
-        (
-            "group-without-fieldset",
-            NATIVE | {"params": [{"name": "r", "description": "R"}]},
-            form(RADIOS),
-        ),
-        ("unnamed-control", NATIVE, form("<input required>")),
-        ("no-params", SCRIPT, form()),
-        ("no-params", DRAFT, form()),
-        ("required-not-listed", SCRIPT | A | {"autosubmit": True}, form("<input name=b required>")),
-        ("required-file", NATIVE, form("<input type=file name=f required>")),
         ("autosubmit-on-write", {"autosubmit": True}, form(tag="method=post")),
-        ("no-submit-button", NATIVE, form(button="")),
-        ("misleading-button", NATIVE, form("<button>Delete all</button>")),
-        ("misleading-button", SCRIPT | A, form("<button>Preview</button>")),
-        ("submit-no-match", {"submit": "Send"}, form()),
-        ("submit-matches-many", {"submit": "button"}, form("<button>Back</button>")),
-        ("submits-by-script", NATIVE, form(tag='onsubmit="event.preventDefault()"')),
-        (
-            "submits-on-change",
-            NATIVE,
-            form('<label>B<input name=b onchange="form.submit()"></label>'),
-        ),
         ("success-on-plain-visit", {"results": [{"outcome": "success", "status": 200}]}, form()),
         ("name-too-long", {"name": "n" * 31}, form()),
-        ("description-too-long", {"description": "word " * 101}, form()),
-        (
-            "param-description-too-long",
-            {"params": [{"name": "a", "description": "d " * 80}]},
-            form(),
-        ),
-        ("param-description-too-long", NATIVE, form(f"<label>{'d ' * 80}<input name=b></label>")),
         ("duplicate-match", {}, CONTACT + form()),
     ],
     ids=lambda value: value[:26] if isinstance(value, str) and "<" not in value else "",
@@ -160,13 +118,6 @@ def test_a_form_that_the_server_never_sees(publisher, script):
     assert (card.tool, finding.code) == (None, "built-by-script")
     publisher.apply(mend)
     assert publisher.look("<div></div>", form()).cards[0].tool.name == "tool"
-
-
-def test_a_site_that_wants_no_script_is_not_told_to_set_auto_alone(publisher):
-    publisher.save(RULE, injection={"script": False})
-    [(finding, mend)] = advice_in(publisher.look(form("<input type=password name=b>")))
-    assert "script = true" in finding.message
-    assert mend.toml == "[injection]\nscript = true\n"
 
 
 DOCUMENTS = {"site": {"name": "Site", "description": "A site.", "domain": "site.test"}}

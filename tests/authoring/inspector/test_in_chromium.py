@@ -282,7 +282,7 @@ def test_a_success_and_a_refusal_are_taught(publisher, dev):
         {"outcome": "success", "paths": ["/thanks"]},
     ]
     publisher.find("#more-1:has-text('is full')").wait_for()
-    press(card, "Send")
+    press(card, "Send again")
     answer(card, "error")
 
 

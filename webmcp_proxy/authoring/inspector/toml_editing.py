@@ -112,6 +112,8 @@ def _change_sections(sections: list[_Section], step: _Step) -> bool:
             gap, before = sections.pop(place).gap, sections[place - 1]
             is_blank = not before.gap.strip() and (before.header or before.body)
             before.gap = gap if is_blank else before.gap + gap.lstrip("\n")
+            if place == len(sections):
+                before.gap = re.sub(r"\n+\Z", "\n", before.gap)
     elif action == "insert" and (places := _places(sections, key[:-1])):
         margin = re.findall(r"(?m)^[ \t]*(?=\[)", sections[places[0]].header)[-1]
         header = f"{margin}[[{_dotted(key)}]]\n"

@@ -14,6 +14,7 @@ const MAY_SEND = ["connect-src", "form-action", "script-src-elem"];
 
 /** @type {WeakMap<Document, Attempt[]>} */
 const attemptsOf = new WeakMap();
+let allowedUrl = "";
 
 /** No policy stops a script from going to another address, so that takes the Navigation API. */
 export const canCutOff = "navigation" in window;
@@ -29,6 +30,7 @@ export const cutOff = (page, attempts = attemptsOf.get(page) ?? []) => {
   const view = /** @type {any} */ (page.defaultView);
   if (attemptsOf.has(page)) return attempts;
   attemptsOf.set(page, attempts);
+  allowedUrl = "";
   /** @type {(method: string, address: any, body?: any) => void} */
   const note = (method, address, body) => {
     const url = URL.parse(address, page.baseURI)?.href ?? String(address);
@@ -80,7 +82,8 @@ const noteScriptRequests = (view, note) => {
 const noteNavigations = (view, note) => {
   view.navigation.addEventListener("navigate", (/** @type {NavigateEvent} */ event) => {
     if (event.destination.sameDocument) return;
-    if (isLeaving) return;
+    // The person may still follow a link. A form that they send is stopped by the policy.
+    if (!event.formData && (event.userInitiated || event.destination.url == allowedUrl)) return;
     event.preventDefault();
     note(event.formData ? "POST" : "GET", event.destination.url, event.formData);
   });
@@ -102,16 +105,13 @@ const noteNavigations = (view, note) => {
     );
 };
 
-let isLeaving = false;
-
 /**
- * Run a function that loads another page in the frame, which a page that is cut off would refuse.
- * @type {(load: () => void) => void}
+ * Load another page in a window. A page that is cut off refuses every other way.
+ * @type {(view: Window | null, url: string) => void}
  */
-export const leave = (load) => {
-  isLeaving = true;
-  load();
-  isLeaving = false;
+export const leaveFor = (view, url) => {
+  allowedUrl = new URL(url).href;
+  view?.location.replace(url);
 };
 
 /**

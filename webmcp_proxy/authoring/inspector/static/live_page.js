@@ -1,6 +1,6 @@
 // The site's page in the frame: where it is, and when it or its forms change.
 
-import { leave } from "./cutting_off.js";
+import { leaveFor } from "./cutting_off.js";
 import { all, until } from "./dom.js";
 import { modelContextOf } from "./model_context.js";
 import { FIELDS, isShown, watchForOpeners } from "./openers.js";
@@ -96,11 +96,11 @@ export class LivePage extends EventTarget {
     const view = this.#frame.contentWindow;
     if (address.includes("#")) {
       // To go to a fragment of the page that is shown would not load it again.
-      leave(() => view?.location.replace("about:blank"));
+      leaveFor(view, "about:blank");
       await until(() => this.#frame.contentDocument?.URL == "about:blank", 5);
     }
     this.#isBlank = true;
-    leave(() => view?.location.replace(location.origin + address));
+    leaveFor(view, location.origin + address);
     await new Promise((resume) => this.addEventListener("arrived", resume, { once: true }));
   }
 
