@@ -51,10 +51,16 @@ in_both_browsers = pytest.mark.parametrize("page", ["plain_chromium", "chromium"
 class Panel:
     def __init__(self, page, tool):
         self.element = page.locator(f"agent-panel[data-tool={tool}]")
-        self.answer = self.element.locator(".tryout-answer")
+        self.answer = self.element.locator(".tryout-answer").last
 
     def field(self, name):
         return self.element.locator(f"[data-parameter={name}]")
+
+    def type(self, name, text):
+        self.field(name).click()
+        self.element.page.keyboard.press("Control+a")
+        self.element.page.keyboard.type(text)
+        return self
 
     def call(self):
         self.element.get_by_role("button", name="Call").click()
@@ -109,15 +115,30 @@ def test_a_search_shows_its_hits_on_both_sides(page):
     )
 
 
+def test_an_answer_does_not_stay_beside_a_later_search(page):
+    page.goto("/search?q=sun")
+    panel = Panel(page, "search")
+    panel.type("q", " ")
+    page.keyboard.press("Backspace")
+    panel.call().answers("error", "q")
+    page.locator("#search input").press_sequentially("ny \n")
+    page.wait_for_url("**/search?q=ny*")
+    expect(panel.field("q")).to_be_visible(**PATIENCE)
+    assert panel.answer.count() == 0
+
+
 def test_steps_lead_to_the_persons_click_and_the_next_pages_answer(page):
     page.goto("/")
     panel = Panel(page, "request_delivery")
     panel.call().answers("continue", "")
+    expect(panel.element.get_by_role("button")).to_be_focused()
     expect(panel.field("address")).to_have_value("1 Garden Row")
     panel.call().waits()
     assert not page.posts
     page.click("text=Request delivery")
-    Panel(page, "form_result").answers("sent", "We have your request")
+    after = Panel(page, "form_result")
+    after.answers("sent", "We have your request")
+    assert after.element.locator(".tryout-answer b").all_inner_texts() == ["waiting", "sent"]
     assert page.posts == ["/deliver"]
 
 
@@ -126,14 +147,16 @@ def test_steps_lead_to_the_persons_click_and_the_next_pages_answer(page):
 def test_the_pair_waits_for_the_click_and_gives_the_sites_own_answer(page, tool):
     page.goto("/")
     panel, form = Panel(page, tool), page.locator("#" + tool.replace("_", "-"))
-    panel.call().waits()
+    panel.type("name", "Ada\tada@example.org\n").waits()
+    expect(form.locator("[name=email]")).to_have_value("ada@example.org")
+    assert not page.posts
     form.locator("[name=message]").fill(" ")
     form.locator("button").click()
     panel.answers("error", "Please fill in: message.")
     assert is_red(form.locator("[role=status]"))
     panel.call().waits()
     form.locator("button").dblclick(delay=50)
-    expect(panel.answer).to_contain_text("We will reply to visitor@example.org", **PATIENCE)
+    expect(panel.answer).to_contain_text("We will reply to ada@example.org", **PATIENCE)
     assert page.posts == ["/contact"] * 2
 
 
@@ -151,7 +174,8 @@ def test_the_draft_leaves_consent_to_the_person(page):
 def test_the_tools_without_a_form_and_the_way_to_the_inspector(page):
     page.goto("/")
     Panel(page, "list_pages").call().answers("answered", "/plants/maidenhair-fern")
-    Panel(page, "read_page").call().answers("answered", "Soft, arching fronds")
+    for path, text in (("/search?q=sun", "String of pearls"), ("/visit#tour", "Tuesday")):
+        Panel(page, "read_page").type("path", f"{path}\n").answers("answered", text)
     for name in ("reserve_plant", "search", "request_delivery", "contact", "read_page"):
         assert f'name = "{name}"' in page.inner_text(f"aside:has([data-tool={name}]) + figure")
     with page.expect_response("**/_webmcp/inspector*") as inspector:

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.page_table import document
-from webmcp_proxy.authoring.inspector.cards import PageView
-from webmcp_proxy.authoring.inspector.saving import Saver
 from webmcp_proxy.authoring.browser.explaining import Explainer
+from webmcp_proxy.authoring.inspector.cards import PageView
 from webmcp_proxy.authoring.inspector.manual import explained_findings
+from webmcp_proxy.authoring.inspector.saving import Saver
 from webmcp_proxy.authoring.inspector.typed_address import target_in
 from webmcp_proxy.authoring.pages import Page
 from webmcp_proxy.authoring.stamped import StampedPage
@@ -54,7 +54,9 @@ class Publisher:
     def look(self, body, built=None, **others):
         config = load_config(self.file)
         site = [StampedPage(page(text, f"/{path}"), config) for path, text in others.items()]
-        built = re.sub("<form", lambda _, n=count(): f'<form data-webmcp-form="{next(n)}"', built or body)
+        built = re.sub(
+            "<form", lambda _, n=count(): f'<form data-webmcp-form="{next(n)}"', built or body
+        )
         return PageView(page(body), page(built), config, site, self._judge)
 
 
@@ -87,7 +89,9 @@ def advice_in(view):
 )
 def test_following_the_advice_clears_the_finding_and_keeps_the_tool(publisher, code, keys, body):
     publisher.save(RULE | keys)
-    mend = next(each.change for each in advice_in(publisher.look(body)) if each.finding.code == code)
+    mend = next(
+        each.change for each in advice_in(publisher.look(body)) if each.finding.code == code
+    )
     publisher.apply(mend)
     view = publisher.look(body)
     assert advice_in(view) == []
@@ -104,7 +108,9 @@ def test_following_the_advice_clears_the_finding_and_keeps_the_tool(publisher, c
 )
 def test_advice_on_another_table(publisher, code, tables):
     publisher.save(RULE, **tables)
-    [mend] = [each.change for each in advice_in(publisher.look(form())) if each.finding.code == code]
+    [mend] = [
+        each.change for each in advice_in(publisher.look(form())) if each.finding.code == code
+    ]
     publisher.apply(mend)
     assert publisher.look(form()).cards[0].tool.name == "tool"
     assert ("/private" in mend.toml) == (code == "not-rewritten")

@@ -236,13 +236,13 @@ def test_a_form_is_made_a_tool_reworded_removed_and_brought_back(publisher, dev,
 
     card = publisher.find("#tool-move")
     card.get_by_text("Reword or remove").click()
-    publisher.type(card.locator("textarea[name=description]"), "We'll \"move\" you.")
+    publisher.type(card.locator("textarea[name=description]"), 'We\'ll "move" you.')
     tab.keyboard.press("Tab")
     tab.keyboard.type("The new town")
     tab.keyboard.press("Enter")
     publisher.save()
     card.locator(".trial").get_by_text("The new town").wait_for(state="attached")
-    assert publisher.rule("move")["description"] == "We'll \"move\" you."
+    assert publisher.rule("move")["description"] == 'We\'ll "move" you.'
     reworded = dev.config_file.read_text()
 
     press(card, "Remove the tool")
@@ -350,7 +350,9 @@ def test_the_cards_follow_a_form_back_a_hash_route_and_a_swap(publisher, dev, ta
 
 
 def test_a_form_in_a_frame_has_a_card_that_works(publisher, dev):
-    dev.pages["/outer"] = document('<p>Above</p><iframe src="/contact" width=500 height=300></iframe>')
+    dev.pages["/outer"] = document(
+        '<p>Above</p><iframe src="/contact" width=500 height=300></iframe>'
+    )
     publisher.inspect("/outer")
     card = publisher.find("#tool-contact")
     card.wait_for()
@@ -432,7 +434,9 @@ def test_tools_of_the_attributes_come_from_chromium(publisher, dev):
     assert (shown.splitlines()[0], "Ely" in shown) == (f"POST {SITE}/address", True)
 
 
-@pytest.mark.parametrize(("host", "origin"), [("SHELL", "LOCAL"), ("SHELL", "null"), ("LOCAL", "LOCAL")])
+@pytest.mark.parametrize(
+    ("host", "origin"), [("SHELL", "LOCAL"), ("SHELL", "null"), ("LOCAL", "LOCAL")]
+)
 def test_only_the_shell_may_save(dev, host, origin):
     def post(host, origin, **order):
         headers = {"host": host, "origin": f"http://{origin}"}

@@ -7,8 +7,8 @@ import tomli
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webmcp_proxy.authoring.inspector.config_files import NotSaved
 from webmcp_proxy.authoring.inspector.config_change import ConfigChange, edited
+from webmcp_proxy.authoring.inspector.config_files import NotSaved
 from webmcp_proxy.authoring.inspector.saving import Saver
 from webmcp_proxy.config import load_config
 

@@ -10,6 +10,7 @@ from webmcp_proxy.authoring.checking.tools import CheckedTool, FormReport, Judge
 from webmcp_proxy.authoring.forms.formless import as_form
 from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.authoring.inspector.config_change import ConfigChange
+from webmcp_proxy.authoring.inspector.live_judge import NO_FORM
 from webmcp_proxy.authoring.inspector.proposing import Offer, Proposer
 from webmcp_proxy.authoring.inspector.rewording import ToolWords, words_of
 from webmcp_proxy.authoring.inspector.site_map import listed_tools
@@ -104,7 +105,7 @@ class PageView:
     def _explain_without_rule(self, card: Card) -> Explanation:
         selector = card.selector or f'form[data-webmcp-form="{card.place}"]'
         rule = FormRule(name="card", description="-", selector=selector)
-        return self._judge.explain(self._page, rule) or Explanation(matches=0, hasOpener=False)
+        return self._judge.explain(self._page, rule) or NO_FORM
 
     def _card(self, tool: CheckedTool | None, report: FormReport | None) -> Card:
         rule = report.rule if report else None

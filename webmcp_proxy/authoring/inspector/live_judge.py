@@ -21,6 +21,8 @@ from webmcp_proxy.browser.settings import rule_settings
 from webmcp_proxy.config import FormRule
 from webmcp_proxy.config.selectors import attribute_equals
 
+NO_FORM = Explanation.model_validate({"matches": 0, "hasOpener": False})
+
 _form_tools: LRUCache[object, RegisteredTool | None] = LRUCache(64)
 
 

@@ -1,16 +1,20 @@
 """What to offer for a form that is no tool: a mended rule if one was meant for it, or a new one."""
 
 import re
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 from typing import NamedTuple
 
+from webmcp_proxy.authoring.browser.explanation import Explanation
 from webmcp_proxy.authoring.checking.tools import Judge
 from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.authoring.inspector.config_change import ConfigChange, Keys
+from webmcp_proxy.authoring.inspector.live_judge import NO_FORM
 from webmcp_proxy.authoring.inspector.written_rules import rule_change
 from webmcp_proxy.authoring.scanning.openers import Openers
 from webmcp_proxy.authoring.scanning.proposals import Proposal, Survey
+from webmcp_proxy.authoring.scanning.proving import Proof, proof_on
 from webmcp_proxy.authoring.scanning.sightings import PageReader, Sighting
 from webmcp_proxy.authoring.scanning.writing import rule_text, toml_of
 from webmcp_proxy.authoring.stamped import StampedPage
@@ -28,6 +32,22 @@ class Offer(NamedTuple):
     reason: str = ""  # Why a rule is mended, or why none is offered.
 
 
+@dataclass
+class _LivePage:
+    """The page in the inspector's frame, as `scan` asks about it."""
+
+    page: StampedPage
+    judge: Judge
+    runs_scripts: bool = True
+
+    def explain(self, rule: FormRule) -> Explanation:
+        return self.judge.explain(self.page, rule) or NO_FORM
+
+    def find_opener(self, rule: FormRule) -> str | None:
+        """We press nothing in the publisher's page. Their own click has marked the opener."""
+        return None
+
+
 class Proposer:
     def __init__(self, page: StampedPage, others: list[StampedPage], judge: Judge) -> None:
         """What is offered for `page` also suits the `others`."""
@@ -35,7 +55,14 @@ class Proposer:
 
     @cached_property
     def _survey(self) -> Survey:
-        return Survey(self._page.config, [self._page, *self._others])
+        return Survey(self._page.config, [self._page, *self._others], self._prove)
+
+    def _prove(self, forms: list[Sighting], selector: str, draft: Keys) -> Proof | None:
+        """Only the forms of the live page can be tried, and only those get a card."""
+        forms = sorted(forms, key=lambda form: form.handle.page != 0)
+        if forms[0].handle.page != 0:
+            return None
+        return proof_on(_LivePage(self._page, self._judge), forms, selector, draft)
 
     def offers(self, lost: list[FormRule]) -> dict[int | str, Offer]:
         """By a form's index, or by the selector of fields that have no <form>.

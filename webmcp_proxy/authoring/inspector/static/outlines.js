@@ -1,6 +1,6 @@
 // Outlines around the forms of the live page. They lie over the frame, so the page stays as it is.
 
-import { element } from "./dom.js";
+import { all, element } from "./dom.js";
 import { isShown } from "./openers.js";
 
 /** @typedef {{ card: HTMLElement, outline: HTMLElement, form?: Element | null }} Link */
@@ -101,7 +101,7 @@ export class Outlines {
     const form = this.#formOf(link);
     const box = this.#boxOf(link);
     outline.hidden = !box || !box.width;
-    card.querySelector(".unseen")?.toggleAttribute("hidden", !form || !outline.hidden);
+    for (const note of all(".unseen", card)) note.hidden = !form || !outline.hidden;
     // A field named "matches" would hide the form's own method.
     const isUnderThePointer = !!form && Element.prototype.matches.call(form, ":hover");
     const isHighlighted = card.matches(":hover, :focus-within") || isUnderThePointer;
