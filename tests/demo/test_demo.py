@@ -116,13 +116,13 @@ def test_a_search_shows_its_hits_on_both_sides(page):
 
 
 def test_an_answer_does_not_stay_beside_a_later_search(page):
-    page.goto("/search?q=sun")
+    page.goto("/")
     panel = Panel(page, "search")
     panel.type("q", " ")
     page.keyboard.press("Backspace")
     panel.call().answers("error", "q")
-    page.locator("#search input").press_sequentially("ny \n")
-    page.wait_for_url("**/search?q=ny*")
+    page.locator("#search input").press_sequentially("sun\n")
+    page.wait_for_url("**/search?q=sun")
     expect(panel.field("q")).to_be_visible(**PATIENCE)
     assert panel.answer.count() == 0
 
@@ -147,7 +147,10 @@ def test_steps_lead_to_the_persons_click_and_the_next_pages_answer(page):
 def test_the_pair_waits_for_the_click_and_gives_the_sites_own_answer(page, tool):
     page.goto("/")
     panel, form = Panel(page, tool), page.locator("#" + tool.replace("_", "-"))
-    panel.type("name", "Ada\tada@example.org\n").waits()
+    panel.type("name", "Ada")
+    page.keyboard.press("Tab")
+    page.keyboard.type("ada@example.org\n")
+    panel.waits()
     expect(form.locator("[name=email]")).to_have_value("ada@example.org")
     assert not page.posts
     form.locator("[name=message]").fill(" ")

@@ -54,9 +54,8 @@ class Publisher:
     def look(self, body, built=None, **others):
         config = load_config(self.file)
         site = [StampedPage(page(text, f"/{path}"), config) for path, text in others.items()]
-        built = re.sub(
-            "<form", lambda _, n=count(): f'<form data-webmcp-form="{next(n)}"', built or body
-        )
+        numbers = count()
+        built = re.sub("<form", lambda _: f"<form data-webmcp-form={next(numbers)}", built or body)
         return PageView(page(body), page(built), config, site, self._judge)
 
 

@@ -1,7 +1,5 @@
 """An edit changes its own lines, loses nothing that an editor saved, and can be taken back."""
 
-import os
-
 import pytest
 import tomli
 from hypothesis import given, settings
@@ -127,7 +125,7 @@ def test_encoding_line_endings_mode_and_link_stay(files, encoding):
     files.saver.save(files.saver.draft(ConfigChange(before=B, after=B | {"selector": "#é"})), "")
     assert real.read_bytes() == TEXT.replace("#b", "#é").replace("\n", "\r\n").encode(encoding)
     assert (real.stat().st_mode & 0o777, files.file.is_symlink()) == (0o640, True)
-    assert sorted(os.listdir(real.parent)) == ["real.toml", "webmcp.toml"]
+    assert sorted(each.name for each in real.parent.iterdir()) == ["real.toml", "webmcp.toml"]
 
 
 def test_rules_written_as_one_array(files):

@@ -5,6 +5,7 @@ import { all } from "./dom.js";
 import { base } from "./server.js";
 
 /** @typedef {{ method: string, url: string, body?: any }} Attempt */
+/** @typedef {(method: string, address: any, body?: any) => void} Note */
 
 const OUR_FILES = location.origin + base.replace(/[^/]*$/, "");
 const POLICY =
@@ -31,7 +32,7 @@ export const cutOff = (page, attempts = attemptsOf.get(page) ?? []) => {
   if (attemptsOf.has(page)) return attempts;
   attemptsOf.set(page, attempts);
   allowedUrl = "";
-  /** @type {(method: string, address: any, body?: any) => void} */
+  /** @type {Note} */
   const note = (method, address, body) => {
     const url = URL.parse(address, page.baseURI)?.href ?? String(address);
     if (!url.startsWith(OUR_FILES)) attempts.push({ method: method.toUpperCase(), url, body });
@@ -40,11 +41,7 @@ export const cutOff = (page, attempts = attemptsOf.get(page) ?? []) => {
   page.head.append(
     Object.assign(policy, { httpEquiv: "Content-Security-Policy", content: POLICY }),
   );
-  page.addEventListener("securitypolicyviolation", ({ blockedURI, effectiveDirective }) => {
-    const isNoted = attempts.some(({ url }) => url.startsWith(blockedURI));
-    if (MAY_SEND.includes(effectiveDirective) && blockedURI.includes("//") && !isNoted)
-      note("", blockedURI);
-  });
+  noteViolations(view, note, attempts);
   noteScriptRequests(view, note);
   noteNavigations(view, note);
   // A worker, or another site's frame, is not under this page's policy.
@@ -55,7 +52,22 @@ export const cutOff = (page, attempts = attemptsOf.get(page) ?? []) => {
   return attempts;
 };
 
-/** @type {(view: any, note: (method: string, address: any, body?: any) => void) => void} */
+/** @type {(view: Window, note: Note, attempts: Attempt[]) => void} */
+const noteViolations = (view, note, attempts) => {
+  // Firefox stops a form before "navigate" tells its fields.
+  /** @type {any} */
+  let read;
+  view.addEventListener("formdata", (event) => (read = event), true);
+  view.addEventListener("securitypolicyviolation", ({ blockedURI, effectiveDirective }) => {
+    const isNoted = attempts.some(({ url }) => url.startsWith(blockedURI));
+    if (isNoted || !MAY_SEND.includes(effectiveDirective) || !blockedURI.includes("//")) return;
+    if (effectiveDirective != "form-action" || !read) return note("", blockedURI);
+    const method = Element.prototype.getAttribute.call(read.target, "method") ?? "GET";
+    note(method, blockedURI, read.formData);
+  });
+};
+
+/** @type {(view: any, note: Note) => void} */
 const noteScriptRequests = (view, note) => {
   view.fetch = (/** @type {any} */ input, /** @type {RequestInit} */ { method, body } = {}) => {
     const sent = body ?? (input.body === null ? undefined : input.clone?.().text());
@@ -78,7 +90,7 @@ const noteScriptRequests = (view, note) => {
   };
 };
 
-/** @type {(view: any, note: (method: string, address: any, body?: any) => void) => void} */
+/** @type {(view: any, note: Note) => void} */
 const noteNavigations = (view, note) => {
   view.navigation.addEventListener("navigate", (/** @type {NavigateEvent} */ event) => {
     if (event.destination.sameDocument) return;
