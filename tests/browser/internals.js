@@ -1,12 +1,10 @@
 // The script's modules, for the tests that call them directly.
 
-export { answerOf } from "../../webmcp_proxy/browser/src/call/answer";
-export { decide } from "../../webmcp_proxy/browser/src/call/decide";
+export { forwardOf } from "../../webmcp_proxy/browser/src/form/buttons";
 export { Form } from "../../webmcp_proxy/browser/src/form/form";
 export { isRead } from "../../webmcp_proxy/browser/src/form/search";
-export { meansTheSame } from "../../webmcp_proxy/browser/src/form/same_text";
 export { mayBeNotice } from "../../webmcp_proxy/browser/src/page/notices";
-export { pageLines, readAhead } from "../../webmcp_proxy/browser/src/page/page_lines";
+export { beginReading, pageLines, readAhead } from "../../webmcp_proxy/browser/src/page/page_lines";
 export { mayHold, readResult, shown } from "../../webmcp_proxy/browser/src/page/results";
 export { linesOf, textOf } from "../../webmcp_proxy/browser/src/page/text";
 export { isShown, isUsable } from "../../webmcp_proxy/browser/src/page/visibility";

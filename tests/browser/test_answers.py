@@ -78,7 +78,7 @@ def test_a_form_that_wraps_a_long_page_is_refused_by_its_fields_tip(site, agent)
 
 def test_a_hint_that_is_always_red_is_no_refusal(ask):
     hints = "<span class=error>* required</span><p class=text-danger>We never share it."
-    assert ask(POST, EMAIL + hints)["outcome"] == "sent"
+    assert ask(POST + SAYS("Merci."), EMAIL + hints)["outcome"] == "sent"
 
 
 @pytest.mark.parametrize(
@@ -105,12 +105,13 @@ def test_error_marks_make_a_200_a_refusal(ask, after, fields):
         (reply(status=422), "error"),
         (reply('{"errors": {"email": ["Déjà pris"]}}'), "error"),
         (reply('{"success": false}'), "error"),
-        (reply('{"error": null, "message": "Déjà pris"}'), "sent"),
+        (reply('{"error": null, "message": "Déjà pris"}'), "unknown"),
+        (reply('{"success": true}'), "sent"),
         (reply(status=503), "unknown"),
         (reply(status=303, location="/gone"), "unknown"),
         (lambda request, wire: False, "unknown"),
     ],
-    ids=["422", "named", "flag", "not named", "503", "redirect to 404", "hang-up"],
+    ids=["422", "named", "flag", "not named", "yes", "503", "redirect to 404", "hang-up"],
 )
 def test_the_requests_own_answer_counts(ask, site, post, outcome):
     answer = ask(POST + SAYS("Déjà pris"), post=post)
@@ -156,9 +157,13 @@ def test_a_form_that_a_timer_sends_is_not_called_unsent(site, agent):
     assert agent.ask("t", email=ADDRESS)["outcome"] != "error"
 
 
-def test_a_page_that_asks_first_may_yet_send(ask):
-    question = "<dialog open>Sure? <button>Yes</button><button>No</button></dialog>"
-    assert ask(SAYS(question))["outcome"] == "unknown"
+def test_a_page_that_asks_first_may_yet_send(site, agent):
+    question = "<dialog open style=position:static>Sure? <button id=yes>Yes</button><button>No</button></dialog>"
+    then = f"yes.onclick = async () => {{ {POST} {SAYS('Merci.')} }}"
+    show(site, agent, AROUND.format(form()) + on_submit(SAYS(question) + then))
+    call = agent.start_waiting("t", email=ADDRESS)
+    agent.page.click("#yes")
+    assert agent.result(call)["outcome"] == "sent"
 
 
 def test_a_button_that_is_left_after_success_is_no_next_step(ask):
@@ -198,7 +203,7 @@ def test_a_second_request_that_is_refused_does_not_invite_a_resend(ask):
     assert ask(both, mail="ok", crm=reply(status=400))["outcome"] == "unknown"
 
 
-@pytest.mark.parametrize(("kind", "outcome"), [("done", "sent"), ("error", "error")])
+@pytest.mark.parametrize(("kind", "outcome"), [("success", "sent"), ("error", "error")])
 def test_a_message_that_is_left_as_it_was_counts_again(ask, agent, kind, outcome):
     first = ask(f"{POST} if (!out.textContent) {SAYS(f'<p class={kind}>Same words')}")
     assert (first["outcome"], first["message"]) == (outcome, "Same words")
@@ -216,20 +221,23 @@ def test_the_same_write_is_sent_once_and_only_its_hash_is_kept(ask, agent, site)
     agent.page.reload()
     agent.wait_until(lambda: agent.tools().get("t", {}).get("title"))
     again = agent.ask("t", email=ADDRESS)
-    assert again["outcome"] == "sent"
+    assert (again["outcome"], again["earlier"], "isError" in again) == ("repeated", "sent", False)
     assert all(words in again["message"] for words in ("Nothing was sent now", "by hand", "Merci."))
     assert len(site.posted("/post")) == 1
     assert "visitor" not in agent.page.evaluate("JSON.stringify(sessionStorage)")
 
-    agent.page.evaluate("() => { const now = Date.now; Date.now = () => now() + 601_000 }")
+    agent.page.evaluate(
+        "() => { const now = performance.now.bind(performance); performance.now = () => now() + 601e3 }"
+    )
     assert agent.ask("t", email=ADDRESS)["message"] == "Merci."
     assert len(site.posted("/post")) == 2
 
 
-def test_after_unknown_another_write_is_refused_but_the_person_can_send(ask, agent, site):
+def test_after_unknown_the_person_sends(ask, agent, site):
     assert ask(POST, post=reply(status=500))["outcome"] == "unknown"
-    other = agent.ask("t", email="other@example.test")
-    assert (other["outcome"], other["message"][:17]) == ("error", "Nothing was sent.")
+    assert agent.ask("t", email=ADDRESS)["earlier"] == "unknown"
+    agent.start_waiting("t", email="other@example.test")
+    assert len(site.posted("/post")) == 1
     agent.page.click("#go")
     agent.wait_until(lambda: len(site.posted("/post")) == 2)
 
@@ -252,7 +260,7 @@ def test_a_form_that_posts_into_a_hidden_frame(site, agent, status, outcome):
     call = agent.start("t", {"email": ADDRESS})
     assert agent.result(call)["outcome"] == outcome
     assert "Merci." in agent.result(call)["message"]
-    assert agent.page.evaluate("async () => (await document.modelContext.getTools()).length") == 1
+    assert agent.page.evaluate("async () => (await document.modelContext.getTools()).length") == 2
 
 
 def test_a_bare_answer_for_a_frame_gets_no_script(site, agent):

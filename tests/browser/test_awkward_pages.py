@@ -62,7 +62,7 @@ def fails(status):
 def test_a_write_to_another_site_is_never_offered_for_retry(show, agent, site):
     post = f"await fetch('{site.origin.url}/post', {{ method: 'POST', mode: 'no-cors' }});"
     show("send", "<input name=q>", rest=on_submit(post), tag="")
-    assert [ask(agent, q="words")["outcome"] for _ in range(2)] == ["unknown", "unknown"]
+    assert [ask(agent, q="words")["outcome"] for _ in range(2)] == ["unknown", "repeated"]
     assert len(site.requests_to("/post")) == 1
 
 
@@ -167,18 +167,6 @@ def test_a_guard_against_double_clicks_changes_nothing(show, agent, site, guard,
     agent.page.click("button")
     assert agent.result(call)["outcome"] == "success"
     assert site.posted("/post") == [posted]
-
-
-@pytest.mark.parametrize(
-    "link",
-    ["href=/other", """href=# onclick="history.pushState(0, '', '/other'); return false" """],
-)
-def test_leaving_ends_the_wait(show, agent, site, link):
-    site.pages["/other"] = site.hang  # We never stop a person's link, so its page must not win.
-    show("wait", rest=f"<a {link}>Away</a>")
-    call = start_waiting(agent)
-    agent.page.click("a", no_wait_after=True)
-    assert "did not send" in agent.result(call)["message"]
 
 
 def test_the_tool_works_again_after_the_back_button(site, chromium, program):

@@ -3,6 +3,7 @@
 import json
 import re
 
+import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
@@ -41,7 +42,7 @@ def assert_true_answers(shop, found, first, result, again):
     assert [item["title"] for item in found["items"]] == ["Boston fern", "Tree fern"]
     assert first["outcome"] == "loading"
     assert (result["outcome"], result["message"]) == ("sent", "Thank you.")
-    assert again["message"].startswith("Nothing was sent now")
+    assert (again["outcome"], again["earlier"]) == ("repeated", "sent")
     assert shop.posted("/post") == [{"email": ADDRESS}]
 
 
@@ -57,7 +58,7 @@ def run_in_page(shop, page, call):
 
 def test_the_devtools_protocol(shop, agent):
     def call(name, arguments):
-        agent.wait_until(lambda: agent.tools().get(name, {}).get("title"))
+        agent.wait_until(lambda: agent.every_tool().get(name, {}).get("annotations"))
         return agent.call(name, arguments)["output"]
 
     run_in_page(shop, agent.page, call)
@@ -106,15 +107,8 @@ def test_playwright_mcp(shop, program, node_modules, tmp_path):
     arguments = [str(node_modules / "@playwright/mcp/cli.js"), "--config", "options.json"]
     server = StdioServerParameters(command=program("node"), args=arguments, cwd=tmp_path)
 
-    async def call(client, name, arguments, path):
-        ready = "[data-webmcp-tool]"
-        await client.call_tool(
-            "browser_run_code_unsafe",
-            {
-                "code": f"async page => {{ await page.waitForURL('**{path}'); await page.waitForSelector('{ready}') }}"
-            },
-        )
-        await client.call_tool("browser_snapshot", {})
+    async def call(client, name, arguments):
+        await anyio.sleep(1.5)  # A model takes longer than this, and looks at no page in between.
         answer = await client.call_tool(f"webmcp_{name}", arguments)
         assert not answer.is_error, answer
         text = answer.content[0].text
@@ -124,10 +118,10 @@ def test_playwright_mcp(shop, program, node_modules, tmp_path):
         async with Client(server) as client:
             await client.call_tool("browser_navigate", {"url": shop.url})
             return [
-                await call(client, "search", {"q": "fern"}, "/"),
-                await call(client, "t", {"email": ADDRESS}, "/find?q=fern"),
-                await call(client, "form_result", {}, "/done"),
-                await call(client, "t", {"email": ADDRESS}, "/done"),
+                await call(client, "search", {"q": "fern"}),
+                await call(client, "t", {"email": ADDRESS}),
+                await call(client, "form_result", {}),
+                await call(client, "t", {"email": ADDRESS}),
             ]
 
     assert_true_answers(shop, *run_async(run()))

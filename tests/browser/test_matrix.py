@@ -183,7 +183,7 @@ def test_a_write_that_times_out_is_unknown_and_sent_once(open_site, agent, mode)
     assert result["outcome"] == "unknown"
     assert "Do not send it again" in result["message"]
     if mode == "script-by-fetch":
-        assert agent.ask("contact", **MESSAGE)["outcome"] == "unknown"
+        assert agent.ask("contact", **MESSAGE)["earlier"] == "unknown"
     assert len(site.requests_to("/send")) == 1
 
 
@@ -206,7 +206,7 @@ def test_without_autosubmit_nothing_is_sent_until_the_click(open_site, agent, mo
     agent.page.wait_for_selector("#contact button:focus")
     agent.page.evaluate("fetch('/later')")  # Whatever the page had sent would be there first.
     assert not site.requests_to("/send")
-    assert not agent.answers(call)
+    assert [each["output"]["outcome"] for each in agent.answers(call)] in ([], ["waiting"])
     agent.page.click("#contact button")
     assert agent.result(call)["outcome"] == "success"
     assert site.posted("/send") == [MESSAGE]

@@ -1,6 +1,5 @@
 """Writes that lead to another page, and forms of several steps."""
 
-import re
 from urllib.parse import parse_qsl
 
 import pytest
@@ -39,11 +38,11 @@ def test_the_next_page_gives_the_answer(site, agent):
     assert (first["outcome"], "form_result" in first["message"]) == ("loading", True)
     expected = {"outcome": "sent", "message": "Danke", "url": f"{site.url}/done", "untrusted": True}
     assert agent.result(call) == {"tool": "t", **expected}
-    assert agent.tools()["form_result"]["annotations"]["readOnlyHint"]
+    assert agent.every_tool()["form_result"]["annotations"]["readOnlyHint"]
 
     agent.page.reload()
     agent.page.wait_for_load_state("networkidle")
-    assert not agent.tools()
+    assert agent.form_result() == {"tool": "t", **expected}
     show(site, agent, form())
     assert "Nothing was sent now" in agent.ask("t", email=ADDRESS)["message"]
     assert site.posted("/post") == [{"email": ADDRESS}]
@@ -56,9 +55,9 @@ def test_the_next_page_gives_the_answer(site, agent):
         ("Vergeben", "sent"),
         (reply("<h1>Vergeben</h1>", 500), "unknown"),
         (reply(document("<p>Vergeben"), 409), "error"),
-        (document("<p class=error>Vergeben, leider</p><a href=/>Los</a>"), "error"),
+        (document("<p class=error>Vergeben, leider</p><a href=/>Los</a>"), "unknown"),
         (document("<h1>Danke, nichts ist Vergeben</h1><p class=spam-hint>Siehe Spam"), "sent"),
-        ("<!doctype html><body id=error-page><p>Vergeben", "error"),
+        ("<!doctype html><body id=error-page><p>Vergeben", "unknown"),
         (reply(document("<p>Vergeben"), 500), "unknown"),
         (document("<p>Vergeben<form><input type=password></form>"), "unknown"),
         (document("<p id=late></p>" + script("setTimeout(() => late.append('Vergeben'), 500)")), "sent"),
@@ -90,12 +89,11 @@ def test_a_missing_page_after_another_sites_redirect_is_no_refusal(site, agent):
     )
     agent.start("t", {"email": ADDRESS})
     agent.page.wait_for_url("**/gone")
-    agent.wait_until(lambda: "form_result" in agent.tools())
-    assert agent.ask("form_result")["outcome"] == "unknown"
+    assert agent.form_result()["outcome"] == "unknown"
 
 
 def test_another_button_that_brings_the_form_back_is_no_sending(site, agent):
-    buttons = "<button id=find>Find address</button><button id=go>Send</button>"
+    buttons = "<button id=find>Choose street</button><button id=go>Send</button>"
     page = form("<input name=zip value=12345>", button=buttons)
     show(site, agent, page, "steps", "/steps", post=document(page + "<p>Pick a street."))
     call = agent.start_waiting("steps", zip="12345")
@@ -103,52 +101,19 @@ def test_another_button_that_brings_the_form_back_is_no_sending(site, agent):
     assert agent.result(call)["outcome"] == "unknown"
 
 
-@pytest.mark.parametrize(
-    ("tag", "button"),
-    [
-        ("method=post", ""),
-        ("method=post enctype=multipart/form-data", ""),
-        ("method=post accept-charset=iso-8859-1", ""),
-        ("", "formmethod=post formenctype=multipart/form-data"),
-        ("method=post", "formmethod=get"),
-    ],
-)
-def test_the_request_is_the_one_that_a_persons_click_makes(site, agent, tag, button):
-    fields = "<textarea name=text></textarea><input type=hidden name=_charset_><input type=file name=none>"
-    page = form(
-        fields, f"action=/post {tag}", f"<button id=go name=op value=1 {button}>Send</button>"
-    )
-    extra = script(
-        "document.addEventListener('formdata', (event) => event.formData.append('more', 1))"
-    )
-    extra += script("f.onsubmit = () => { setTimeout(() => f.reset()) }")
-    show(site, agent, page + extra)
-    agent.ask("t", text="é\nb")
-    show(site, agent, page + extra)
-    agent.page.fill("textarea", "é\nb")
-    agent.page.click("#go")
-    agent.page.wait_for_url("**/post*")
-    ours, theirs = (
-        (each.method, each.target, re.sub(rb"Boundary\w+", b"", each.body))
-        for each in site.requests_to("/post")
-    )
-    assert ours == theirs
-
-
-def test_a_later_page_cannot_use_the_note(site, agent):
+def test_a_later_page_is_not_taken_for_the_answer(site, agent):
     call = go(site, agent, post=reply(status=303, location="/beyond"), beyond=document("Thanks"))
     assert agent.answer(call)["output"]["outcome"] == "loading"
     agent.page.wait_for_url("**/beyond")
     show(site, agent, form())
-    assert list(agent.tools()) == ["t"]
-    assert agent.ask("t", email=ADDRESS)["outcome"] == "unknown"
+    assert agent.form_result()["outcome"] == "unknown"
+    assert agent.ask("t", email=ADDRESS)["earlier"] == "unknown"
     assert len(site.posted("/post")) == 1
 
 
 def test_a_page_that_stays_after_all_says_unknown(site, agent):
     go(site, agent, post=reply(status=204))
-    agent.wait_until(lambda: "form_result" in agent.tools())
-    assert agent.ask("form_result")["outcome"] == "unknown"
+    assert agent.form_result()["outcome"] == "unknown"
 
 
 BY_XHR = "const x = new XMLHttpRequest(); x.open('POST', '/post'); x.send(email.value); x.onload = () => "
@@ -179,7 +144,8 @@ def test_a_wizard_on_the_server(site, agent):
     site.pages["/steps"] = steps
     agent.visit(f"{site.url}/steps")
     agent.wait_until(lambda: agent.tools().get("steps", {}).get("title"))
-    assert agent.ask("steps", email=ADDRESS)["outcome"] == "continue"
+    answer = agent.ask("steps", email=ADDRESS)
+    assert (answer["outcome"], answer["parameters"]) == ("continue", {"area": "required; number"})
     assert agent.tools()["steps"]["inputSchema"]["required"] == ["area"]
     call = agent.start_waiting("steps", area=40)
     assert len(site.requests_to("/steps")) == 2

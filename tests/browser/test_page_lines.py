@@ -26,6 +26,7 @@ changes = st.lists(
 RUN = """async ([markup, changes]) => {
   document.head.innerHTML = '<style>.later { display: none }</style>';
   document.body.innerHTML = markup;
+  await ours.beginReading();
   for (const each of document.body.querySelectorAll('*')) await ours.readAhead(each);
   for (const [change, at, more] of changes) {
     const all = document.body.querySelectorAll('*'), it = all[at % all.length];
@@ -86,7 +87,7 @@ def test_what_a_style_showed_only_on_the_way_is_no_answer(site, agent, banner, b
     sending = f"{ON} {begin} {A_WHILE} {POST} {OFF}"
     show(site, agent, far_from_the_form(banner) + on_submit(sending))
     answer = agent.ask("t", email=ADDRESS)
-    assert (answer["outcome"], "Not saved" in answer["message"]) == ("sent", False)
+    assert (answer["outcome"], "Not saved" in answer["message"]) == ("unknown", False)
 
 
 @pytest.mark.parametrize(

@@ -117,24 +117,13 @@ class TestLeftToThePerson:
     def test_the_pages_handlers_cannot_send_it(self, show, agent, site, tool, handler):
         fields = self.FIELDS.replace("SUBMIT", handler)
         show(f"<form id={tool} action=/post method=post novalidate>{fields}</form>", tool)
-        call = agent.start(tool, {"topic": "b"})
-        agent.wait_until(lambda: agent.page.input_value("select") == "b")
-        waits = "[data-webmcp-waiting]"
-        agent.wait_until(lambda: agent.answers(call) or agent.page.query_selector(waits))
+        agent.call(tool, {"topic": "b"})
+        assert agent.page.input_value("select") == "b"
         agent.page.evaluate("fetch('/later')")  # Whatever the page had sent would be there first.
         assert not site.requests_to("/post")
         agent.page.select_option("select", "a")  # For a person, the handler works as ever.
         agent.page.wait_for_url("**/post")
-        agent.answer(call)  # Chromium can hang if closed while a call's next page is loading.
         assert len(site.requests_to("/post")) == 1
-
-    def test_a_reset_ends_the_wait(self, show, agent, site):
-        show("<form id=prepare action=/post><input name=a><button>Send</button></form>", "prepare")
-        call = agent.start("prepare", {"a": "x"})
-        agent.wait_until(lambda: agent.page.evaluate("document.activeElement.tagName") == "BUTTON")
-        assert "Another call" in outcome(agent, "prepare")["message"]
-        agent.page.evaluate("document.forms[0].reset()")
-        assert "did not send" in agent.answer(call)["output"]["message"]
 
     def test_a_click_handler_that_sends_the_form_itself(self, show, agent, site):
         click = "event.preventDefault(); fetch('/post').then(() => out.className = 'ok')"
@@ -142,10 +131,9 @@ class TestLeftToThePerson:
             f'<form id=prepare><input name=a><button onclick="{click}">Go</button></form><p id=out>Yes',
             "prepare",
         )
-        call = agent.start("prepare", {"a": "x"})
-        agent.wait_until(lambda: agent.page.input_value("input"))
+        call = agent.start_waiting("prepare", a="x")
         agent.page.click("button")
-        assert agent.answer(call)["output"]["outcome"] == "success"
+        assert agent.result(call)["outcome"] == "success"
 
 
 @pytest.mark.parametrize(
@@ -180,7 +168,7 @@ def test_the_same_message_again_counts_again(show, agent, site):
 def test_an_old_message_is_no_answer(show, agent, site):
     show(FORM + "<p class=ok>From before</p>" + by_fetch(""), "send")
     answer = outcome(agent, text="a")
-    assert answer["outcome"] == "sent"
+    assert answer["outcome"] == "unknown"
     assert "From before" not in answer["message"]
     assert site.posted("/post") == [{"text": "a"}]
 

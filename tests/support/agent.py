@@ -2,6 +2,14 @@
 
 import json
 import time
+from contextlib import suppress
+
+from playwright.sync_api import Error
+
+ASK_FORM_RESULT = """async () => {
+    const tool = (await document.modelContext.getTools()).find(({name}) => name == "form_result");
+    return tool && document.modelContext.executeTool(tool, {});
+}"""
 
 
 class Agent:
@@ -21,10 +29,14 @@ class Agent:
     def visit(self, url, *expected):
         """Load a page, wait for the expected tools, and give all of them by name."""
         self.page.goto(url)
-        self.wait_until(lambda: set(expected) <= set(self.tools()))
+        self.wait_until(lambda: set(expected) <= set(self.every_tool()))
         return self.tools()
 
     def tools(self):
+        """All but `form_result`, which stands beside any form's tool."""
+        return {name: tool for name, tool in self.every_tool().items() if name != "form_result"}
+
+    def every_tool(self):
         # As text, since a page that has replaced the browser's globals breaks Playwright's copying.
         tools = self.page.evaluate(
             """async () => JSON.stringify((await document.modelContext.getTools()).map(
@@ -50,25 +62,32 @@ class Agent:
         return self.answer(self.start(name, arguments))
 
     def result(self, call):
-        """What a call comes to, be it on the next page."""
+        """What a call comes to once its form has gone, be it on the next page."""
         output = self.answer(call)["output"]
         if output and isinstance(output, list):
             return output[0]["result"]
-        if output and output.get("outcome") != "loading":
+        if output and output.get("outcome") not in ("loading", "waiting"):
             return output
-        # Chromium answers again, with a list, when the next page has been parsed. On a starved
-        # machine that can be the only answer that arrives.
-        self.wait_until(lambda: isinstance(self.answers(call)[-1]["output"], list))
-        self.wait_until(lambda: "form_result" in self.tools())
-        return self.call("form_result", {})["output"]
+        return self.form_result(other_than=("loading", "waiting"))
+
+    def form_result(self, other_than=("loading",)):
+        """Ask `form_result` until it gives an outcome other than these."""
+
+        def told():
+            with suppress(Error):  # The page may be changing.
+                answer = json.loads(self.page.evaluate(ASK_FORM_RESULT) or "null")
+                return answer and answer.get("outcome") not in other_than and answer
+
+        return self.wait_until(told)
 
     def ask(self, name, /, **arguments):
         return self.result(self.start(name, arguments))
 
     def start_waiting(self, name, /, **arguments):
-        """Begin a call, and return once it waits for the person."""
+        """Make a call that leaves the form to the person, and give its id."""
         call = self.start(name, arguments)
-        self.page.wait_for_selector("[data-webmcp-waiting]", state="attached")
+        answer = self.answer(call)["output"]
+        assert answer["outcome"] == "waiting", answer
         return call
 
     def wait_until(self, condition, seconds=20):

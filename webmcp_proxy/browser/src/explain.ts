@@ -3,13 +3,14 @@
 // each key means.
 
 import { describe } from "./describe";
-import { forwardOf, isDisabled, SUBMITS } from "./form/buttons";
+import { forwardOf, SUBMITS, whoPresses } from "./form/buttons";
 import { type Field, fieldsOf } from "./form/fields";
 import { candidatesFor, firstShown, rememberStamp, TOOL_MARK } from "./form/find";
 import { Form } from "./form/form";
 import { openerOf } from "./form/open";
 import { asksForConsent } from "./form/owners";
 import { isRead } from "./form/search";
+import { isDisabled } from "./form/widgets";
 import { captionOf } from "./page/text";
 import { isShown } from "./page/visibility";
 import { all, attribute, attributeNames, tagOf } from "./platform/dom";
@@ -43,8 +44,8 @@ function rootAmong(candidates: HTMLElement[], { name }: Rule): HTMLElement | und
 
 function aboutForm(form: Form): object {
   const { root, rule, element } = form;
-  const { button, candidates, isUnsure, isStep } = forwardOf(form);
-  const needsNoPerson = rule.mode != "draft" && !isUnsure && (rule.autosubmit || isStep);
+  const forward = forwardOf(form);
+  const { button, candidates, isUnsure, isStep } = forward;
   return {
     root: aboutElement(root),
     formIndex: element ? all("form").indexOf(element) : undefined,
@@ -55,7 +56,7 @@ function aboutForm(form: Form): object {
     candidates: candidates.map((each) => aboutButton(each, form)),
     isUnsure,
     isStep,
-    pressedBy: needsNoPerson ? "script" : "person",
+    pressedBy: whoPresses(rule, forward),
   };
 }
 

@@ -1,66 +1,55 @@
-// A form's tool: registered as the form stands now, and running one call at a time.
+// A form's tool, registered as the form stands now.
 
-import { type Call, refuse, run } from "./call";
 import { describe } from "./describe";
 import type { Form } from "./form/form";
+import { runCall } from "./form_result";
 import { register } from "./platform/host";
 import { type Scope, startTimer } from "./platform/scope";
+import { toJson } from "./platform/storage";
 import { settings } from "./settings";
 
-interface Running {
-  call: Call;
-  cancellation: AbortController;
-  /** False if its host has no way to tell us that the agent gave up. */
-  canBeCancelled: boolean;
-  done: Promise<unknown>;
-}
+/** A label that counts characters changes with each key, and still means the same. */
+const meaningOf = (rule: Rule, tool: ToolDescription) =>
+  settings.rules.indexOf(rule) +
+  toJson(tool).replace(/"description":"([^"\\]|\\.)*"/g, (text) => text.replace(/\d+/g, ""));
 
 export class FormTool {
   private registration?: Scope;
-  private registered = "";
-  private running?: Running;
+  private meaning = "";
+  private openCalls = 0;
 
   /** `onIdle` is called when a call has answered, as the tool cannot change until then. */
   constructor(private onIdle: () => void) {}
 
   /** Without a rule, the tool goes. With no form, the rule's `open` will bring one. */
   update(rule?: Rule, form?: Form): void {
-    if (this.running) return; // Unregistering would cancel the call.
+    if (this.openCalls) return; // Unregistering would cancel the call.
     const tool = rule && describe(rule, form);
-    const described = rule ? settings.rules.indexOf(rule) + JSON.stringify(tool) : "";
-    if (described == this.registered) return;
-    this.registered = described;
+    const meaning = tool ? meaningOf(rule, tool) : "";
+    if (meaning == this.meaning) return;
+    this.meaning = meaning;
     this.registration?.end();
-    // Through JSON, so that a host sees no key without a value.
+    // It goes through JSON, so that a host sees no key without a value.
     this.registration =
-      tool && register(JSON.parse(JSON.stringify(tool)), (...call) => this.execute(rule, ...call));
+      tool && register(JSON.parse(toJson(tool)), (...call) => this.execute(rule, ...call));
   }
 
   /** Chromium drops a tool when a form that shared its name goes. */
   registerAgain(): void {
-    this.registered = "again";
+    this.meaning = "again";
   }
 
   private async execute(rule: Rule, given: Input, signal?: AbortSignal): Promise<unknown> {
-    while (this.running) {
-      const { call, cancellation, canBeCancelled, done } = this.running;
-      if (call.awaitsPerson && !canBeCancelled) cancellation.abort();
-      if (!cancellation.signal.aborted) return refuse(rule, "Another call is running.");
-      await done;
-    }
     // In `auto`, null stands for a parameter that is left out, as models often write it.
     const entries = Object.entries(given).filter(
       ([, value]) => value !== null || rule.mode != "auto",
     );
-    const cancellation = new AbortController();
-    if (signal?.aborted) cancellation.abort();
-    signal?.addEventListener("abort", () => cancellation.abort());
-    const call = { rule, input: Object.fromEntries(entries), signal: cancellation.signal };
-    const done = run(call).finally(() => {
-      this.running = undefined;
+    this.openCalls++;
+    try {
+      return await runCall({ rule, input: Object.fromEntries(entries), signal });
+    } finally {
+      this.openCalls--;
       startTimer(this.onIdle);
-    });
-    this.running = { call, cancellation, canBeCancelled: !!signal, done };
-    return done;
+    }
   }
 }

@@ -2,10 +2,14 @@
 
 import { registerExecTools } from "./exec_tools";
 import { followForms } from "./follow_forms";
+import { followLastCall } from "./form_result";
+import { askHostToWait } from "./platform/host";
 import { safely } from "./platform/scope";
-import { offerResultOfLastPage } from "./result_tool";
 import { settings } from "./settings";
 
-safely(offerResultOfLastPage);
 safely(registerExecTools);
-if (settings.rules.length) safely(followForms);
+if (settings.rules.length) {
+  safely(followForms);
+  safely(followLastCall);
+}
+safely(askHostToWait);

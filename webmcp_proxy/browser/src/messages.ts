@@ -1,25 +1,33 @@
 // Our own sentences to the agent. Two more come with the settings, as the server says them too.
+// A model pays for every character on each turn, so each says what to do next in few words.
 
 export const RESULT_TOOL = "form_result";
 export const NOTHING_SENT = "Nothing was sent.";
 
 export const MESSAGES = {
-  loading:
-    `The form is on its way, and the page is changing. When the next page has loaded, call its tool ${RESULT_TOOL}. ` +
-    "If it has no such tool, the outcome is unknown: do not send the form again.",
-  searching: `The page is changing. When the next page has loaded, call its tool ${RESULT_TOOL}.`,
-  continue: "This step was accepted. Call the tool again, with the next step's parameters.",
-  sent: "The site received the form, and shows no message.",
+  loading: `On its way. Call ${RESULT_TOOL}.`,
+  continue: "Step accepted. Call again with these parameters.",
+  sent: "The site took it, and shows no message.",
   searched: "The site shows no list of results.",
   refused: "The site refused the form.",
+  refusedField: "refused by the page",
   failed: "The form could not be filled.",
   cancelled: "The call was cancelled.",
+  running: `Another call is running. Call ${RESULT_TOOL}.`,
   noButton: "Its button is missing.",
   disabled: "Its button is disabled.",
   notShown: "The form is not shown.",
-  notSentByPerson: "The person did not send it.",
+  opened: "The form is open now. Call again with these parameters.",
+  noCall: "This tab has no call to report.",
+  inputGone: "The filled form is no longer here, and we saw no send. Ask the person.",
   repeated:
-    "Nothing was sent now, as the same was sent a moment ago. The person can still send it again by hand. The answer was:",
-  locked:
-    "An earlier call may have been sent, and its outcome is unknown. Ask the person to check; they can send the form by hand.",
+    "Nothing was sent now: the same was sent a moment ago. The person can repeat it by hand.",
+  inDoubt: "An earlier call may have sent this.",
 };
+
+/** `left` names what only the person can add. Without a caption, we do not know the button. */
+export function askThePerson(left: string[], caption?: string): string {
+  const first = left.length ? `add ${left.join(", ")}` : "check it";
+  const last = caption ? `press "${caption}"` : "send it";
+  return `Filled in, not sent. Ask the person to ${first} and ${last}. Then call ${RESULT_TOOL}.`;
+}

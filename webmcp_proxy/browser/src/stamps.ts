@@ -1,5 +1,5 @@
 // The four attributes: putting them on forms that a script builds, by the rules of
-// page/stamping.py, and taking them off where our own tool stands in.
+// page/stamping.py, and emptying the name where our own tool stands in.
 
 import { candidatesFor } from "./form/find";
 import { type Control, CONTROLS, Form, isChoice } from "./form/form";
@@ -20,11 +20,17 @@ export function bearsStampOf(form: Element, rule: Rule): boolean {
   );
 }
 
-export function unstamp(form: Element): void {
+/** A form whose name is empty makes no tool. */
+export const NAMED_FORM = 'form[toolname]:not([toolname=""])';
+
+/** Frees the name for our own tool. Chromium files an issue if an attribute is taken off instead. */
+export const emptyName = (form: Element): void => setAttribute(form, "toolname", "");
+
+function unstamp(form: Element): void {
   for (const name of ["toolname", "tooldescription", "toolautosubmit"]) setAttribute(form, name);
 }
 
-/** For a rule in mode `attributes`. The forms that it takes are added to `taken`. */
+/** Stamps the forms of a rule in mode `attributes`, and adds them to `taken`. */
 export function stampForms(rule: Rule, isActive: boolean, taken: Set<Element>): void {
   const forms = isActive
     ? candidatesFor(rule).filter(
@@ -32,7 +38,7 @@ export function stampForms(rule: Rule, isActive: boolean, taken: Set<Element>): 
       )
     : [];
   const bearers = all("form").filter((form) => nameOf(form) == rule.name);
-  const first = bearers[0] ? undefined : forms.find((form) => nameOf(form) === undefined);
+  const first = bearers.length ? undefined : forms.find((form) => nameOf(form) === undefined);
   const looksAtStamps = isActive && /\[\s*tool/i.test(rule.selector);
   for (const form of bearers) {
     // The page has moved on, or reused the element, and our stamp has stayed behind.
@@ -82,7 +88,7 @@ function groupsOf(form: Form): { members: Control[]; fieldset?: Element }[] {
     name.trim(),
   );
   return [...byName.values()]
-    .filter((members) => members[1])
+    .filter((members) => members.length > 1)
     .map((members) => {
       const holder = ancestry(members[0]!).find(
         (each) =>

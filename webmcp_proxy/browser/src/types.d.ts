@@ -85,6 +85,7 @@ interface Document {
   modelContext?: {
     registerTool(tool: ToolDescription & { execute: unknown }, options: object): unknown;
     unregisterTool?(name: string): void;
+    waitForToolsUntil?(ready: Promise<unknown>): void;
   };
 }
 

@@ -2,37 +2,34 @@
 
 import { shown } from "../page/results";
 import { textOf } from "../page/text";
+import type { Scope } from "../platform/scope";
+import { hitsOn } from "../search/search_hits";
 import { settings } from "../settings";
 import { type Answer, answerOf, failureOf } from "./answer";
+import { searchOf } from "./attempt";
 import { matchingResult } from "./matching";
-import { hitsOn } from "../search/search_hits";
-import type { Before } from "./sight";
+import type { Observed } from "./record";
 
-/** Nothing if the HTML has no list: a script may yet build one, or a stylesheet show a message. */
+/** Gives nothing if the HTML has no list: a script may yet build one, or a style show a message. */
 export async function answerFromHtml(
-  rule: Rule,
-  before: Before,
+  { rule, filling, press }: Observed,
   address: string,
-  signal: AbortSignal,
+  scope: Scope,
 ): Promise<Answer | undefined> {
+  const search = searchOf(filling.searchWords ?? [], press.before, true);
   // Unlike `fetch`, this decodes and parses a page as a browser does, and needs no Trusted Types.
   const request = new XMLHttpRequest();
-  let isLate = false;
   request.open("GET", address);
   request.setRequestHeader("accept", "text/html");
   request.responseType = "document";
-  request.timeout = rule.timeout * 1000;
-  request.ontimeout = () => (isLate = true);
-  signal.onabort = () => request.abort();
+  scope.atEnd(() => request.abort());
   request.send();
   await new Promise((done) => (request.onloadend = done));
 
   const { status, responseXML: page } = request;
   const hasResultForIt = rule.results.some((result) => result.status.includes(status));
-  if (isLate || signal.aborted || (status >= 500 && !hasResultForIt)) {
-    return answerOf(rule.name, "error", {
-      message: `${settings.mayRetry} ${failureOf(status)}`.trim(),
-    });
+  if (status >= 500 && !hasResultForIt) {
+    return answerOf(rule.name, "error", { message: `${settings.mayRetry} ${failureOf(status)}` });
   }
   if (!page?.body || status >= 400) return undefined;
 
@@ -44,15 +41,7 @@ export async function answerFromHtml(
     newText: () => textOf(page.body),
     select: (selector) => shown(selector, [page]),
   });
-  const hits = result
-    ? result.reading
-    : await hitsOn(page, {
-        words: before.searchWords ?? [],
-        url: before.url,
-        controlNames: before.controls,
-        shownBefore: before.text,
-        wasAsked: true,
-      });
+  const hits = result ? result.reading : await hitsOn(page, search);
   return hits?.on_this_page
     ? answerOf(rule.name, result?.outcome ?? "success", { ...hits, url: page.URL })
     : undefined;

@@ -11,8 +11,6 @@ export interface Submitted {
   method: string;
   /** False once the page has cancelled it. */
   goesAhead(): boolean;
-  /** What the browser gathered. */
-  data?: FormData;
 }
 
 /** The frame or window that a form's answer goes to, if not its own page. */
@@ -27,22 +25,17 @@ function targetOf(form: HTMLFormElement, button?: Element | null): string {
 }
 
 /** Without an event, a script has called `submit()`. */
-export function submittedBy(scope: Scope, form: HTMLFormElement, event?: SubmitEvent): Submitted {
+export function submittedBy(form: HTMLFormElement, event?: SubmitEvent): Submitted {
   const button = event?.submitter;
-  const submitted: Submitted = {
+  return {
     form,
     button,
     method: (settingOf(form, "method", button) || "GET").toUpperCase(),
     goesAhead: () => !event || (event.isTrusted && !event.defaultPrevented),
   };
-  // The first after any submit event is the browser's own. Later, the page may have changed the form.
-  scope.listen<FormDataEvent>(form, "formdata", ({ formData }) => {
-    if (!event?.eventPhase) submitted.data ??= formData;
-  });
-  return submitted;
 }
 
-/** No window opens without a click, and we could not read it. */
+/** A new window would be blocked without a click, and we could not read it. */
 export function keepInThisWindow(scope: Scope, { form, button }: Submitted): void {
   if (targetOf(form, button) != "_blank") return;
   const own = attribute(form, "target");

@@ -1,8 +1,21 @@
-// Which button goes forward.
+// Which button sends a form, and what the others do.
 
+import { sendButton, sideButton } from "../../../words.json";
 import { captionOf } from "../page/text";
 import { isUsable } from "../page/visibility";
-import { all, ancestry, attribute, matches, namesOf, unique } from "../platform/dom";
+import {
+  all,
+  ancestry,
+  attribute,
+  closest,
+  contains,
+  hostsOf,
+  matches,
+  namesOf,
+} from "../platform/dom";
+import { unique } from "../platform/collections";
+import { anyOf, plain } from "../platform/words";
+import type { ButtonRole } from "../verdict/recording";
 import type { Form } from "./form";
 import { isRead } from "./search";
 
@@ -10,96 +23,135 @@ export const SUBMITS = "[type=submit],input[type=image],button:not([type=button]
 const OTHER_BUTTONS =
   ":is([type=button],[role=button],a[onclick],a[href^='javascript:']," +
   ":is(a[href='#'],a:not([href]),div,span):is([class*=btn],[class*=button],[class*=submit]):not(:has(a,button,input)))" +
-  ":not([aria-haspopup],[aria-expanded],[aria-pressed],[role=combobox],[role=toolbar] *,:is(a,button,label) *)";
-const STRAYS =
-  /\b(prev\w*|back(?<!\b(call|ring|me|write|get)\W?back)|cancel|reset(?!\W+(my |your )?password)|clear|delete|remove|close|draft|later|upload|browse|zurück|abbrechen|löschen|retour|précédent|annuler|supprimer|atrás|anterior|volver|cancelar|indietro|annulla|vorige|terug)\b|назад|戻る/;
-const FORWARD =
-  /\b(submit|send|save|next|continue|add.to.(cart|basket|bag)|senden|absenden|weiter|envoyer|suivant|enviar|siguiente|invia|avanti|verzenden|volgende)\b|отправить|送信/;
+  ":not([aria-haspopup],[aria-expanded],[aria-pressed],[role=combobox],[role=tab],[role=toolbar] *,:is(a,button,label) *)";
+const SENDS = anyOf(sendButton);
+const SIDE = anyOf(sideButton);
+const EVERY_SIDE_PHRASE = RegExp(SIDE, "g");
 
 export interface Forward {
   /** Absent if the form has none, or if we are unsure. */
   button?: HTMLElement;
   isUnsure?: boolean;
-  /** Pressing any of these counts as sending the form. */
+  /** The buttons that may send the form. */
   candidates: HTMLElement[];
-  /** It only moves to the next step, so it needs nobody's consent. */
+  /** True if the button only moves to the next step, and so needs nobody's consent. */
   isStep?: boolean;
 }
 
-export const isDisabled = (button: Element): boolean =>
-  matches(button, ":disabled,[aria-disabled=true]");
+export const captionOfButton = (button: HTMLElement): string =>
+  captionOf(button) ||
+  (matches(button, "input") ? attribute(button, "value") : "") ||
+  attribute(button, "aria-label") ||
+  attribute(button, "alt");
 
-const wordingOf = (button: HTMLElement) =>
-  (
-    captionOf(button) ||
-    attribute(button, "value") ||
-    attribute(button, "aria-label")
-  ).toLowerCase();
+const wordingOf = (button: HTMLElement) => plain(captionOfButton(button));
 
-const meaningOf = (button: HTMLElement) =>
-  `${wordingOf(button)} ${attribute(button, "name").replace(/_/g, "-")} ${namesOf(button)}`;
+/** "Continue" sends a form, but "Continue shopping" does not. */
+export const saysSend = (button: HTMLElement): boolean =>
+  SENDS.test(wordingOf(button).replace(EVERY_SIDE_PHRASE, ""));
 
-/** Back, cancel, preview, delete: pressing it is not sending the form. */
-export const strays = (button: HTMLElement): boolean =>
-  matches(button, "[formnovalidate]") ||
-  (STRAYS.test(meaningOf(button).replace(/\S*(btn|button)-(reset|clear)\S*/g, "")) &&
-    !FORWARD.test(wordingOf(button).replace(/save/, "")));
+/** True for Back, Cancel, Preview, Delete and the like. */
+function isSideAction(button: HTMLElement): boolean {
+  if (matches(button, "[formnovalidate],[type=reset]")) return true;
+  // A class such as "btn-reset" only takes the browser's styles off.
+  const classes = namesOf(button).replace(/\S*(btn|button)-(reset|clear)\S*/g, "");
+  const names = plain(`${attribute(button, "name")} ${classes}`);
+  return !saysSend(button) && (SIDE.test(wordingOf(button)) || SIDE.test(names));
+}
 
 export function forwardOf(form: Form): Forward {
   const { root, rule } = form;
   const isSeen = (button: HTMLElement) => isUsable(button, root);
-  // A dialog's buttons often lie beside its form.
-  const named = (css?: string) => {
-    const own = css ? form.all<HTMLElement>(css) : [];
-    return css && !own[0] ? all(css).filter((each) => !(each as HTMLButtonElement).form) : own;
-  };
-  const step = named(rule.next).find(isSeen);
+  const step = named(form, rule.next).find(isSeen);
   if (step) return { button: step, candidates: [step], isStep: true };
   if (rule.submit) {
-    const found = named(rule.submit);
+    const found = named(form, rule.submit);
     const button = found.find(isSeen) ?? (rule.mode == "script" ? found[0] : undefined);
     // On an earlier step, the last step's button is not shown yet.
-    if (button || !found[0]) return { button, candidates: found };
+    if (button || !found.length) return { button, candidates: found };
   }
 
-  const submits = form.all<HTMLElement>(SUBMITS).filter(isSeen);
-  const others = form.all<HTMLElement>(OTHER_BUTTONS).filter(isSeen);
-  const fitSubmits = submits.filter((button) => !strays(button));
+  const everySubmit = buttonsOf(form, SUBMITS);
+  const submits = everySubmit.filter(isSeen);
+  const others = buttonsOf(form, OTHER_BUTTONS).filter(isSeen);
+  const fitSubmits = submits.filter((button) => !isSideAction(button));
   // A button with no words is a widget's, such as a calendar's.
-  const fitOthers = others.filter((button) => !strays(button) && /\p{L}/u.test(wordingOf(button)));
-  if (!form.all(SUBMITS)[0] && !others[0] && !isRead(form)) return besideTheForm(form);
-  const candidates = [fitSubmits, fitOthers].find((each) => each[0]) ?? submits;
-  const forwards = candidates.filter((button) => FORWARD.test(meaningOf(button)));
-  const areAlike = (buttons: HTMLElement[]) =>
-    unique(buttons.map((each) => wordingOf(each) + attribute(each, "name"))).length == 1;
-  if (isRead(form))
-    return {
-      button: fitSubmits[0] ?? forwards[0] ?? (form.element ? undefined : fitOthers[0]),
-      candidates,
-    };
-  // The only button of a form sends it, whatever it says. Of several that stray, none does.
-  const mayChoose = candidates != submits || !submits[1];
-  const byWords = candidates.filter((button) => FORWARD.test(wordingOf(button)));
-  const chosen = mayChoose ? [candidates, byWords].find(areAlike) : undefined;
-  return {
-    button: chosen?.[0],
-    candidates: chosen ?? candidates,
-    isUnsure: !chosen && !!candidates[0],
-  };
+  const fitOthers = others.filter((each) => !isSideAction(each) && /\p{L}/u.test(wordingOf(each)));
+  if (isRead(form)) {
+    const button = fitSubmits[0] ?? (form.element ? fitOthers.find(saysSend) : fitOthers[0]);
+    return { button, candidates: unique([...fitSubmits, ...fitOthers]) };
+  }
+  if (!everySubmit.length && !others.length) return besideTheForm(form);
+  // An editor's toolbar may be made of submit buttons that have no words.
+  const worded = fitSubmits.filter(wordingOf);
+  const rivals = worded.some(saysSend) ? [] : fitOthers.filter(saysSend);
+  const likely = unique([...(worded.length ? worded : fitSubmits), ...rivals]);
+  if (likely.length) return plainOneOf(likely);
+  if (fitOthers.length) return plainOneOf(fitOthers);
+  // The only button of a form sends it, whatever it says.
+  const [only] = submits.length == 1 ? submits : [];
+  return { button: only, candidates: submits, isUnsure: submits.length > 1 };
 }
 
-/** For a form with no button of its own. A dialog keeps them in its footer. */
+/** A custom button and the <button> in its shadow root are one. */
+function buttonsOf(form: Form, css: string): HTMLElement[] {
+  const found = form.all<HTMLElement>(css);
+  return found.filter((each) => !hostsOf(each).some((host) => matches(host, SUBMITS)));
+}
+
+/** A dialog's buttons often lie beside its form. */
+function named(form: Form, css?: string): HTMLElement[] {
+  if (!css) return [];
+  const own = form.all<HTMLElement>(css);
+  return own.length ? own : all(css).filter((each) => !(each as HTMLButtonElement).form);
+}
+
+/** A button is plainly the one if all are alike, or if it comes first and alone says that it sends. */
+function plainOneOf(candidates: HTMLElement[]): Forward {
+  const [first] = candidates;
+  const isAlike = (button: HTMLElement) =>
+    wordingOf(button) == wordingOf(first!) &&
+    attribute(button, "name") == attribute(first!, "name");
+  const different = candidates.filter((each) => !isAlike(each));
+  const isPlain = !different.length || (saysSend(first!) && !different.some(saysSend));
+  return isPlain ? { button: first, candidates } : { candidates, isUnsure: true };
+}
+
+/** Looks around a form that has no button of its own. A dialog keeps them in its footer. */
 function besideTheForm({ root }: Form): Forward {
   const buttonsIn = (wrapper: Element) =>
     all(`${OTHER_BUTTONS},button`, wrapper).filter(
-      (each) => !(each as HTMLButtonElement).form && !strays(each) && wordingOf(each),
+      (each) => !(each as HTMLButtonElement).form && !isSideAction(each) && wordingOf(each),
     );
   const candidates =
     ancestry(root, 3)
       .map(buttonsIn)
-      .find((found) => found[0]) ?? [];
-  const [button, another] = candidates.filter((each) => FORWARD.test(wordingOf(each)));
+      .find((found) => found.length) ?? [];
+  const [button, another] = candidates.filter(saysSend);
   return button && !another
-    ? { button, candidates: [button] }
-    : { candidates, isUnsure: !!candidates[0] };
+    ? { button, candidates }
+    : { candidates, isUnsure: candidates.length > 0 };
+}
+
+/** By the rule and the buttons alone. A field that is the person's may yet make it theirs. */
+export const whoPresses = (rule: Rule, { isUnsure, isStep }: Forward): "script" | "person" =>
+  rule.mode != "draft" && !isUnsure && (rule.autosubmit || isStep) ? "script" : "person";
+
+/** What pressing this element does to the form. Nothing, if it is no button of the form's. */
+export function roleOfButton(form: Form, target?: Element): ButtonRole | undefined {
+  if (!target) return undefined;
+  const isPressed = (button?: HTMLElement) => !!button && contains(button, target);
+  const { button, candidates } = forwardOf(form);
+  if (isPressed(button)) return "sends";
+  const pressed = [...candidates, ...form.all<HTMLElement>(`${SUBMITS},${OTHER_BUTTONS}`)].find(
+    isPressed,
+  );
+  if (!pressed) {
+    // A page may make a button of any element.
+    const isField = !!closest(target, "input,select,textarea,label,a[href],[contenteditable]");
+    const looksPressable = getComputedStyle(target).cursor == "pointer";
+    return contains(form.root, target) && looksPressable && !isField ? "unsure" : undefined;
+  }
+  if (isSideAction(pressed)) return "other";
+  return saysSend(pressed) ? "sends" : "unsure";
 }

@@ -4,11 +4,11 @@
 import { nextTask, now, type Scope, until } from "../platform/scope";
 import { type Requests, watchRequests } from "./requests";
 
-const QUIET_MS = 35; // Two frames.
+const QUIET_MS = 35; // A page that is still for two frames has stopped changing.
 const LONGEST_DEBOUNCE_MS = 600;
 const LONGEST_ECHO_MS = 5000; // A longer timer is no answer to a gesture.
 const LONGEST_CHAIN = 3; // Beyond this, timers that set timers are a clock.
-const MOST_CHANGES = 3; // And an element that changes more often is an animation.
+const MOST_CHANGES = 3; // An element that changes more often is an animation.
 export const MOST_BUSY_MS = 2500;
 
 type Runner = (action: () => void) => void;
@@ -19,16 +19,18 @@ export interface Activity {
   version(): number;
   /** Runs a gesture of ours, whose timers are then known to answer it. */
   cause(gesture: () => unknown): void;
+  /** Forgets all that the page has done so far. */
+  restart(): void;
   isLoading(): boolean;
   isChanging(): boolean;
-  /** Long ones mostly hide a message again, so they count only where nothing has happened yet. */
+  /** Long timers mostly hide a message again, so they count only where nothing has happened yet. */
   hasTimers(longToo?: boolean): boolean;
 }
 
 /** `runTimer` wraps the callback of each timer that a gesture set off. */
 export function watchActivity(scope: Scope, runTimer: Runner = (action) => action()): Activity {
   const timersDue = new Map<unknown, { due: number; isShort: boolean }>();
-  const changes = new WeakMap<Node, number>();
+  let changes = new WeakMap<Node, number>();
   let version = 0;
   let chain = 0;
   let stirredAt = now();
@@ -54,7 +56,7 @@ export function watchActivity(scope: Scope, runTimer: Runner = (action) => actio
       changes.set(target, count);
       // A list that grows bit by bit goes on changing one element.
       const grows = (each: MutationRecord) =>
-        each.target == target && !each.removedNodes[0] && each.addedNodes[0];
+        each.target == target && !each.removedNodes.length && each.addedNodes.length > 0;
       if (count <= MOST_CHANGES || records.some(grows)) changedAt = now();
     }
   });
@@ -79,6 +81,12 @@ export function watchActivity(scope: Scope, runTimer: Runner = (action) => actio
   return {
     requests,
     cause,
+    restart() {
+      requests.all = [];
+      changes = new WeakMap();
+      timersDue.clear();
+      stir();
+    },
     isLoading,
     version: () => version,
     isChanging: () => isLoading() || now() - changedAt < QUIET_MS,

@@ -8,7 +8,7 @@ import { mayBeNotice } from "./notices";
 import { type Line, linesOf } from "./text";
 import { isShown } from "./visibility";
 
-const MOST_AT_ONCE = 200; // Elements.
+const MOST_ELEMENTS_AT_ONCE = 200;
 
 export interface PageLine extends Line {
   hash: number;
@@ -22,20 +22,21 @@ interface Block {
 }
 
 let known = new WeakMap<Node, Block>();
+let observation: Scope | undefined;
 const wasHidden = new WeakSet<Element>();
 
 function forget(node: Node | null): void {
   for (; node; node = parentOf(node)) known.delete(node);
 }
 
-new Scope().observe((records) => {
+function forgetChanged(records: MutationRecord[]): void {
   for (const { target, addedNodes } of records) {
     forget(target);
     // It may have changed while it was out of the page.
     for (const node of addedNodes)
       if (isElement(node)) for (const each of [node, ...all("*", node)]) known.delete(each);
   }
-});
+}
 
 function read(element: Element): Block {
   let block = known.get(element);
@@ -72,13 +73,15 @@ function read(element: Element): Block {
 
 /** Each call begins anew, as a style may have hidden what an earlier one read. */
 export function beginReading(): Promise<void> {
+  // A page on which no tool is called is never observed for this.
+  if (!observation) (observation = new Scope()).observe(forgetChanged);
   known = new WeakMap();
   return readAhead();
 }
 
 export async function readAhead(element: Element = document.body): Promise<void> {
   if (known.has(element) || !isShown(element)) return;
-  if (countInside(element) > MOST_AT_ONCE) {
+  if (countInside(element) > MOST_ELEMENTS_AT_ONCE) {
     for (const child of all(":scope>*", element)) await readAhead(child);
   }
   read(element);

@@ -12,7 +12,7 @@ export interface Outgoing {
   /** Empty if we cannot tell. */
   method: string;
   url: string;
-  /** Decoded. Some bodies cannot be read at once. */
+  /** The decoded body. Some bodies cannot be read at once. */
   body: string | Promise<string>;
 }
 
@@ -32,6 +32,8 @@ type Ending = Pick<Request, "status" | "isRedirected" | "reply">;
 
 export interface Requests {
   all: Request[];
+  /** Is called for each request as soon as its body is known. */
+  onBegin?(request: Request): void;
   /** Gives the function to call when it has ended. */
   begin(outgoing: Outgoing): (ending: Ending, isDone?: boolean) => void;
 }
@@ -58,7 +60,7 @@ export const outgoing = (method: string, address: unknown, body?: unknown): Outg
   body: safely(() => bodyText(body)) ?? "",
 });
 
-/** At once, if the body is there. */
+/** Calls `use` at once if the body is there, and otherwise when it has been read. */
 export const withBody = <T>({ body }: Outgoing, use: (text: string) => T): T | Promise<T> =>
   typeof body == "string" ? use(body) : body.then(use);
 
@@ -84,7 +86,7 @@ export function replaceSenders(
   scope.replace(XMLHttpRequest.prototype, "send", (send, [body], xhr) =>
     standIns.xhr(send, outgoing(...(opened.get(xhr) ?? ["POST", ""]), body), xhr),
   );
-  // With no method, so that the beacons of analytics never count as writes.
+  // A beacon gets no method, so that the beacons of analytics never count as writes.
   scope.replace(navigator, "sendBeacon", (send, [url, data]) =>
     standIns.beacon(send, outgoing("", url, data)),
   );
@@ -96,13 +98,34 @@ export function arrivalOf(timing?: Performance): Ending {
   return { status: entry?.responseStatus || undefined, isRedirected: !!entry?.redirectCount };
 }
 
+/** Reads a copy of an answer, and lets go of it in time, so that the page can still end a stream. */
+async function replyIn(response: Response): Promise<string> {
+  const isText = /json|html|text\/(plain|x-)|^$/.test(response.headers.get("content-type") ?? "");
+  const reader = isText && response.clone().body?.pipeThrough(new TextDecoderStream()).getReader();
+  if (!reader) return "";
+  const letGo = () => void reader.cancel().catch(() => {});
+  startTimer(letGo, STREAM_MS);
+  let text = "";
+  while (text.length < MOST_TEXT) {
+    const { done, value } = await reader.read();
+    if (done) break;
+    text += value;
+  }
+  letGo();
+  return text;
+}
+
 export function watchRequests(scope: Scope, onEnd: () => void): Requests {
-  const all: Request[] = [];
+  const seenUrls = new Set<string>();
   const begin: Requests["begin"] = (asked) => {
     const { method, url } = asked;
+    if (method) seenUrls.add(url);
     const request: Request = { method, url, content: readable(url) };
-    all.push(request);
-    withBody(asked, (text) => (request.content += " " + text));
+    requests.all.push(request);
+    withBody(asked, (text) => {
+      request.content += " " + text;
+      safely(() => requests.onBegin?.(request));
+    });
     return (ending, isDone = true) => {
       if (request.endedAt) return;
       Object.assign(request, ending);
@@ -112,6 +135,8 @@ export function watchRequests(scope: Scope, onEnd: () => void): Requests {
     };
   };
 
+  const requests: Requests = { all: [], begin };
+
   replaceSenders(scope, {
     fetch(send, request) {
       const end = begin(request);
@@ -120,8 +145,7 @@ export function watchRequests(scope: Scope, onEnd: () => void): Requests {
         const status = response.type == "opaqueredirect" ? 302 : response.status || undefined;
         // The page has the status even if it then drops the body.
         end({ status, isRedirected: response.redirected }, false);
-        startTimer(() => end({}), STREAM_MS);
-        end({ reply: await response.clone().text() });
+        end({ reply: await replyIn(response) });
       };
       pending.then(read, () => end({ status: 0 })).catch(() => end({}));
       return pending;
@@ -162,7 +186,7 @@ export function watchRequests(scope: Scope, onEnd: () => void): Requests {
   const since = now();
   const observer = new PerformanceObserver((list) => {
     for (const entry of list.getEntries() as PerformanceResourceTiming[]) {
-      const isKnown = all.some(({ url }) => url == entry.name);
+      const isKnown = seenUrls.has(entry.name);
       const mayCarryData = /fetch|xmlhttp/.test(entry.initiatorType) || entry.name.includes("?");
       if (entry.startTime < since || isKnown || !mayCarryData) continue;
       if (entry.name.includes(settings.namespace + "/")) continue;
@@ -172,5 +196,5 @@ export function watchRequests(scope: Scope, onEnd: () => void): Requests {
   });
   observer.observe({ type: "resource" });
   scope.atEnd(() => observer.disconnect());
-  return { all, begin };
+  return requests;
 }

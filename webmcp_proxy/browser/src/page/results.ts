@@ -1,8 +1,8 @@
 // Reading a configured result off a page. page/results/reading.py does the same for mode
 // `attributes`, and one table tests both.
 
-import type { Reading } from "../call/answer";
 import { all, attribute, contains, documentOf } from "../platform/dom";
+import type { Reading } from "../verdict/recording";
 import { isAt, parseUrl } from "./address";
 import { cut, textOf, tidy } from "./text";
 import { isInSight, isShown } from "./visibility";
@@ -68,7 +68,7 @@ export function readResult(result: Result, page: Document, matches?: Element[]):
 function outermost(elements: Element[]): Element[] {
   const kept: Element[] = [];
   for (const element of elements) {
-    if (!kept[0] || !contains(kept.at(-1)!, element)) kept.push(element);
+    if (!kept.length || !contains(kept.at(-1)!, element)) kept.push(element);
   }
   return kept;
 }

@@ -1,6 +1,6 @@
 // Registering tools with whatever host there is: the browser, a polyfill, or `registerTool` alone.
 
-import { safely, Scope, sleep } from "./scope";
+import { nextTask, safely, Scope, sleep } from "./scope";
 
 export type Execute = (input: Input, signal?: AbortSignal) => Promise<unknown>;
 
@@ -9,7 +9,12 @@ export const ownFrame = window.frameElement;
 
 const host = () => document.modelContext ?? ownFrame?.ownerDocument.modelContext;
 
-/** The tool stays until the scope that is returned ends. */
+// A form's name is free a task or two after its stamp has gone. A polyfill takes longer.
+const PAUSES_MS = [0, 0, 0, 5, 10, 20, 50, 200, 500];
+
+const underWay = new Set<Promise<void>>();
+
+/** The tool stays until the scope that is returned ends. If the page has the name, it keeps it. */
 export function register(tool: ToolDescription, run: Execute): Scope {
   const scope = new Scope();
   const registration = new AbortController();
@@ -18,19 +23,26 @@ export function register(tool: ToolDescription, run: Execute): Scope {
   const execute = (input?: Input, options?: { signal?: AbortSignal }) =>
     run(input ?? {}, options?.signal);
 
-  void (async () => {
-    // A polyfill takes a moment to free a form's name. If the page has the name, it keeps it.
-    for (const pause of [50, 200, 0]) {
+  async function keepTrying(): Promise<void> {
+    for (const pause of PAUSES_MS) {
       if (signal.aborted) return;
       try {
         await host()?.registerTool({ ...tool, execute }, { signal });
         return scope.atEnd(() => safely(() => host()?.unregisterTool?.(tool.name)));
       } catch {
-        await sleep(pause);
+        await (pause ? sleep(pause) : nextTask());
       }
     }
-  })();
+  }
+
+  const trying = keepTrying().finally(() => underWay.delete(trying));
+  underWay.add(trying);
   scope.atEnd(() => registration.abort());
   if (!document.modelContext) scope.listen(window, "pagehide", () => scope.end());
   return scope;
+}
+
+/** A host that has `waitForToolsUntil` then lists no tools before ours are there. */
+export function askHostToWait(): void {
+  host()?.waitForToolsUntil?.(Promise.all(underWay));
 }

@@ -1,10 +1,13 @@
 // Listening to the page and standing in for its functions, for a while, without ever breaking it.
 
-// Taken now, so that our own waits and requests are never mistaken for the page's.
+// These are taken now, so that our own waits and requests are never mistaken for the page's.
 export const startTimer = window.setTimeout.bind(window);
 export const ownFetch = window.fetch.bind(window);
 
 export const now = (): number => performance.now();
+
+/** The time of day, also on a page that has replaced `Date.now`. */
+export const clock = (): number => performance.timeOrigin + now();
 
 export const sleep = (ms: number): Promise<void> => new Promise((done) => startTimer(done, ms));
 
@@ -19,7 +22,7 @@ export const nextTask = (): Promise<unknown> =>
 const SLICE_MS = 8;
 let pauseAt = 0;
 
-/** For long work to await often, so that it never holds the page up. */
+/** Long work awaits this often, so that it never holds the page up. */
 export async function pauseIfDue(): Promise<void> {
   if (now() < pauseAt) return;
   await nextTask();
@@ -69,7 +72,7 @@ export class Scope {
     this.undo.push(action);
   }
 
-  /** By default, ahead of the page's own handlers. Without a target, as for a missing API, nothing happens. */
+  /** Listens ahead of the page's own handlers by default. A missing API gives no target, and is skipped. */
   listen<E = Event>(
     target: EventTarget | undefined,
     type: string,
@@ -113,21 +116,21 @@ export class Scope {
   }
 }
 
+const queued: (() => void)[] = [];
+let wake: () => void;
+void (async () => {
+  for (;;) {
+    await new Promise<void>((woken) => (wake = woken));
+    while (queued.length) safely(queued.shift()!);
+  }
+})();
+
 /**
  * Chromium ties each navigation to the call that set it off, even a tracker's in a hidden frame,
- * and answers that call with the new document's JSON-LD or an error. What runs through the function
- * returned has the tie that held when this was called, and no other.
+ * and answers that call with the new document's JSON-LD or an error. The loop above began before
+ * any call, so what it runs has no such tie.
  */
-export function presentContext(): (action: () => void) => void {
-  const queue: (() => void)[] = [];
-  let wake: () => void;
-  void (async () => {
-    for (;;) {
-      await new Promise<void>((woken) => (wake = woken));
-      while (queue[0]) safely(queue.shift()!);
-    }
-  })();
-  return (action) => (queue.push(action), wake());
+export function outsideAnyCall(action: () => void): void {
+  queued.push(action);
+  wake();
 }
-
-export const outsideAnyCall = presentContext();

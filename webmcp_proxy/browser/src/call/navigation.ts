@@ -1,0 +1,71 @@
+// Carrying a press across a navigation: noticing that the page goes, and knowing the next page.
+
+import { withoutFragment } from "../page/address";
+import { arrivalOf, outgoing, type Requests } from "../page/requests";
+import { clock, type Scope } from "../platform/scope";
+import { hashOf } from "../platform/storage";
+import type { Traffic } from "../verdict/recording";
+import type { Departure, Press } from "./last_call";
+
+const SAME_NAVIGATION_MS = 1500;
+
+/** `onLeave` is called when another document is about to be loaded. */
+export function watchNavigation(
+  scope: Scope,
+  requests: Requests,
+  onLeave: (event?: NavigateEvent) => void,
+): void {
+  if (!navigation) return scope.listen(window, "beforeunload", () => onLeave());
+  // The page's own router may take a navigation over, so we listen after it.
+  let routed: NavigateEvent | undefined;
+  scope.replace(NavigateEvent.prototype, "intercept", (intercept, _, event) => {
+    routed = event;
+    return intercept();
+  });
+  const onNavigate = (event: NavigateEvent) => {
+    const { url, sameDocument } = event.destination;
+    const isDownload = event.downloadRequest !== null;
+    if (sameDocument || isDownload || event.defaultPrevented || event == routed) return;
+    if (url.startsWith("http")) onLeave(event);
+    else requests.begin(outgoing("", url))({}); // For an address such as mailto:, the page stays.
+  };
+  scope.listen(navigation, "navigate", onNavigate, false);
+}
+
+export const departureBy = (
+  event: NavigateEvent | undefined,
+  { pressedBy, button, before, wasInDoubt }: Press,
+  traffic: Traffic,
+  method?: string,
+): Departure => ({
+  pressedBy,
+  button,
+  before,
+  wasInDoubt,
+  traffic,
+  method,
+  address: event && hashOf(withoutFragment(event.destination.url)),
+  leftAt: clock(),
+  leftFrom: navigation?.currentEntry?.id,
+});
+
+/** True if this page was loaded by that very navigation, with its redirects. */
+export function hasArrivedBy({ leftAt, leftFrom }: Departure): boolean {
+  const cameFrom = navigation?.activation?.from?.id;
+  const beganThen = Math.abs(performance.timeOrigin - leftAt) < SAME_NAVIGATION_MS;
+  return beganThen && (!cameFrom || cameFrom == leftFrom);
+}
+
+export function trafficOfArrival({ method, address, traffic }: Departure): Traffic {
+  const { status, isRedirected: hasRedirects } = arrivalOf(performance);
+  const [entry] = performance.getEntriesByType("navigation");
+  // A browser counts no redirect that came by way of another site.
+  const isElsewhere = !!address && !!entry && address != hashOf(withoutFragment(entry.name));
+  const isRedirected = !method || !!traffic.request || hasRedirects || isElsewhere;
+  const page = { method: isRedirected ? "GET" : method, status, isRedirected };
+  // The form left earlier, by script or from a page that sent itself onward. A failure of either counts.
+  const earlier = traffic.request && { ...traffic.request, isOpen: false };
+  const hasEarlierSay = earlier && (!method || (earlier.status ?? 0) >= 400);
+  const request = (status ?? 0) >= 400 || (method && !hasEarlierSay) ? page : earlier;
+  return { ...traffic, request, mayHaveLeft: true };
+}

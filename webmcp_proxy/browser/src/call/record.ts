@@ -1,0 +1,165 @@
+// Writing down what a page shows after a press, in place or after a navigation. It decides nothing.
+
+import type { Field } from "../form/model";
+import type { Control } from "../form/form";
+import { markOf } from "../page/notices";
+import { inSight } from "../page/results";
+import { joined, textOf } from "../page/text";
+import { isShown } from "../page/visibility";
+import { all, ancestry, closest, contains, isConnected, referencedBy } from "../platform/dom";
+import type { MatchedResult, Recording, Remark, Traffic } from "../verdict/recording";
+import { verdictOfAddress } from "../verdict/wording";
+import type { Filling, Press } from "./last_call";
+import { matchingResult, MOST_SEARCHED } from "./matching";
+import { type FoundLine, lastQuoted, type PageWords, readPage } from "./page_words";
+import { showsAny } from "./phrases";
+import { addressHash, findAgain, type FormNow, markedInvalid, pathHash } from "./snapshot";
+import { showsPassword, stateOf } from "./snapshot";
+
+const DIALOG = "dialog,[role=dialog],[role=alertdialog]";
+const STILL_WORKING = /^.{0,40}(…|\.\.\.)$/;
+
+/** What is known only while the page stays. */
+export interface InPlace {
+  /** The form and its parent. The first that is still there stands for the form's place. */
+  places: HTMLElement[];
+  /** True if a result's element has appeared or changed since the press. */
+  isFresh(element: Element): boolean;
+  /** The controls that the browser itself found invalid. */
+  invalid: Control[];
+  objection?: string;
+  /** The text of an alert, which may be thanks as well as an objection. */
+  alerted?: string;
+}
+
+export interface Observed {
+  rule: Rule;
+  filling: Filling;
+  press: Press;
+  traffic: Traffic;
+  /** The text of the answer to the form's own request. */
+  reply?: string;
+  inPlace?: InPlace;
+}
+
+export function record(observed: Observed): Recording {
+  const { rule, filling, press, traffic, inPlace } = observed;
+  const { before, pressedBy, button } = press;
+  const found = findAgain(rule, before.form);
+  const fields = found?.fields ?? [];
+  const place = found?.form.root ?? inPlace?.places.find(isConnected);
+  const words = readPage(before.lines, place, !!filling.searchWords);
+  const fresh = words.lines.filter(({ isOld }) => !isOld);
+  const invalidFields = invalidAmong(fields, observed);
+  const earlierSteps = Object.keys({ ...filling.write.steps, ...filling.form.values });
+  const alerts = inPlace?.alerted ? [{ text: inPlace.alerted, isNotice: true, isNear: true }] : [];
+  const address = verdictOfAddress(location.href);
+  // A second refusal may lead to the same address as the first.
+  const isAddressNew = address != before.addressSaid || (!inPlace && address == "no");
+  return {
+    ...traffic,
+    looksLikeRead: !!filling.searchWords,
+    isDeclaredRead: rule.readOnly,
+    pressedBy,
+    button,
+    objection: inPlace?.objection,
+    form: stateOf(found, before, earlierSteps),
+    invalidFields,
+    personsFields: fields.filter(({ owner }) => owner == "person").map(({ name }) => name),
+    lines: [...alerts, ...remarksOn(words.lines, found, invalidFields, observed)],
+    isNewDocument: !inPlace,
+    isAtOtherPath: pathHash() != before.path,
+    address: isAddressNew ? address : undefined,
+    asksForPassword: !before.hadPassword && showsPassword(),
+    asksFirst: fresh.some(({ element }) => isInQuestion(element)),
+    isBusy:
+      (!!place && !!closest(place, "[aria-busy=true]")) ||
+      (!inPlace && sendsItselfOnward(found)) ||
+      fresh.some(({ text, element }) => STILL_WORKING.test(text) && !closest(element, "a")),
+    hasResults: rule.results.length > 0,
+    result: resultOn(words, observed),
+  };
+}
+
+function invalidAmong(fields: Field[], observed: Observed): Recording["invalidFields"] {
+  const { press, traffic, inPlace } = observed;
+  const stopped = traffic.request ? [] : (inPlace?.invalid ?? []);
+  const marked = markedInvalid(fields);
+  return fields.flatMap((field) => {
+    const { name, controls } = field;
+    const message = controls.find((each) => stopped.includes(each))?.validationMessage;
+    const isNew = !!message || !press.before.invalidFields.includes(name);
+    return message || marked.includes(field) ? { name, isNew, message } : [];
+  });
+}
+
+function remarksOn(
+  lines: FoundLine[],
+  found: FormNow | undefined,
+  invalidFields: Recording["invalidFields"],
+  { press, traffic, reply }: Observed,
+): Remark[] {
+  const quoted = lastQuoted();
+  return lines.flatMap(({ text, hash, element, isNotice, isNear, isOld }) => {
+    const field = found && fieldFor(element, found)?.name;
+    // Forms also keep hints that are marked as errors, such as "* required".
+    const isOldComplaint =
+      field &&
+      !text.startsWith("*") &&
+      (!traffic.mayHaveLeft || invalidFields.some(({ name }) => name == field));
+    if (isOld && !quoted.includes(hash) && !isOldComplaint) return [];
+    const isInReply = [text, JSON.stringify(text).slice(1, -1)].some((it) => reply?.includes(it));
+    const showsInput = !isOld && showsAny(text, press.before.phrases);
+    return { text, mark: markOf(element), isNotice, isNear, isOld, showsInput, isInReply, field };
+  });
+}
+
+/** The field that names the element as its description, or else the only one in its wrapper. */
+function fieldFor(element: Element, { form, fields }: FormNow): Field | undefined {
+  const seen = fields.filter(({ isSeen }) => isSeen);
+  const label = closest(element, "label") as HTMLLabelElement | null;
+  const isDescribed = (part?: HTMLElement) =>
+    part &&
+    (label?.control == part ||
+      ["aria-describedby", "aria-errormessage"]
+        .flatMap((name) => referencedBy(part, name))
+        .some((description) => contains(description, element)));
+  const named = seen.find(({ controls, widget }) => [...controls, widget].some(isDescribed));
+  if (named) return named;
+  for (const wrapper of ancestry(element, 5)) {
+    if (contains(wrapper, form.root)) return undefined;
+    const inside = seen.filter(({ controls }) => contains(wrapper, controls[0]));
+    if (inside.length) return inside.length == 1 ? inside[0] : undefined;
+  }
+}
+
+/** True in a box with a choice of buttons, such as "Are you sure?". */
+const isInQuestion = (element: Element) =>
+  !closest(element, "form:not(dialog *)") &&
+  all("button", closest(element, DIALOG) ?? element).filter(isShown).length > 1;
+
+const sendsItselfOnward = (found?: FormNow) =>
+  !!found?.isCarrier || all("meta[http-equiv=refresh i][content*=url i]").length > 0;
+
+function resultOn(words: PageWords, observed: Observed): MatchedResult | undefined {
+  const { rule, filling, press, traffic, inPlace } = observed;
+  const { request } = traffic;
+  const wentThrough = !!request?.status && request.status < 400;
+  // A framework leaves a message alone if the new one is the same.
+  const quoted = lastQuoted();
+  const saysNothingNew = wentThrough && words.lines.every(({ isOld }) => isOld);
+  const saidAgain = saysNothingNew ? words.lines.filter(({ hash }) => quoted.includes(hash)) : [];
+  const isSaidAgain = (element: Element) =>
+    saidAgain.some(({ text }) => textOf(element).includes(text));
+  return matchingResult(rule, {
+    page: document,
+    method: request?.method || (filling.searchWords ? "GET" : "POST"),
+    status: request?.status,
+    hasMoved: !inPlace || addressHash() != press.before.address,
+    newText: () => joined([...words.everything, ...saidAgain]).slice(0, MOST_SEARCHED),
+    select: (selector, { items }) =>
+      inSight(selector).filter(
+        (each) => !inPlace || inPlace.isFresh(each) || isSaidAgain(each) || (items && wentThrough),
+      ),
+  });
+}

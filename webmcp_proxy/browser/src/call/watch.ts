@@ -1,0 +1,337 @@
+// Watching a filled form for a press of its button, be it the person's or ours. The site's own
+// submit is never stopped. The watch lasts until the site has taken the form, or the page goes.
+
+import { roleOfButton } from "../form/buttons";
+import { emptyBefore, rememberLeftovers } from "../form/leftovers";
+import type { Form } from "../form/form";
+import { type Activity, watchActivity } from "../page/activity";
+import { decoded } from "../page/address";
+import { beginReading } from "../page/page_lines";
+import type { Request } from "../page/requests";
+import { ancestry, contains, treeOf } from "../platform/dom";
+import { clock, safely, Scope, sleep, until } from "../platform/scope";
+import { decide, isDetour } from "../verdict/decide";
+import type { ButtonRole, Recording } from "../verdict/recording";
+import { type Answer, lostAnswer } from "./answer";
+import { type Attempt, awaitRecording } from "./attempt";
+import { answerFor, answerOfPage } from "./telling";
+import { answerFromHtml } from "./fetched_search";
+import { conclude, type Departure, type Filling, type LastCall } from "./last_call";
+import { type Press, saveCall } from "./last_call";
+import { watchFreshResults } from "./matching";
+import { watchObjections } from "./objections";
+import { followElsewhere, keepInThisWindow, type Submitted, submittedBy } from "./native_submit";
+import { departureBy, trafficOfArrival, watchNavigation } from "./navigation";
+import { holdsMostOf, isOwnWrite, type Payload, payloadOf, trafficOf } from "./own_request";
+import { type InPlace, record } from "./record";
+import { noteRenewal } from "./repeats";
+import { findAgain, pathHash, type Snapshot, takeSnapshot } from "./snapshot";
+import { markWaiting } from "./waiting";
+
+const MOST_LOADING_MS = 3000;
+const HEAD_START_MS = 100; // An answer needs this long to reach its client before the page goes.
+const SPARE_MS = 2000;
+
+/** What is noted before a search is typed, since it may show its hits during the typing. */
+export interface BeforeTyping {
+  snapshot: Snapshot;
+  isFresh: InPlace["isFresh"];
+  /** Only where typing is the search. Elsewhere its requests are for suggestions. */
+  activity?: Activity;
+}
+
+interface Following extends Attempt {
+  press: Press;
+  inPlace?: InPlace;
+  payload?: Payload;
+  submitted?: Submitted;
+}
+
+export class Watch {
+  private scope = new Scope();
+  private activity = watchActivity(this.scope);
+  private marks = new Scope();
+  private current?: Following;
+  /** A captcha or a question may hold the form up, so a later request may be this press's. */
+  private lastButton: ButtonRole = "none";
+
+  constructor(
+    private call: LastCall,
+    private filling: Filling,
+    private rule: Rule,
+  ) {
+    const { scope } = this;
+    // Some pages send on `mousedown`, and many from the click, with no submit event.
+    scope.listen(window, "mousedown", (event) => this.onPress(event, true));
+    scope.listen(window, "click", (event) => this.onPress(event, false));
+    scope.listen<KeyboardEvent>(window, "keydown", (event) => this.onKey(event));
+    // A submit event does not leave its shadow root.
+    const tree = treeOf(this.form()?.root ?? document);
+    for (const target of tree == document ? [window] : [window, tree]) {
+      scope.listen<SubmitEvent>(target, "submit", (event) => {
+        this.onSubmit(event.target as HTMLFormElement, event);
+      });
+    }
+    scope.replace(HTMLFormElement.prototype, "submit", (submit, _, element) => {
+      safely(() => this.onSubmit(element));
+      return submit();
+    });
+    scope.listen(
+      window,
+      "reset",
+      ({ target }) => target == this.form()?.element && this.marks.end(),
+    );
+    this.activity.requests.onBegin = (request) => this.onRequest(request);
+    watchNavigation(scope, this.activity.requests, (event) => this.onNavigate(event));
+    scope.listen(window, "pagehide", () => this.end());
+  }
+
+  get hasSeenPress(): boolean {
+    return !!this.current || this.scope.hasEnded;
+  }
+
+  /** Judges a press that is still being followed by what the page shows now. */
+  end(): void {
+    if (!this.current?.isLeaving) safely(() => this.cutShort());
+    this.current?.scope.end();
+    this.marks.end();
+    this.scope.end();
+  }
+
+  markWaiting(): void {
+    const form = this.form();
+    this.marks.end();
+    if (form) this.marks = markWaiting(form);
+  }
+
+  /** `send` presses the button. Without it, the typing has already set the search off. */
+  sendAsAgent(form: Form, typing?: BeforeTyping, send?: (inPlace: InPlace) => void): void {
+    const following = this.begin(form, "agent", "sends", typing);
+    if (send) this.activity.cause(() => send(following.inPlace!));
+  }
+
+  /** Carries on with the press that led to this page. */
+  async arrive(departure: Departure): Promise<void> {
+    const { rule, filling, activity } = this;
+    const traffic = trafficOfArrival(departure);
+    const observe = () => ({ rule, filling, press: departure, traffic });
+    const following = (this.current = { scope: new Scope(), activity, press: departure, observe });
+    this.call.departure = undefined;
+    this.markBusy();
+    await until(() => document.readyState == "complete", MOST_LOADING_MS);
+    await beginReading();
+    void this.follow(following);
+  }
+
+  private form = (): Form | undefined => findAgain(this.rule, this.filling.form)?.form;
+
+  private onPress(event: Event, isNewGesture: boolean): void {
+    const form = this.form();
+    const role = form && roleOfButton(form, event.composedPath()[0] as Element);
+    // Our own press has its attempt already.
+    const isOurs = !event.isTrusted && this.current?.press.pressedBy == "agent";
+    if (role && !isOurs) this.pressed(form, role, isNewGesture);
+  }
+
+  private onKey(event: KeyboardEvent): void {
+    const { key, isTrusted } = event;
+    const [target] = event.composedPath();
+    const form = isTrusted && (key == "Enter" || key == " ") && this.form();
+    if (!form) return;
+    const isInField = key == "Enter" && !form.element && contains(form.root, target as Node);
+    const role = roleOfButton(form, target as Element) ?? (isInField && "sends");
+    if (role) this.pressed(form, role, true);
+  }
+
+  /** One gesture gives several events, and a double click must not hide the first click's request. */
+  private pressed(form: Form, role: ButtonRole, isNewGesture: boolean): Following | undefined {
+    const { current } = this;
+    const isUnderWay = current?.isLeaving || current?.observe().traffic.request?.isOpen;
+    const wasDetour = current?.press.button == "other" && role != "other";
+    if (current && !wasDetour && (isUnderWay || !isNewGesture)) return current;
+    this.cutShort();
+    return this.scope.hasEnded ? undefined : this.begin(form, "person", role);
+  }
+
+  private onSubmit(element: HTMLFormElement, event?: SubmitEvent): void {
+    const form = this.form();
+    const isOwn = !!form && element == form.element;
+    let following = this.current;
+    if (isOwn) {
+      const role = roleOfButton(form, event?.submitter ?? undefined);
+      const guess = following?.press.button ?? (this.lastButton == "sends" ? "sends" : "unsure");
+      following = this.pressed(form, role ?? guess, false);
+    }
+    if (!following?.payload) return;
+    // A page may send the input through a form that it has built, but trackers submit forms too.
+    if (!isOwn && !holdsMostOf([...new FormData(element)].join(), following.payload)) return;
+
+    const { scope, press, payload } = following;
+    const submitted = (following.submitted = submittedBy(element, event));
+    if (this.filling.searchWords && press.pressedBy == "agent") keepInThisWindow(scope, submitted);
+    void followElsewhere(scope, submitted, this.activity.requests, payload.values);
+    if (event && isOwn && this.rule.mode == "auto") this.offerRespondWith(event, following);
+  }
+
+  /** The browser does the same for a form that is itself the tool. */
+  private offerRespondWith(event: SubmitEvent, following: Following): void {
+    const respondWith = async (pending: unknown) => {
+      following.scope.end();
+      const late = sleep(this.rule.timeout * 1000).then(() => Promise.reject());
+      try {
+        const given = await Promise.race([pending, late]);
+        this.call.pagesAnswer = given;
+        this.finish(answerOfPage(this.call.tool, given));
+      } catch {
+        this.finish(lostAnswer(this.call.tool, !!this.filling.searchWords));
+      }
+    };
+    Object.defineProperties(event, {
+      agentInvoked: { value: true },
+      respondWith: { value: (pending: unknown) => void respondWith(pending) },
+    });
+  }
+
+  private onRequest(request: Request): void {
+    if (this.current) return;
+    const form = /^(POST|PUT|PATCH)$/.test(request.method) && this.form();
+    const payload = form && payloadOf(form, Object.keys(this.filling.form.values));
+    const mayBeOwn = payload && (payload.values.length > 0 || this.lastButton != "none");
+    if (mayBeOwn && isOwnWrite(request, payload)) this.begin(form, "person", this.lastButton);
+    this.activity.requests.all = this.current ? [request] : [];
+  }
+
+  private begin(
+    form: Form,
+    pressedBy: Press["pressedBy"],
+    button: ButtonRole,
+    typing?: BeforeTyping,
+  ): Following {
+    const { rule, filling, call } = this;
+    const scope = new Scope();
+    const names = Object.keys(filling.form.values);
+    const activity = typing?.activity ?? this.activity;
+    const payload = payloadOf(form, names);
+    const before = typing?.snapshot ?? takeSnapshot(form, names);
+    const press = { pressedBy, button, before, wasInDoubt: call.answer.outcome == "unknown" };
+    const inPlace: InPlace = {
+      places: ancestry(form.root, 2),
+      isFresh: typing?.isFresh ?? watchFreshResults(rule, scope),
+      invalid: [],
+    };
+    watchObjections(scope, inPlace, pressedBy == "person");
+    this.activity.restart();
+    const observe = () => {
+      const { reply, ...traffic } = trafficOf(activity.requests.all, payload);
+      return { rule, filling, press, traffic, reply, inPlace };
+    };
+    const following = (this.current = { scope, activity, press, payload, inPlace, observe });
+    call.departure = call.pagesAnswer = undefined;
+    this.markBusy();
+    void this.follow(following);
+    return following;
+  }
+
+  private markBusy(): void {
+    this.call.busyUntil = clock() + this.rule.timeout * 1000 + SPARE_MS;
+    saveCall(this.call);
+  }
+
+  private async follow(following: Following): Promise<void> {
+    try {
+      const recording = await awaitRecording(following);
+      if (recording) this.judge(following, recording);
+    } catch (error) {
+      // The form may have left, so a failure of ours is no refusal.
+      console.debug("webmcp-proxy", error);
+      this.finish(lostAnswer(this.call.tool, !!this.filling.searchWords));
+    }
+  }
+
+  private cutShort(): void {
+    const { current } = this;
+    if (current && !current.scope.hasEnded) this.judge(current, record(current.observe()));
+  }
+
+  private judge({ press }: Following, recording: Recording): void {
+    const { call, filling } = this;
+    const outcome = decide(recording);
+    const form = this.form();
+    const mayYetGo = !recording.request && outcome != "error" && !recording.invalidFields.length;
+    this.lastButton = mayYetGo && recording.form == "filled" ? press.button : "none";
+    if (recording.isNewDocument) {
+      if (form) filling.path = pathHash();
+      if (recording.form == "filled") rememberLeftovers(this.rule, filling.emptyBefore);
+    }
+    if (form && recording.mayHaveLeft) noteRenewal(filling.write, form);
+    // A refusal of a second press does not show that the first one failed.
+    const isAccepted = ["sent", "success", "pending"].includes(outcome);
+    const keepsAnswer = isDetour(recording) || (press.wasInDoubt && !isAccepted);
+    const answer = keepsAnswer ? call.answer : answerFor(recording, outcome, { call, press, form });
+    this.finish(answer, recording);
+  }
+
+  private finish(answer: Answer, recording?: Recording): void {
+    this.current?.scope.end();
+    this.current = undefined;
+    conclude(this.call, answer, recording);
+    if (answer.outcome == "waiting") this.markWaiting();
+    else this.marks.end();
+    if (!maySendAgain(this.call)) this.scope.end();
+  }
+
+  private onNavigate(event?: NavigateEvent): void {
+    const following = this.current;
+    if (!following || following.scope.hasEnded) return;
+    const { press, payload, submitted } = following;
+    const isSubmit = !!submitted?.goesAhead();
+    // The person has followed a link.
+    if (event?.userInitiated && !isSubmit) return this.cutShort();
+
+    const url = event?.destination.url ?? "";
+    const { traffic } = following.observe();
+    const holdsTheForm =
+      !traffic.request &&
+      (!!this.filling.searchWords || (!!payload && holdsMostOf(decoded(url), payload)));
+    const method = isSubmit
+      ? submitted!.method
+      : event?.formData
+        ? "POST"
+        : holdsTheForm
+          ? "GET"
+          : undefined;
+    const canFetch =
+      this.filling.searchWords &&
+      press.pressedBy == "agent" &&
+      method == "GET" &&
+      url.startsWith(location.origin + "/");
+    if (canFetch && event?.cancelable && !following.isLeaving) {
+      event.preventDefault();
+      void this.fetchHits(following, url);
+    } else this.leave(following, departureBy(event, press, traffic, method));
+  }
+
+  /** Reading the hits off the next page's HTML spares the agent a second call. */
+  private async fetchHits(following: Following, url: string): Promise<void> {
+    following.isLeaving = true;
+    const answer = await answerFromHtml(following.observe(), url, following.scope);
+    if (this.current != following || this.scope.hasEnded) return;
+    if (answer) this.finish(answer);
+    if (answer?.outcome == "error") return;
+    // The person should see the hits too, once the answer is out.
+    if (answer) await sleep(HEAD_START_MS);
+    location.assign(url);
+  }
+
+  private leave(following: Following, departure: Departure): void {
+    following.isLeaving = true;
+    if (following.inPlace) this.filling.emptyBefore = emptyBefore(this.rule);
+    this.call.departure = departure;
+    saveCall(this.call);
+  }
+}
+
+/** After a refusal or in doubt, the person may still send the form. A read is over once answered. */
+export const maySendAgain = ({ answer, filling }: LastCall): boolean =>
+  answer.outcome == "waiting" ||
+  (!filling?.searchWords && ["error", "continue", "unknown"].includes(answer.outcome));

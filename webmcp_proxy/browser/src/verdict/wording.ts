@@ -1,0 +1,88 @@
+// Whether a text, a JSON answer or an address says yes or no.
+
+import { apology, condition, failureValue, successValue, thanks } from "../../../words.json";
+import { anyOf, plain } from "../platform/words";
+import type { Verdict } from "./recording";
+
+const THANKS = anyOf(thanks);
+const APOLOGY = anyOf(apology);
+const CONDITION = anyOf(condition);
+const FAILURE_VALUE = anyOf(failureValue);
+const SUCCESS_VALUE = anyOf(successValue);
+const NOTHING = /^(0|false|no|none|null|)$/;
+
+/** The one verdict that all share, or else doubt. */
+export function agreed(verdicts: (Verdict | false | undefined)[]): Verdict | undefined {
+  const [first, another] = new Set(verdicts.filter((each): each is Verdict => !!each));
+  return another ? "doubt" : first;
+}
+
+export function verdictOfWords(text: string): Verdict | undefined {
+  // "If you cannot find the email" is advice, and no apology.
+  const sentences = text
+    .split(/(?<=[.!?])\s+|[。！]/)
+    .map(plain)
+    .filter((sentence) => !CONDITION.test(sentence));
+  // An apology often holds the words of a success, as in "could not be sent".
+  return agreed(sentences.map((each) => (APOLOGY.test(each) ? "no" : THANKS.test(each) && "yes")));
+}
+
+export function verdictOfReply(reply = ""): Verdict | undefined {
+  let json: unknown;
+  try {
+    json = JSON.parse(reply);
+  } catch {
+    return undefined;
+  }
+  // Many frameworks wrap the form's own answer, and then the inner one counts.
+  const { data, result } = Object(json);
+  const verdicts = [json, data, result].map(verdictOfObject);
+  return verdicts.includes("no") ? "no" : agreed(verdicts);
+}
+
+function verdictOfObject(json: unknown): Verdict | undefined {
+  if (typeof json != "object" || !json) return undefined;
+  const entries = Object.entries(json).map(([key, value]) => [plain(key), value] as const);
+  const verdicts = entries.map(([key, value]): Verdict | undefined => {
+    if (/^(is )?(success|ok)$/.test(key)) {
+      if (typeof value == "boolean") return value ? "yes" : "no";
+      return /^(1|true)$/.test(value) ? "yes" : /^(0|false)$/.test(value) ? "no" : undefined;
+    }
+    if (/^((field|form|validation) )?errors?$/.test(key)) {
+      return hasContent(value) ? "no" : undefined;
+    }
+    return /^(status( code)?|result|type)$/.test(key) ? verdictOfStatus(key, value) : undefined;
+  });
+  return verdicts.includes("no") ? "no" : agreed(verdicts);
+}
+
+const hasContent = (value: unknown): boolean =>
+  typeof value == "object" && value
+    ? Object.values(value).some(hasContent)
+    : !NOTHING.test(String(value ?? ""));
+
+function verdictOfStatus(key: string, value: unknown): Verdict | undefined {
+  if (typeof value == "string") {
+    const words = plain(value);
+    if (FAILURE_VALUE.test(words)) return "no";
+    // SvelteKit's `type: "success"` only says that the action returned.
+    return key != "type" && SUCCESS_VALUE.test(words) ? "yes" : undefined;
+  }
+  if (typeof value != "number" || !key.startsWith("status") || value < 400 || value > 599) {
+    return undefined;
+  }
+  return value < 500 ? "no" : "doubt";
+}
+
+export function verdictOfAddress(address: string): Verdict | undefined {
+  const { pathname, searchParams } = new URL(address);
+  const byName = (name: string) =>
+    FAILURE_VALUE.test(plain(name)) ? "no" : SUCCESS_VALUE.test(plain(name)) && "yes";
+  const parameters = [...searchParams].map(([name, value]) => {
+    if (/status|result/i.test(name)) return byName(value);
+    if (!NOTHING.test(value)) return byName(name);
+    return value != "" && byName(name) == "yes" && "no";
+  });
+  const lastSegment = pathname.replace(/(\/|\.\w+)$/, "").replace(/.*\//, "");
+  return agreed([...parameters, /^thank/i.test(lastSegment) && "yes"]);
+}
