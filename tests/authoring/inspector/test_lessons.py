@@ -10,8 +10,8 @@ RULE = {"name": "tool", "description": "Does it.", "selector": "form"}
 GIVEN = {"name": "Ada Lovelace", "email": "a@b.test", "count": 2, "kinds": ["Fern"]}
 
 
-def marks(*classes, id=""):
-    return {"elements": [[{"id": id, "classes": each.split()} for each in classes]]}
+def marks(classes, *ids):
+    return {"marks": [*(f".{name}" for name in classes.split()), *ids]}
 
 
 def landed(path, redirected=True):
@@ -35,8 +35,8 @@ def teach(tmp_path):
     [
         (True, landed("/thanks") | marks("done"), {"paths": ["/thanks"]}),
         (True, landed("/orders/a12/envoy%C3%A9?x=1"), {"paths": ["/orders/*/envoyé"]}),
-        (True, landed("/orders/12") | marks("", "alert alert-success"), {"selector": ".alert-success"}),
-        (True, marks("success-4f2a", id="thankYou"), {"selector": "#thankYou"}),
+        (True, landed("/orders/12") | marks("alert alert-success"), {"selector": ".alert-success"}),
+        (True, marks("success-4f2a", "#thankYou"), {"selector": "#thankYou"}),
         (False, landed("/form/failed"), {"paths": ["/form/failed"]}),
         (False, marks("errorlist"), {"selector": ".errorlist"}),
         # Each of these may be the same for the other outcome.

@@ -29,11 +29,6 @@ _DAYS = r"(?:mon|tues|wednes|thurs|fri|satur|sun|to)day|tomorrow"
 _AROUND_A_NUMBER = r"(?:\S+ )?\S*\d\S*(?: \S+)?"
 
 
-class Mark(BaseModel):
-    id: str
-    classes: list[str]
-
-
 class Evidence(BaseModel):
     """What the inspector saw after a call, and what the publisher made of it."""
 
@@ -44,7 +39,7 @@ class Evidence(BaseModel):
     input: dict[str, Any] = {}
     url: str = ""
     was_redirected: bool = False
-    elements: list[list[Mark]] = []  # Each that shows the answer's words, and those around it.
+    marks: list[str] = []  # The new classes and ids around the answer's words, as in ".done".
 
     @property
     def outcome(self) -> str:
@@ -91,7 +86,7 @@ def _conditions(target: str, evidence: Evidence, is_contradicted: bool) -> Itera
     path_words = plain(path["paths"][0]) if path else ""
     if path and own.search(path_words) and not is_contradicted:
         yield path
-    for selector in _selectors(evidence.elements):
+    for selector in (mark for mark in evidence.marks if is_stable(mark[1:])):
         if own.search(plain(selector)) and not other.search(plain(selector)):
             yield {"selector": selector}
     if path and evidence.worked and not is_contradicted and not other.search(path_words):
@@ -108,14 +103,6 @@ def _path(target: str, evidence: Evidence) -> Keys | None:
     parts = ["*" if re.search(r"\d", part) else part for part in path_of(landed).split("/")]
     glob = "/".join(parts)
     return {"paths": [glob]} if glob.strip("/*") else None
-
-
-def _selectors(elements: list[list[Mark]]) -> Iterator[str]:
-    for levels in elements:
-        for mark in levels:
-            yield from (f".{name}" for name in mark.classes if is_stable(name))
-            if is_stable(mark.id):
-                yield f"#{mark.id}"
 
 
 def _lasting_words(evidence: Evidence) -> str:

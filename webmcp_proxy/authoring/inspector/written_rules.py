@@ -44,7 +44,8 @@ def fix_as_change(
         before = next((keys for keys in _entries(config, table) if keys.get("name") == name), None)
     else:
         values = config.model_dump(mode="json", by_alias=True)
-        before = {edit.key[0]: (values[table] if table else values)[edit.key[0]] for edit in fix}
+        now, keys = values[table] if table else values, [str(edit.key[0]) for edit in fix]
+        before = {key: now[key] for key in keys}
     if before is None:
         return None
     after = deepcopy(before)

@@ -12,11 +12,26 @@ const MOST_LEVELS = 4;
 /** @type {(text: string | null) => string} */
 const tidy = (text) => (text ?? "").replace(/\s+/g, " ").trim();
 
+/** @type {(each: Element) => string[]} */
+const marksOf = (each) => {
+  const [id, classes] = ["id", "class"].map((name) =>
+    Element.prototype.getAttribute.call(each, name),
+  );
+  return [...(classes?.match(/\S+/g) ?? []).map((name) => `.${name}`), ...(id ? [`#${id}`] : [])];
+};
+
 /**
- * The elements that show the answer's words, from the innermost outward.
- * @type {(page: Document, answer: Json) => Json[][]}
+ * The classes and ids that a page shows. Those from before a call say nothing of its outcome.
+ * @type {(page: Document) => Set<string>}
  */
-const elementsShowing = (page, { message = "", fields = {} }) => {
+export const shownMarks = (page) =>
+  new Set(all("[class], [id]", page).filter(isShown).flatMap(marksOf));
+
+/**
+ * The classes and ids of the elements that show the answer's words, from the innermost outward.
+ * @type {(page: Document, answer: Json) => string[]}
+ */
+const marksAround = (page, { message = "", fields = {} }) => {
   const lines = [...message.split("\n"), ...Object.values(fields)].map(tidy).filter(Boolean);
   /** @type {(each: Element) => boolean} */
   const isSaid = (each) => {
@@ -25,27 +40,23 @@ const elementsShowing = (page, { message = "", fields = {} }) => {
   };
   const found = all("body *", page).filter((each) => isSaid(each) && isShown(each));
   const innermost = found.filter((each) => ![...each.children].some(isSaid));
-  return innermost.slice(0, 20).map((each) => {
-    const levels = [];
-    for (let at = each; at != page.body && levels.length < MOST_LEVELS; at = at.parentNode) {
-      const [id, classes] = ["id", "class"].map((name) => at.getAttribute(name) ?? "");
-      levels.push({ id, classes: tidy(classes).split(" ") });
-    }
-    return levels;
-  });
+  const levels = [innermost];
+  while (levels.length < MOST_LEVELS)
+    levels.push(levels[levels.length - 1].flatMap((each) => each.parentElement ?? []));
+  return [...new Set(levels.flat().flatMap(marksOf))];
 };
 
 /**
  * `page` shows what came of the call, and `target` is the form's own page.
- * @type {(target: string, page: Document | null, call: { input: Json, answer: Json }) => HTMLElement}
+ * @type {(target: string, page: Document | null, call: { input: Json, answer: Json, marksBefore: Set<string> }) => HTMLElement}
  */
-export const askWhetherItWorked = (target, page, { input, answer }) => {
+export const askWhetherItWorked = (target, page, { input, answer, marksBefore }) => {
   const evidence = {
     answer,
     input,
     url: page?.URL ?? "",
     wasRedirected: !!navigationOf(page)?.redirectCount,
-    elements: page ? elementsShowing(page, answer) : [],
+    marks: page ? marksAround(page, answer).filter((mark) => !marksBefore.has(mark)) : [],
   };
   const reply = element("div");
   const buttons = [true, false].map((worked) => {

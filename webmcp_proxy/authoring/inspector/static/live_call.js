@@ -45,9 +45,11 @@ export const callWithoutSending = async (live, page, order) => {
   const signal = AbortSignal.any([order.signal, ended.signal]);
   await forgetAttempts();
   const whenBlocked = async () => {
-    await until(() => attempts.length || signal.aborted, Infinity);
-    await pause(STALLED_MS); // Filling a field may cause a request too, and the press another.
-    return attempts.length || signal.aborted ? {} : whenBlocked();
+    do {
+      await until(() => attempts.length || signal.aborted, Infinity);
+      await pause(STALLED_MS); // What filling caused is forgotten at the press, so look again.
+    } while (!attempts.length && !signal.aborted);
+    return {};
   };
   const call = await Promise.race([
     seeThrough(page, { ...order, signal }, forgetAttempts),

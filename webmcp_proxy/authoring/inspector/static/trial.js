@@ -4,7 +4,7 @@ import { Boxes } from "./boxes.js";
 import { canCutOff, isCutOff } from "./cutting_off.js";
 import { element, until } from "./dom.js";
 import { explain } from "./explaining.js";
-import { askWhetherItWorked } from "./lesson.js";
+import { askWhetherItWorked, shownMarks } from "./lesson.js";
 import { callForReal, callWithoutSending } from "./live_call.js";
 import { readablePage, SECONDS_TO_REGISTER, toolNamed } from "./model_context.js";
 import { sampleQuery } from "./samples.js";
@@ -148,13 +148,18 @@ export class Trial {
       signal: this.#cancelling.signal,
       say: this.#say.bind(this),
     };
+    const marksBefore = shownMarks(page);
     const call = sends
       ? await callForReal(live, page, order, this.#isRead)
       : await callWithoutSending(live, page, order);
     this.#show(call);
     this.#prepareTheNextCall(call, sends);
     if (sends && !this.#isRead && hasReachedTheSite(call)) {
-      const facts = { input: order.input, answer: { ...call.output, tool: this.tool } };
+      const facts = {
+        input: order.input,
+        answer: { ...call.output, tool: this.tool },
+        marksBefore,
+      };
       this.#output.append(askWhetherItWorked(this.target, readablePage(view), facts));
     }
   }
