@@ -14,6 +14,8 @@ def as_built(served: Page, snapshot: bytes, config: Config) -> Page:
     by_hand = LexborHTMLParser(served.body).css("form[toolname]")
     ours = {rule.name for rule in config.forms} - {form.attrs["toolname"] for form in by_hand}
     for form in tree.css("form[toolname]"):
+        # Our script empties the name of a form that it takes over.
+        form.attrs["toolname"] = form.attrs["toolname"] or form.attrs.get("data-webmcp-tool") or ""
         if form.attrs["toolname"] in ours:
             for name in {"toolname", "tooldescription", "toolautosubmit"} & {*form.attributes}:
                 del form.attrs[name]

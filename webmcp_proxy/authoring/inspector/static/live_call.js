@@ -97,7 +97,8 @@ const seeThrough = async (page, { tool, input, tickBoxes, signal, say }, beforeT
 /** The script would refuse to send the same thing twice, but each try here is a new visitor's. */
 const forgetEarlierCalls = () => {
   const ours = Object.keys(sessionStorage).filter((key) => key.startsWith("webmcp"));
-  for (const key of ours) sessionStorage.removeItem(key);
+  // The script would remember a key that is merely removed.
+  for (const key of ours) sessionStorage.setItem(key, "null");
 };
 
 /** @type {(since?: number) => Promise<Json>} */

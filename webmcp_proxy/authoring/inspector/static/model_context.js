@@ -72,27 +72,17 @@ export const toolNamed = (page, name, seconds = 0) =>
  * @type {(page: Document, name: string, input: Json, signal?: AbortSignal) => Promise<any>}
  */
 export const callTool = async (page, name, input, signal) => {
-  if (name == RESULT_TOOL && oldCall?.page == page)
-    // INTERIM
-    return Promise.race([
-      oldCall.answer.then((a) => ((oldCall = null), a)),
-      pause(300).then(() => ({ outcome: "waiting" })),
-    ]); // INTERIM
   const tool = await toolNamed(page, name);
   if (!tool) throw new Error(`The page has no tool named ${name}.`);
-  const answer = new Promise((resume, reject) => {
-    page.defaultView?.addEventListener("pagehide", () => resume({ outcome: "loading" }));
-    modelContextOf(page).executeTool(tool, input, { signal }).then(parsed).then(resume, reject);
+  return new Promise((resume, reject) => {
+    const gone = () => resume({ outcome: "loading" });
+    page.defaultView?.addEventListener("pagehide", gone);
+    modelContextOf(page)
+      .executeTool(tool, input, { signal })
+      .then((text) => resume(parsed(text)), reject)
+      .finally(() => page.defaultView?.removeEventListener("pagehide", gone));
   });
-  let isOver = false; // INTERIM
-  answer.finally(() => (isOver = true)).catch(() => {}); // INTERIM
-  await until(() => isOver || page.querySelector("[data-webmcp-waiting]"), 1e4); // INTERIM
-  await pause(20); // INTERIM
-  if (!isOver && name != RESULT_TOOL) return ((oldCall = { page, answer }), { outcome: "waiting" }); // INTERIM
-  return answer;
 };
-/** @type {any} */ // INTERIM
-let oldCall; // INTERIM
 
 /** @type {(text: string) => any} */
 const parsed = (text) => {
@@ -116,7 +106,6 @@ export const finalAnswer = async (view, signal, heard) => {
     signal.throwIfAborted();
     const page = await until(async () => {
       const shown = readablePage(view);
-      if (shown && oldCall?.page == shown) return shown; // INTERIM
       return shown && (await toolNamed(shown, RESULT_TOOL)) && shown;
     }, SECONDS_TO_REGISTER);
     if (!page) return { outcome: "unknown", message: `The next page offers no ${RESULT_TOOL}.` };
