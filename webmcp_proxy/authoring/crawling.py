@@ -37,6 +37,8 @@ _NO_PAGE = re.compile(
     r"|/(feed|rss)/?$",
     re.IGNORECASE,
 )
+_MOST_QUERIES = 3  # For one path.
+_SERVES_A_SITE = re.compile(r"^/$|\.(php|aspx?|jsp|cgi|cfm|pl)$", re.IGNORECASE)
 _PROMISING = (
     *(words.CONTACT, words.SEARCH, words.NEWSLETTER, words.REGISTRATION, words.ORDER),
     re.compile(r"\b(new|create|add|reply|book|apply|submit)\b"),
@@ -52,6 +54,7 @@ class Crawler:
         self._building_seconds = float(MOST_BUILDING_SECONDS)
         self._asked = 0
         self._known: set[str] = set()
+        self._queries: Counter[str] = Counter()  # By path.
         self._given: set[str] = set()
         self._acting: set[str | None] = set()
         self._sites: dict[str, Protego] = {}
@@ -184,6 +187,10 @@ class Crawler:
             return
         self._known.add(url)
         path = pathname_of(url)
+        if "?" in url and not is_urgent and not _SERVES_A_SITE.search(path):
+            self._queries[path] += 1
+            if self._queries[path] > _MOST_QUERIES:
+                return  # It is the same list again, sorted or filtered.
         if not _NO_PAGE.search(path) and self._may_visit(url):
             folder, _, rest = path.strip("/").partition("/")
             name = plain(unquote(path.rstrip("/").rpartition("/")[2]))

@@ -40,6 +40,7 @@ class Page:
     skipped: str | None = None  # Why the proxy would not read such a response.
     is_crawled: bool = False  # Nobody asked for it by name, so it is no failure if it is no page.
     as_served: bytes | None = None  # If `body` is what a browser made of it.
+    example: str | None = None  # An earlier page, which a browser has built in this one's place.
     cookie: str = field(default="", repr=False)  # The login with which it was fetched.
 
     @property

@@ -53,7 +53,8 @@ def introduction_to(form: LexborNode) -> str:
 
 def title_in(heading: LexborNode) -> str:
     """The heading's text, without a link beside it such as WordPress's "Cancel reply"."""
-    return short_text(heading, skipping=("a", "small", "button")) or short_text(heading)
+    own = short_text(heading, skipping=("a", "small", "button"))
+    return own if any(map(str.isalpha, own)) else short_text(heading)
 
 
 def _is_for_later(heading: LexborNode, block: LexborNode) -> bool:

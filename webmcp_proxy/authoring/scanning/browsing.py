@@ -16,6 +16,7 @@ from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.authoring.scanning.open_pages import LivePage, StillPage
 from webmcp_proxy.authoring.scanning.proving import Keys, Proof, proof_on
 from webmcp_proxy.authoring.scanning.sightings import Sighting
+from webmcp_proxy.authoring.scanning.templates import Templates
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config import Config, Origin
 from webmcp_proxy.urls import name_of
@@ -24,9 +25,7 @@ if TYPE_CHECKING:
     from playwright.sync_api import Browser
 
 _HAS_SCRIPTS_OR_FIELDS = re.compile(rb"<(script|input|select|textarea|button)", re.IGNORECASE)
-_SCRIPT = re.compile(rb"<script\b[^>]*>[^<]{0,200}", re.IGNORECASE)
-# Milliseconds without a change after which a page is complete, by whether its scripts are new.
-_QUIET = {True: 400, False: 50}
+_QUIET = 300  # Milliseconds without a change, after which a page counts as complete.
 
 
 class ScanBrowser(ExitStack):
@@ -45,18 +44,16 @@ class ScanBrowser(ExitStack):
         self._hostings: dict[str | None, Hosting] = {}
         self._tabs = self.enter_context(ExitStack())
         self._live: LivePage | None = None
-        self._known_scripts: set[frozenset[bytes]] = set()
+        self._templates = Templates()
 
     def build(self, page: Page) -> Page:
         """The page as its scripts and stylesheets leave it."""
         if not self._runs_scripts_of(page):
             return page
-        scripts = frozenset(re.sub(rb"\d+", b"", each) for each in _SCRIPT.findall(page.body))
-        is_blank = b"<form" not in page.body.lower()
-        is_new = bool(scripts) and (is_blank or scripts not in self._known_scripts)
-        self._known_scripts.add(scripts)
+        if page.is_fetched and (example := self._templates.example_for(page)):
+            return replace(page, example=example)
         try:
-            with self._showing(page, _QUIET[is_new]) as live:
+            with self._showing(page, _QUIET if b"<script" in page.body.lower() else 0) as live:
                 return live.as_built()
         except Unavailable as error:
             self._say(f"{error}; it is read as it was served")
@@ -66,7 +63,7 @@ class ScanBrowser(ExitStack):
         source = forms[0].source
         with suppress(Unavailable):
             if source.as_served is not None:
-                with self._showing(self._reloaded(source), _QUIET[False]) as live:
+                with self._showing(self._reloaded(source), _QUIET) as live:
                     live.wait_for(selector)
                     return proof_on(live, forms, selector, draft)
             if forms[0].needs_the_script and self._browser:

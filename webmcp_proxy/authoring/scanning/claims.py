@@ -7,7 +7,7 @@ from webmcp_proxy.authoring.scanning.grouping import Group
 from webmcp_proxy.authoring.scanning.proving import Proof
 from webmcp_proxy.authoring.scanning.purposes import ABOUT_THE_PAGE
 from webmcp_proxy.authoring.scanning.scopes import Scope
-from webmcp_proxy.authoring.scanning.wording import Said
+from webmcp_proxy.authoring.scanning.wording import Coverage, Said
 from webmcp_proxy.config.globs import path_of
 from webmcp_proxy.words import plain
 
@@ -45,14 +45,13 @@ def _subjects(forms: Group, scope: Scope) -> Iterator[str]:
         yield from (plain(part) for part in (parts if kept else parts[-1:]) if part not in kept)
 
 
-def search_coverage(forms: Group, page_count: int, is_lesser: bool) -> str:
-    """What a search does that has no words of its own. It `is_lesser` beside a wider one."""
+def search_coverage(forms: Group, page_count: int, is_lesser: bool) -> Coverage:
+    """What a search covers. It `is_lesser` if a wider one is on each of its pages."""
     if is_lesser:
-        return "Search with this page's own form"
-    if len({(form.language, form.action) for form in forms}) > len({f.language for f in forms}):
-        return "Search this site, or the section that this page is in"
+        return "page"
     pages = {form.handle.page for form in forms}
     has_its_own_page = words.SEARCH.search(plain(forms[0].said.place))
     if 0 in pages or 2 * len(pages) >= page_count or has_its_own_page or not forms[0].target:
-        return "Search this site"
-    return "Search what this page lists"
+        places = {(form.language, form.action) for form in forms}
+        return "section" if len(places) > len({form.language for form in forms}) else "site"
+    return "list"

@@ -56,9 +56,10 @@ def _may_be_one(one: Group, other: Group) -> bool:
     pages = {form.handle.page for form in one}
     # The fields of a filter depend on the query, and may all differ.
     places = [(group[0].action, path_of(group[0].target or "")) for group in (one, other)]
-    return (has_most_fields or places[0] == places[1] != ("", "")) and pages.isdisjoint(
-        form.handle.page for form in other
-    )
+    is_a_filter = one[0].purpose == "search" and min(len(names), len(other_names)) > 3
+    return (
+        has_most_fields or is_a_filter or places[0] == places[1] != ("", "")
+    ) and pages.isdisjoint(form.handle.page for form in other)
 
 
 def _across_languages(groups: list[Group]) -> list[Group]:

@@ -26,7 +26,7 @@ def note_fields(form: Form, fields: list[Field], evidence: Evidence) -> list[Fie
     if not (notes and edits) or evidence.says(words.COMMANDS, "caption", "heading"):
         return []
     # A contact form may suggest a text too, but then it has no record to edit.
-    if evidence.says(words.CONTACT, "heading", "tag", "action") and not evidence.says(
+    if evidence.says(words.CONTACT, "tag", "action") and not evidence.says(
         words.EDITS, "heading", "tag"
     ):
         return []

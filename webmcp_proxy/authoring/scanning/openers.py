@@ -45,7 +45,7 @@ class Openers:
 
     def selector_of(self, button: LexborNode) -> str | None:
         """None for a button that only the person may press."""
-        return None if _decides(button) else selector_on_page(button, self._tree)
+        return None if _decides(button) else selector_on_page(button, self._tree, by_name=True)
 
     @cached_property
     def _by_id(self) -> dict[str, str]:

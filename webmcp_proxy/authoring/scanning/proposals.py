@@ -52,10 +52,15 @@ class Survey:
         self.pages: list[tuple[str, list[Sighting]]] = []
         targets: list[str | None] = []
         self.built_by_script: list[str] = []  # Pages that may have more forms in a browser.
+        read: dict[str, list[Sighting]] = {}
         for number, page in enumerate(pages):
             if page.source.as_served is None and looks_built_by_script(page.document.tree):
                 self.built_by_script.append(page.source.name)
-            self.pages.append((page.source.name, PageReader(page, number).sightings()))
+            if (example := read.get(page.source.example or "")) is not None:
+                found = [form.copied_to(page.source, number) for form in example]
+            else:
+                found = read[page.source.name] = PageReader(page, number).sightings()
+            self.pages.append((page.source.name, found))
             targets.append(page.source.context.target)
         self.sightings = [sighting for _, each in self.pages for sighting in each]
         self.groups = groups_of(self.sightings)
@@ -114,7 +119,8 @@ class Survey:
             return self._refuse(left, f'it repeats the search of "{same.name}" on its page')
         while left and (selection := self._targeting.of(left)).choice.taken:
             forms = [form for form in left if form.handle in selection.choice.taken]
-            forms.sort(key=lambda form: (not form.preset, not form.is_shown, form.is_missing_page))
+            # The first is tried in the browser. If it is hidden, what opens it is looked for.
+            forms.sort(key=lambda form: (not form.preset, form.is_missing_page, form.is_shown))
             pages = {form.handle.page for form in forms}
             twins = [form for form in left if form.handle.page in pages and form not in forms]
             left = [form for form in left if form.handle.page not in pages]
@@ -136,14 +142,17 @@ class Survey:
         return [each for each in searches if pages <= {form.handle.page for form in each.forms}]
 
     def _same_search(self, group: Group) -> Proposal | None:
-        """A page of hits often has the site's search a second time, with a few boxes."""
+        """A page of hits often has the site's search a second time, and so may a closed menu."""
         first = group[0]
         is_one_box = first.said.prompt and "," not in first.said.fields
         if first.purpose != "search" or first.preset or not is_one_box:
             return None
         for other in self._searches_beside(group):
             twin = next(form for form in other.forms if form.handle.page == first.handle.page)
-            if twin.action == first.action and twin.names < first.names:
+            is_redundant = twin.names < first.names or (
+                twin.names == first.names and not first.is_shown
+            )
+            if twin.action == first.action and is_redundant:
                 return other
         return None
 
@@ -156,15 +165,15 @@ class Survey:
             said = said._replace(fields=listed(proof.labels))
         # A form builder's preset cannot know what its form is for.
         given = preset.rule if preset and preset.kind else {}
+        is_lesser = first.purpose == "search" and bool(self._searches_beside(forms))
+        coverage = search_coverage(forms, len(self.pages), is_lesser)
         has_rivals = self._rivals[first.purpose, first.language] > 1
         name = (
             self._name_in_another_language(forms, scope)
             or (given and given["name"] not in self._names and given["name"])
-            or tool_name(first.purpose, said, self._names, has_rivals)
+            or tool_name(first.purpose, said, self._names, has_rivals, coverage)
         )
         in_full = self._sayings[first.purpose, *first.said[:2]] > 1
-        is_lesser = first.purpose == "search" and bool(self._searches_beside(forms))
-        coverage = search_coverage(forms, len(self.pages), is_lesser)
         rule = {
             "preset": preset and preset.name,
             "name": name != given.get("name") and name,
@@ -216,8 +225,8 @@ def _common_keys(forms: Group) -> Keys:
         keys["exclude"] = list(dict.fromkeys([*keys.get("exclude", ()), *other.get("exclude", ())]))
         if keys.get("params") != other.get("params"):
             keys["params"] = [p for p in keys.get("params", ()) if p in other.get("params", ())]
-        if "read_only" in other:
-            keys.setdefault("read_only", other["read_only"])
+        for key in other.keys() & {"read_only", "open"}:
+            keys.setdefault(key, other[key])
         for key in ("autosubmit", "next"):
             if keys.get(key) != other.get(key):
                 keys.pop(key, None)

@@ -64,7 +64,7 @@ def proof_on(page: OpenPage, forms: list[Sighting], selector: str, draft: Keys) 
     is_closed = not found.is_shown or not (found.offered or form.purpose == "order")
     if is_closed and not found.has_opener and (opener := page.find_opener(rule())):
         keys["open"] = opener
-    elif is_closed and page.runs_scripts and (refusal := _refusal_of_closed(form, found)):
+    elif is_closed and page.runs_scripts and (refusal := _refusal_of_closed(forms, found)):
         return Proof(keys, refusal=refusal)
     if button := None if form.preset else _button_to_name(forms, found):
         keys["submit"] = button.selector
@@ -75,13 +75,15 @@ def proof_on(page: OpenPage, forms: list[Sighting], selector: str, draft: Keys) 
     return Proof(keys, sender.text if sender else "", labels)
 
 
-def _refusal_of_closed(form: Sighting, found: Explanation) -> str | None:
+def _refusal_of_closed(forms: list[Sighting], found: Explanation) -> str | None:
+    form = forms[0]
     if found.has_opener or form.preset:
         return None
     if found.is_shown:
         return NOTHING_TO_FILL
     # A newsletter's pop-up comes by itself, and a search works while it is hidden.
     is_worth_waiting_for = form.purpose != "other" and form.index is not None
+    is_worth_waiting_for |= any(each.is_shown for each in forms[1:])
     return None if is_worth_waiting_for else "it is hidden, and no button was found that shows it"
 
 

@@ -83,8 +83,8 @@ def _widened(path: str, is_in_a_series: bool) -> str:
         rest = rest if any(rest) and not (is_in_a_series and "-" in "".join(rest)) else []
         return "/".join([*_without_owner(parts[: numbered[0]]), "*", *rest])
     *folders, last = _spelled(path).rstrip("/").split("/")
-    if _VERB.fullmatch(last) and len(folders) > 3:
-        return "/".join([*_without_owner(folders), last])
+    if _VERB.fullmatch(last) and any(folders):
+        return f"*/{folders[-1]}/{last}"  # As /issues/new is also there for each project.
     if is_in_a_series and any(folders):
         return "/".join([*folders, "*"])
     return _spelled(path)

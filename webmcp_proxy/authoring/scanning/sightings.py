@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.controls import name_of
 from webmcp_proxy.authoring.forms.formless import as_form, formless_groups
 from webmcp_proxy.authoring.forms.hazards import Hazards
@@ -37,6 +38,7 @@ from webmcp_proxy.page.visibility import Visibility
 from webmcp_proxy.urls import parse_url
 from webmcp_proxy.words import plain
 
+_FEW_FIELDS = 3
 _MOST_BUTTONS = 60  # An editor's toolbar has dozens. Those that send come last.
 _SUBJECT_ID = re.compile(
     r"\b(topic|thread|product|item|issue|ticket|event|listing|job|article|property|course) ?id$"
@@ -84,6 +86,12 @@ class Sighting:
     @property
     def page(self) -> str:
         return self.source.name
+
+    def copied_to(self, page: Page, number: int) -> "Sighting":
+        """The same form, on another page of the same template."""
+        source = replace(self.source, name=page.name, context=page.context)
+        handle = replace(self.handle, page=number)
+        return replace(self, source=source, target=page.context.target, handle=handle)
 
     @property
     def needs_the_script(self) -> bool:
@@ -253,14 +261,30 @@ class _FormReader:
             return None
         if objection := objection_to(self._form, self._hazards, self._evidence, self._purpose):
             return objection
+        is_typed_into = not self._fields or any(
+            f.type in ("text", "textarea") for f in self._form.fields
+        )
+        if self._is_a_side_dialog():
+            return "it is a small form in a closed dialog"
         # A <form> can do without a button, since a script may build it or keep it outside.
         needs_a_button = self._purpose != "search" and (
-            self._is_formless or self._form.submit_buttons
+            self._is_formless or self._form.submit_buttons or not is_typed_into
         )
         sender = self._sender
         if self._is_formless and sender and (is_side_button(sender) or not caption(sender)):
             sender = None
         return "it has no button that plainly sends it" if needs_a_button and not sender else None
+
+    def _is_a_side_dialog(self) -> bool:
+        """An application has many, for an export or a due date. None takes a message or address."""
+        is_built = self._page.source.as_served is not None
+        if self._purpose != "other" or not is_built or self._around.visibility.is_shown(self._node):
+            return False
+        texts = sum(field.type == "text" for field in self._form.fields)
+        is_personal = any(words.PERSONAL.search(field.words) for field in self._form.fields)
+        return not (
+            texts > 1 or is_personal or self._evidence.has_email or self._hazards.takes_a_message
+        )
 
     def _keys(self) -> Iterator[tuple[str, Any]]:
         form, preset = self._form, self._preset
@@ -327,6 +351,8 @@ class _FormReader:
         form, tag = self._form, self._form.element
         if self._purpose == "search":
             prompts = tuple(field.wording for field in self._fields if field.type == "text")
+            if is_stable(tag.get("id")) and len(self._fields) > _FEW_FIELDS:
+                return "filter", form.may_post, tag.get("id")
             above = (node.id or node.tag for node in ancestors(self._node, 3))
             return "search", form.may_post, prompts, tag.get("id"), tag.get("class"), *above
         where = tag.get("id") if is_stable(tag.get("id")) else self._action

@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 from collections.abc import Collection, Iterator, Sequence
 from itertools import count
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from webmcp_proxy.authoring.budgets import DESCRIPTION_BUDGET, NAME_BUDGET
 from webmcp_proxy.authoring.forms import vocabulary as words
@@ -23,6 +23,14 @@ _WORDING: dict[Purpose, tuple[str, str]] = {
     "newsletter": ("subscribe", "Prepare a subscription"),
     "order": ("order", "Choose the product or offer on this page"),
     "other": ("form", "Fill in a form"),
+}
+Coverage = Literal["site", "section", "list", "page"]
+# The name and description of a search that says nothing of itself, by what it covers.
+_SEARCHES: dict[Coverage, tuple[str, str]] = {
+    "site": ("search", "Search this site"),
+    "section": ("search", "Search this site, or the section that this page is in"),
+    "list": ("search_list", "Search or filter what this page lists"),
+    "page": ("search_here", "Search or filter with this page's own form"),
 }
 _FILLER = {"a", "an", "the", "our", "your", "us", "me", "my", "for", "this", "here", "now", "form"}
 _FILLER |= {"submit", "send", "go", "ok", "php", "html", "aspx", "index", "enter", "type", "please"}
@@ -57,9 +65,15 @@ def listed(wordings: Sequence[str]) -> str:
     return f"{named} and more" if len(each) > _MOST_FIELDS_NAMED else named
 
 
-def tool_name(purpose: Purpose, said: Said, in_use: Collection[str], has_rivals: bool) -> str:
+def tool_name(
+    purpose: Purpose,
+    said: Said,
+    in_use: Collection[str],
+    has_rivals: bool,
+    coverage: Coverage = "site",
+) -> str:
     """`has_rivals` says that other forms have the same purpose."""
-    names = _names(purpose, said, has_rivals)
+    names = _names(purpose, said, has_rivals, coverage)
     if name := next((name for name in names if name and name not in in_use), None):
         return name
     numbered = f"{_WORDING[purpose][0]}_{{}}".format
@@ -68,7 +82,7 @@ def tool_name(purpose: Purpose, said: Said, in_use: Collection[str], has_rivals:
     return next(name for name in map(numbered, count(start)) if name not in in_use)
 
 
-def _names(purpose: Purpose, said: Said, has_rivals: bool) -> Iterator[str]:
+def _names(purpose: Purpose, said: Said, has_rivals: bool, coverage: Coverage) -> Iterator[str]:
     base = _WORDING[purpose][0]
     if purpose == "order":
         yield slug(said.button)
@@ -76,7 +90,11 @@ def _names(purpose: Purpose, said: Said, has_rivals: bool) -> Iterator[str]:
         yield slug(said.heading)
     if purpose == "other":
         yield from map(slug, (said.heading, said.button, said.place, said.identifier))
-    yield base
+    if purpose == "search" and has_rivals and coverage in ("list", "page"):
+        yield from (slug(f"search {text}") for text in [said.prompt] if _says_more(text))
+        yield _SEARCHES[coverage][0]
+    else:
+        yield base
     for text in (said.heading, said.prompt, said.button, said.place, said.identifier):
         if qualifier := slug(text).replace(base, ""):
             yield slug(f"{base} {qualifier}")
@@ -94,15 +112,12 @@ def slug(text: str) -> str:
 
 
 def tool_description(
-    purpose: Purpose, said: Said, in_full: bool = False, any_search: str = _WORDING["search"][1]
+    purpose: Purpose, said: Said, in_full: bool = False, coverage: Coverage = "site"
 ) -> str:
-    """`in_full` also names the fields, to tell the form from one that says the same.
-
-    `any_search` describes a search that says nothing of itself.
-    """
+    """`in_full` also names the fields, to tell the form from one that says the same."""
     text, title = _WORDING[purpose][1], one_line(said.heading, 120)
     if purpose == "search":
-        text = _about_a_search(said, in_full) or any_search
+        text = _about_a_search(said, in_full) or _SEARCHES[coverage][1]
     else:
         if title:
             text = f'{"Fill" if purpose == "other" else text} in the form "{title}"'
