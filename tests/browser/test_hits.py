@@ -42,9 +42,10 @@ def hits(internals):
         "<li><a href=/{name}><h2>{name}</h2><del>£99</del> {price}</a><a class=button href=/buy/{name}>Buy</a>",
         "<dt><a href=/{name}>{name}</a><dd>{price}</dd>",
         "<h3><a href=/{name}>{name}</a></h3><p>{price}</p>",
+        "<div class=head><a href=/{name}>{name}</a></div><div class=body>{price}</div>",
         "<div><a href=/{name}><img alt=''></a><a href=/{name}>{name}</a><p>{price}</p><button>Buy</button></div>",
     ],
-    ids=["line", "card", "terms", "headings", "picture"],
+    ids=["line", "card", "terms", "headings", "two blocks", "picture"],
 )
 def test_a_row_is_one_item_with_its_text(hits, row):
     assert hits(f"<main>{rows(row, TWO)}</main>") == [item("Hosta", "£4"), item("Ivy", "£6")]

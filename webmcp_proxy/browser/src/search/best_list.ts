@@ -12,6 +12,7 @@ import { mentions } from "./search_words";
 
 const SAMPLE = 20; // A list is judged by this many rows. No answer has room for more.
 const HEADING_OF_RESULTS = /\d|search|result|match|treffer|ergebnis/i;
+const NEAREST_HEADINGS = 20;
 const ROUTE = /^#[/!]/;
 
 export interface Query extends SearchSigns {
@@ -27,7 +28,7 @@ export interface List {
 }
 
 interface PageFacts {
-  headings: HTMLElement[];
+  headingOver: (member: HTMLElement, row: HTMLElement) => HTMLElement | undefined;
   nothingFound: HTMLElement[];
   isFresh: (row: Row) => boolean;
 }
@@ -35,7 +36,7 @@ interface PageFacts {
 export async function bestList(page: Document, query: Query): Promise<List | undefined> {
   const isContent = contentTest();
   const facts = {
-    headings: all("h1,h2,h3", page).filter((each) => isContent(each) && !closest(each, ROW)),
+    headingOver: headingFinder(page, isContent),
     nothingFound: nothingFoundMessages(page, isContent),
     isFresh: freshnessTest(query.wasShown),
   };
@@ -130,17 +131,33 @@ function readList(entries: Entry[], query: Query, page: PageFacts): List | undef
       (headed > 0 && isNamedResults(first.ownerDocument.body)),
     isInMain: isInMain(first),
     isTable: matches(first, "table:has(th) tr,[role=row]"),
-    isUnderOtherHeading: isUnderOtherHeading(first, page.headings, query.words),
+    isUnderOtherHeading: isOtherHeading(page.headingOver(entries[0]![0], first), query.words),
     // A hit's own text may speak of "no results". Where the message is the only row, it is no hit.
     isDenied: page.nothingFound.some((message) => rows.length == 1 || !isInARow(message)),
   };
   return { rows, signs };
 }
 
-function isUnderOtherHeading(row: HTMLElement, headings: HTMLElement[], words: string[]): boolean {
-  const heading = headings.findLast(
-    (each) => each.compareDocumentPosition(row) == Node.DOCUMENT_POSITION_FOLLOWING,
-  );
+/** Makes a function that gives the content's last heading before a row. One pass serves all lists. */
+function headingFinder(
+  page: Document,
+  isContent: (element: HTMLElement) => boolean,
+): PageFacts["headingOver"] {
+  const headings: HTMLElement[] = [];
+  const countBefore = new Map<Element, number>();
+  for (const element of all(`h1,h2,h3,a[href],${ROW}`, page)) {
+    countBefore.set(element, headings.length);
+    if (matches(element, "h1,h2,h3") && !closest(element, ROW)) headings.push(element);
+  }
+  return (member, row) => {
+    const count = countBefore.get(member) ?? 0;
+    return headings
+      .slice(Math.max(0, count - NEAREST_HEADINGS), count)
+      .findLast((each) => !contains(row, each) && isContent(each));
+  };
+}
+
+function isOtherHeading(heading: HTMLElement | undefined, words: string[]): boolean {
   const text = heading && heading.localName != "h1" ? heading.textContent : "";
   return !!text && !mentions(text, words) && !HEADING_OF_RESULTS.test(text);
 }

@@ -9,7 +9,7 @@ export const ROW = "li,article,tr,dt,[role=option],[role=listitem],[role=row]";
 export const HEADING = "h1,h2,h3,h4,h5,h6,[class*=title i]";
 const NAMED_AS_A_ROW = /(result|hit|item|card)( |$)/;
 const MOST_MEMBERS = 3000;
-const MOST_SIBLINGS = 4;
+const MOST_PARTS = 4;
 
 /** The links of a list that belong to one row. In a list without links, it is the row itself. */
 export type Entry = [HTMLElement, ...HTMLElement[]];
@@ -62,25 +62,39 @@ function holderOf(member: HTMLElement): HTMLElement {
 
 /** The elements that make up the row of a list's entry. There are none if it stands in no row. */
 export function rowOf(list: Entry[], index: number): HTMLElement[] {
+  const start = startOfRow(list, index);
+  if (!start) return [];
+  const [nextMember = null] = list[index + 1] ?? [];
+  const row = [start];
+  for (let next = nextOf(start); next && row.length < MOST_PARTS; next = nextOf(next)) {
+    if (contains(next, nextMember) || !continuesARow(next, start, list)) break;
+    row.push(next);
+  }
+  return row;
+}
+
+/** The largest element that has this entry and neither of its neighbours. */
+function startOfRow(list: Entry[], index: number): HTMLElement | undefined {
   const [member] = list[index]!;
   const neighbours = [list[index - 1], list[index + 1]].flatMap((entry) => entry ?? []);
   const own = ancestry(member, 8).filter((each) => !neighbours.some((it) => contains(each, it)));
-  const row = neighbours.length
+  return neighbours.length
     ? (own.findLast((each) => matches(each, ROW)) ?? own.at(-1))
     : own.find((each) => matches(each, ROW) || NAMED_AS_A_ROW.test(namesOf(each)));
-  return row ? [row, ...descriptionsAfter(row)] : [];
 }
 
-/** A term is followed by its descriptions, and a bare heading by its paragraphs. */
-function descriptionsAfter(row: HTMLElement): HTMLElement[] {
-  if (!matches(row, "dt,h2,h3,h4,h5")) return [];
-  const siblings: HTMLElement[] = [];
-  let next = nextOf(row);
-  while (next && matches(next, "dd,p") && siblings.length < MOST_SIBLINGS) {
-    siblings.push(next);
-    next = nextOf(next);
-  }
-  return siblings;
+/** True for a term's description, a heading's paragraph, or what follows the first and last row alike. */
+function continuesARow(element: HTMLElement, start: HTMLElement, list: Entry[]): boolean {
+  if (matches(start, "dt,h2,h3,h4,h5")) return matches(element, "dd,p");
+  const followsTheRowAt = (index: number) => {
+    const row = startOfRow(list, index);
+    const next = row && nextOf(row);
+    return !!next && tagOf(next) == tagOf(element) && kindOf(next) == kindOf(element);
+  };
+  const isOfAnotherKind = tagOf(element) != tagOf(start) || kindOf(element) != kindOf(start);
+  return (
+    list.length > 1 && isOfAnotherKind && followsTheRowAt(0) && followsTheRowAt(list.length - 1)
+  );
 }
 
 export const hasLinksOrFields = (row: HTMLElement): boolean =>
