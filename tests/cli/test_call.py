@@ -172,14 +172,14 @@ def test_a_user_and_password_in_the_url_are_used(folder, origin, in_browser):
 
 
 def test_if_chromium_fails_after_sending_the_outcome_is_unknown(call, origin, monkeypatch):
-    follow = calling.Caller._follow
+    ask = calling.BrowserCaller._ask_for_the_result
 
     def lose_the_page(caller, seconds):
-        caller._tab.wait_until(lambda: caller._tab.has_moved_on, seconds)
+        caller._tab.page.wait_for_url("**/send")
         caller._tab.page.close()
-        follow(caller, seconds)
+        ask(caller, seconds)
 
-    monkeypatch.setattr(calling.Caller, "_follow", lose_the_page)
+    monkeypatch.setattr(calling.BrowserCaller, "_ask_for_the_result", lose_the_page)
     answer = call("contact", {"text": "hi"}, "--send", mode="auto")
     assert call.stderr.startswith("unknown: Chromium failed during the call")
     assert (call.status, answer["requests"][0]["url"]) == (1, f"{origin.url}/send")
@@ -280,6 +280,31 @@ def test_several_calls_go_on_in_one_tab(call):
     outcomes = [each["output"]["outcome"] for each in (*answer["earlier"], answer)]
     assert outcomes == ["continue", "sent"]
     assert [each.body for each in call.sent if each.body] == [b"text=hi", b"town=Ely"]
+
+
+def test_the_same_call_again_sends_nothing(call):
+    by_script = """<script>contact.onsubmit = (event) => { event.preventDefault();
+      fetch("/send", {method: "POST"}).then(() => { contact.reset(); contact.after("Thank you") }) }</script>"""
+    options = ('{"text": "hi"}', "--send", "--expect", "repeated")
+    answer = call("contact", {"text": "hi"}, *options, mode="auto", extra=by_script)
+    assert (call.status, answer["earlier"][0]["output"]["outcome"], len(call.sent)) == (
+        0,
+        "sent",
+        1,
+    )
+
+
+def test_a_click_that_sends_nothing_leaves_the_form_waiting(call):
+    inert = "<script>contact.querySelector('button').onclick = () => false</script>"
+    answer = call("contact", {"text": "hi"}, "--send", mode="auto", extra=inert)
+    assert (call.status, answer["clicked"], call.sent) == (1, True, [])
+    assert answer["output"]["outcome"] in ("waiting", "error")
+
+
+def test_a_login_goes_to_the_site_and_into_no_output(call, origin):
+    answer = call("contact", {"text": "hi"}, "--send", "--cookie", "id=s3cret", mode="auto")
+    assert {request.get("cookie") for request in origin.requests} == {"id=s3cret"}
+    assert (len(call.sent), "s3cret" in call.stderr + json.dumps(answer)) == (1, False)
 
 
 def test_a_site_that_is_down_is_named_as_the_cause(folder, in_browser):

@@ -10,6 +10,7 @@ from webmcp_proxy.cli.common import (
     FAILED,
     browser_errors_reported,
     config_option,
+    cookie_option,
     fail,
     json_option,
     origin_option,
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 Calls = list[tuple[str, dict[str, Any]]]
 
 _OUTCOMES = (
-    *("success", "pending", "sent", "continue", "error", "unknown"),
+    *("success", "pending", "sent", "continue", "repeated", "error", "unknown"),
     *("drafted", "answered", "blocked", "waiting"),
 )
 
@@ -45,6 +46,7 @@ _OUTCOMES = (
     metavar="OUTCOME",
     help="Fail unless the last call ends so, as in success. May be repeated.",
 )
+@cookie_option
 @json_option
 @config_option
 @origin_option
@@ -56,6 +58,7 @@ def call(
     send: bool,
     consent: bool,
     expect: tuple[str, ...],
+    cookie: str,
     as_json: bool,
     config_file: Path | None,
     origin: str | None,
@@ -64,8 +67,8 @@ def call(
     """Call a page's tool in Chromium, as an agent would.
 
     Without --send, the request that the call causes is shown and blocked. If the tool waits
-    for the person's click, this command clicks. Further calls go on in the same tab, as for a
-    form with steps.
+    for the person, this command presses the button and asks form_result. Further calls go on in
+    the same tab, as for a form with steps.
 
     \b
       webmcp-proxy call / search '{"q": "fern"}' --send --expect success
@@ -81,7 +84,7 @@ def call(
     reports = []
     try:
         with browser_errors_reported():
-            for report in _reports(target, path, config, Person(send, consent), calls):
+            for report in _reports(target, path, config, Person(send, consent, cookie), calls):
                 say("\n".join(map(printable, report.in_words())))
                 reports.append(report)
     except Unavailable as error:
@@ -125,7 +128,7 @@ def _reports(
     from webmcp_proxy.authoring.targets import read_target, url_of
 
     def read() -> Page:
-        page = read_target(target, config, path)
+        page = read_target(target, config, path, person.cookie)
         page.require_html()
         return page
 

@@ -13,18 +13,19 @@ _PART = re.compile(r'; name="([^"]*)".*?\r\n\r\n(.*?)\r\n--', re.DOTALL)
 
 @dataclass
 class CallReport:
-    status: str = "Unanswered"  # Or Chromium's Completed, Error or Canceled; or Blocked or Waiting.
+    # Chromium's Completed, Error or Canceled, or our own Unanswered, Blocked or Waiting.
+    status: str = "Unanswered"
     output: Any = None
     error: str | None = None
     requests: list[dict[str, Any]] = field(default_factory=list)
-    clicked: bool = False  # The tool waited for the person, and we stood in.
+    clicked: bool = False  # True if we pressed the button in the person's place.
     ticked: list[str] = field(default_factory=list)  # The labels of the boxes that we ticked.
-    tokens: list[str] = field(default_factory=list)  # The longer hidden values of its forms.
+    tokens: list[str] = field(default_factory=list)  # The longer hidden values of the page.
     signature: str = ""  # The tool's name and parameters.
 
     @property
     def answer(self) -> dict[str, Any]:
-        """In mode attributes, it is one of the next page's JSON-LD blocks."""
+        """The tool's answer. In mode attributes, it is one of the next page's JSON-LD blocks."""
         if isinstance(self.output, list):
             results = (each.get("result") for each in self.output if isinstance(each, dict))
             return next((each for each in results if isinstance(each, dict)), {})
@@ -32,12 +33,12 @@ class CallReport:
 
     @property
     def outcome(self) -> str:
-        """The answer's own, or else the nearest word."""
+        """The answer's own outcome, or else our word for how the call ended."""
         if self.status != "Completed":
             words = {"Blocked": "blocked", "Waiting": "waiting", "Error": "error"}
             return words.get(self.status, "unknown")
         if isinstance(outcome := self.answer.get("outcome"), str):
-            return "unknown" if outcome == "loading" else outcome
+            return outcome
         if self.answer.get("isError"):
             return "error"
         return "drafted" if self.answer.get("submitted") is False else "answered"
@@ -52,7 +53,6 @@ class CallReport:
         notes = {
             "The request was blocked, so nothing reached the site.": self.status == "Blocked",
             "The agent would get no answer.": self.status == "Unanswered",
-            "The next page gave no form_result.": self.answer.get("outcome") == "loading",
             'The agent learns nothing from the next page; set mode = "auto".': self.output == [],
             f"Ticked for you: {'; '.join(self.ticked)}": bool(self.ticked),
             "The tool waited for the person's click, which was made for you.": self.clicked,
@@ -67,6 +67,8 @@ class CallReport:
         if isinstance(reasons := answer.get("fields"), dict):
             lines = (f"{name}: {reason}" for name, reason in reasons.items())
             yield from (f"  {line}" for line in lines if line not in str(said))
+        if self.outcome == "continue" and "parameters" in answer:
+            yield f"The next step takes {json.dumps(answer['parameters'], ensure_ascii=False)}"
         if self.outcome == "error" and not self.requests:
             yield f"The tool is {self.signature}."
         if isinstance(items := answer.get("items"), list):
@@ -100,7 +102,9 @@ def fields_in(body: str) -> list[str]:
     pairs = _PART.findall(body) if body.startswith("--") else []
     if re.fullmatch(r"[^\s{\[=&]+=\S*", body):
         pairs = parse_qsl(body, keep_blank_values=True)
-    return [f"{name} = {value}".rstrip() for name, value in pairs] or [body] * bool(body)
+    if pairs:
+        return [f"{name} = {value}".rstrip() for name, value in pairs]
+    return [body] if body else []
 
 
 def _any_spelling(character: str) -> str:

@@ -11,6 +11,12 @@ export const waitingForm = (page) =>
     ? page.querySelector("form:tool-form-active:not([toolautosubmit])")
     : null);
 
+/**
+ * True for Chromium's own tool, whose call stays open. Ours has answered `waiting` by now.
+ * @type {(form: Element) => boolean}
+ */
+export const keepsCallOpen = (form) => !form.hasAttribute("data-webmcp-waiting");
+
 const { contains } = Node.prototype; // A form's fields can shadow it.
 
 /** @type {(form: Element) => HTMLInputElement[]} */
@@ -24,13 +30,10 @@ const submitButtons = (form) =>
   controlsOf(form).filter(({ type }) => /^(submit|image)$/.test(type));
 
 /** @type {(form: Element) => HTMLInputElement | null | undefined} */
-const buttonOf = (form) => {
-  if (!form.hasAttribute("data-webmcp-waiting"))
-    return submitButtons(form).find((button) => !button.disabled);
-  const marked = form.ownerDocument.querySelector("[data-webmcp-submit]");
-  const buttons = submitButtons(form);
-  return /** @type {HTMLInputElement} */ (marked) ?? (buttons.length == 1 ? buttons[0] : null);
-};
+const buttonOf = (form) =>
+  keepsCallOpen(form)
+    ? submitButtons(form).find((button) => !button.disabled)
+    : /** @type {HTMLInputElement} */ (form.ownerDocument.querySelector("[data-webmcp-submit]"));
 
 /** @type {(control: HTMLInputElement) => string} */
 const labelOf = (control) =>
