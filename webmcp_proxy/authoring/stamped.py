@@ -1,8 +1,9 @@
 """A page read whole, with a config's rules applied to it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
+import tinycss2
 from selectolax.lexbor import LexborNode
 
 from webmcp_proxy.authoring.forms.reading import Form, PageIndex
@@ -10,6 +11,7 @@ from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.browser.script import loaders_in
 from webmcp_proxy.config import Config, FormRule
 from webmcp_proxy.config.globs import path_of
+from webmcp_proxy.config.selectors import list_parts
 from webmcp_proxy.page import Rewrite
 from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.parse.limits import Unstampable
@@ -43,7 +45,7 @@ class StampedPage:
         self.rules = [] if self.skipped and as_served else pages.rules_for(source.context)
         found = self._rules_with_a_form()
         names = {rule.name for rule in found}
-        # The rules for this path whose selector finds no form.
+        # These are the rules for this path whose selector finds no form.
         self.unmatched = [rule for rule in self.rules if rule.name not in names]
         self.stamping = Stamping(self.document, found, {rule.name for rule in config.forms})
         self.index = PageIndex(self.document)
@@ -65,7 +67,7 @@ class StampedPage:
 
     def container_for(self, rule: FormRule) -> LexborNode | None:
         """What the selector of an unmatched rule finds in place of a form."""
-        if not _may_match(rule, self._markup):
+        if _selects_only_forms(rule.selector):
             return None
         return self.document.tree.css_first(self.document.linear(rule.selector))
 
@@ -94,21 +96,25 @@ class StampedPage:
         return pathname_of((link and link.attrs.get("href")) or "")
 
     def _rules_with_a_form(self) -> list[FormRule]:
+        """A selector runs only if a form's tag has its word, since hundreds of rules add up."""
         tags = repr([form.attributes for form in self.document.forms]).lower().encode()
         return [
             rule
             for rule in self.rules
-            if _may_match(rule, tags) and self.document.forms_matching(rule.selector)
+            if any(word in tags for word in rule.reach.words)
+            and self.document.forms_matching(rule.selector)
         ]
 
-    @cached_property
-    def _markup(self) -> bytes:
-        return (self.document.tree.html or "").lower().encode()
 
-
-def _may_match(rule: FormRule, markup: bytes) -> bool:
-    """A cheap test before the selector runs, since hundreds of rules on each page add up."""
-    return any(word in markup for word in rule.reach.words)
+@lru_cache(maxsize=4096)
+def _selects_only_forms(selector: str) -> bool:
+    for part in list_parts(selector):
+        tokens = tinycss2.parse_component_value_list(part)
+        gaps = [n for n, t in enumerate(tokens) if t.type == "whitespace" or t in (">", "+", "~")]
+        subject = tokens[gaps[-1] + 1 if gaps else 0]
+        if subject.type != "ident" or subject.lower_value != "form":
+            return False
+    return True
 
 
 def stamped_pages(

@@ -31,6 +31,12 @@ _PROGRAMS = (
 _FLAGS = (
     "--enable-blink-features=WebMCP",
     "--disable-gpu",
+    # Chromium's toolbar is made of pages, which double the cost of each profile. The flag replaces
+    # Playwright's own, so its last two lines repeat what we need of that.
+    "--disable-features=InitialWebUI,PreloadTopChromeWebUI,WebUIReloadButton,WebUIOmniboxPopup,"
+    "WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"
+    "DestroyProfileOnBrowserClose,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PaintHolding,"
+    "MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch",
     # Nothing may go round the gate, be it UDP or the browser's own traffic.
     "--disable-quic",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -47,13 +53,13 @@ _LIST_TOOLS = """async () => JSON.stringify((await document.modelContext.getTool
 
 @contextmanager
 def chromium() -> Iterator["Browser"]:
-    named = os.environ.get("WEBMCP_CHROMIUM")
-    if named and not shutil.which(named):
-        raise NoBrowser(f"Chromium did not start, as WEBMCP_CHROMIUM names no program: {named}")
     try:
         from playwright.sync_api import Error, sync_playwright
     except ImportError:
         raise NoBrowser("this needs Playwright: install webmcp-proxy[browser]") from None
+    named = os.environ.get("WEBMCP_CHROMIUM")
+    if named and not shutil.which(named):
+        raise NoBrowser(f"Chromium did not start, as WEBMCP_CHROMIUM names no program: {named}")
     program = named or next(filter(None, map(shutil.which, _PROGRAMS)), None)
     with sync_playwright() as playwright:
         launch = partial(playwright.chromium.launch, executable_path=program, args=_FLAGS)

@@ -80,9 +80,8 @@ class Hazards:
 
     def _asks_consent(self, box: Field) -> bool:
         control = box.control
-        is_in_a_list = (
-            self._fields_named[control.get("name")] > _FEW_BOXES
-        )  # It may be one of many topics.
+        # In a list of topics, a label may say anything.
+        is_in_a_list = self._fields_named[control.get("name")] > _FEW_BOXES
         said = plain(control.get("name")) if is_in_a_list else box.words
         if words.CONSENT.search(said) or words.NEWSLETTER.search(said):
             return True
