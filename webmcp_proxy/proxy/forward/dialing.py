@@ -27,7 +27,8 @@ class _ResumingContext(ssl.SSLContext):
     session: ssl.SSLSession | None = None
 
     def wrap_bio(self, *arguments: Any, **options: Any) -> ssl.SSLObject:
-        return self.real.wrap_bio(*arguments, **options, session=self.session)
+        options["session"] = self.session
+        return self.real.wrap_bio(*arguments, **options)
 
 
 class Dialer:

@@ -70,7 +70,7 @@ class PageCache:
         is_same = known and known.received == received and known.policies == context.policies
         if known and is_same and not known.is_too_costly:
             entry, reuse = known, "hit"
-            job = entry.recoded and entry.recoded.improve(len(received))
+            job = entry.recoded.improve(len(received)) if entry.recoded else None
         else:
             work = partial(self._next_entry, known or None, received, coding, context)
             entry = await on_decoded(received, coding, self._config, work)
@@ -78,7 +78,7 @@ class PageCache:
             # A plain page that fits the template, as the last did, adds nothing worth keeping.
             if entry.misses or entry.recoded or not known or known.misses:
                 self._remember(key, entry, context, is_new=known is None)
-            job = entry.encoder and entry.encoder.improve()
+            job = entry.encoder.improve() if entry.encoder else None
         if job:
             job.add_done_callback(lambda _: self._weigh_again(key, context))
             await asyncio.wait([job], timeout=_COMPRESSION_WAIT)
