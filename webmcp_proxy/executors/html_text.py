@@ -7,7 +7,7 @@ from w3lib.encoding import html_to_unicode
 
 from webmcp_proxy.config.tools import MAIN_CONTENT, DomExtract
 from webmcp_proxy.page.parse.bounded import parse_markup
-from webmcp_proxy.page.parse.selecting import Selectors
+from webmcp_proxy.page.parse.linear_selectors import LinearSelectors
 from webmcp_proxy.page.text import text_of
 from webmcp_proxy.page.visibility import is_hidden
 
@@ -18,7 +18,7 @@ _MAY_HIDE = 'body :is([hidden], [style]):not([id^="S:"])'
 def text_of_page(body: bytes, content_type: str, executor: DomExtract) -> str:
     """The page's text. Reading stops soon after `max_chars`. Raises Unstampable."""
     tree = _parse(html_to_unicode(content_type, body)[1])
-    linear = Selectors(tree).linear
+    linear = LinearSelectors(tree).linear
     left_out = [node for selector in executor.strip for node in tree.css(linear(selector))]
     left_out += filter(is_hidden, tree.css(_MAY_HIDE))
     unwanted = {node.mem_id for node in left_out}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 Policy = dict[str, list[str]]
 
-_NONCE = re.compile(r"'nonce-([A-Za-z0-9+/_-]+={0,2})'", re.IGNORECASE)
+_NONCE = re.compile(r"'nonce-([A-Za-z0-9+/_-]+={0,2})'", re.IGNORECASE | re.ASCII)
 _HOST_SOURCE = re.compile(r"(?:([a-z][a-z0-9+.-]*)://)?(\*|[\w.*-]+)(?::(\d{1,5}|\*))?(/.*)?", re.I)
 _SANDBOX_NEEDS = {"allow-scripts", "allow-same-origin"}
 _PORTS = {"http": 80, "https": 443}

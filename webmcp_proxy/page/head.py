@@ -1,5 +1,6 @@
 """The tags that a whole page gets at the end of its head: links, and our script."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from webmcp_proxy.findings import Finding
@@ -36,19 +37,25 @@ def head_insertions(
                 findings.append(_CANNOT_CONNECT)
         else:
             findings.append(BLOCKED)
-    missing = b"".join([tag for tag in wanted if page.find(tag, 0, head.end) < 0])
+    missing = b"".join([tag for tag in wanted if tag and page.find(tag, 0, head.end) < 0])
     return [(head.end, missing)] if missing else [], findings
 
 
 def script_tag(script: csp.Script, verdict: csp.Verdict = _NO_POLICY, prefix: str = "") -> bytes:
     """The tag is for a classic script, as Firefox refuses an import map that comes after a module."""
-    # Without `crossorigin`, an Integrity-Policy blocks a classic script whatever its hash.
-    return b"<script defer%s%s%s%s></script>" % (
-        attribute("src", prefix + script.path),
-        attribute("integrity", script.integrity) + b" crossorigin" if script.integrity else b"",
-        attribute("nonce", verdict.nonce) if verdict.nonce else b"",
-        b" data-trusted-types" if verdict.has_trusted_types else b"",
-    )
+    # A nonce has only letters that need no escaping.
+    nonce = b' nonce="%s"' % verdict.nonce.encode() if verdict.nonce else b""
+    trusted_types = b" data-trusted-types" if verdict.has_trusted_types else b""
+    return b"%s%s%s></script>" % (_script_opening(script, prefix), nonce, trusted_types)
+
+
+@lru_cache(maxsize=1024)
+def _script_opening(script: csp.Script, prefix: str) -> bytes:
+    opening = b"<script defer" + attribute("src", prefix + script.path)
+    if script.integrity:
+        # Without `crossorigin`, an Integrity-Policy blocks a classic script whatever its hash.
+        opening += attribute("integrity", script.integrity) + b" crossorigin"
+    return opening
 
 
 BLOCKED = Finding(

@@ -23,7 +23,7 @@ from webmcp_proxy.page.parse.insertion_points import (
 from webmcp_proxy.page.parse.limits import Unstampable
 from webmcp_proxy.page.parse.marking import find_tags
 from webmcp_proxy.page.parse.parsing import page_encoding, parse_until
-from webmcp_proxy.page.parse.stopping import Stops, reach_of_rules
+from webmcp_proxy.page.parse.stopping import StoppingPoints, reach_of_rules
 from webmcp_proxy.page.pausing import decided_length
 from webmcp_proxy.page.results.json_ld import Results, json_ld
 from webmcp_proxy.page.results.reading import ResultReader, ToolResult
@@ -109,7 +109,7 @@ class PageRewriter:
         """Decode, find, parse and match. Raises Unstampable."""
         encoding = self.encoding_of(page, context)
         tags = find_tags(page)
-        stops = Stops(page, tags, rules)
+        stops = StoppingPoints(page, tags, rules)
         # Even a bare "Thanks" needs our script, if that is where a form has led.
         is_page = context.is_surely_a_page and bool(self._tags.script)
         for end in stops:

@@ -35,7 +35,7 @@ class Stamping:
         self.served: dict[str, FormRule] = {}  # The rules that took a form, by name.
         self.added: dict[Element, dict[str, str]] = {}
         self.findings: list[Finding] = []
-        self.forms_with_choices: set[Element] = set()  # Those where a param met a radio or box.
+        self.forms_with_choices: set[Element] = set()  # A param met a radio or checkbox in these.
         self._rule_names = rule_names
         self._names_on_page = {form.get("toolname") for form in document.forms}
         for rule in rules:

@@ -167,12 +167,12 @@ def proven_template(
 def _split(page: bytes, pieces: list[bytes]) -> tuple[list[int], list[bytes]]:
     """Where each piece starts, and the tokens between. Both are empty if the page does not fit."""
     starts, tokens, start = [0], [], 0
+    has_piece_at, token_at = page.startswith, _TOKEN.match
     for piece in pieces[:-1]:
-        token = page.startswith(piece, start) and _TOKEN.match(page, start + len(piece))
+        token = has_piece_at(piece, start) and token_at(page, start + len(piece))
         if not token:
             return [], []
-        start = token.end()
-        starts.append(start)
+        starts.append(start := token.end())
         tokens.append(token[0])
     is_whole = len(page) - start == len(pieces[-1]) and page.endswith(pieces[-1])
     return (starts, tokens) if is_whole else ([], [])

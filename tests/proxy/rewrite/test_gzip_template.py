@@ -25,7 +25,7 @@ def joined(pieces, tokens):
 @given(TEXTS, st.lists(st.tuples(LENGTHS, TEXTS), max_size=6), st.randoms(use_true_random=False))
 def test_the_decoded_result_is_the_page(first, rest, choose):
     pieces, lengths = [first, *(piece for _, piece in rest)], [length for length, _ in rest]
-    template = GzipTemplate.of(pieces, lengths)
+    template = GzipTemplate(pieces, lengths)
     for _ in range(2):
         tokens = [choose.randbytes(choose.randrange(50) if n is None else n) for n in lengths]
         page = joined(pieces, tokens)
@@ -33,6 +33,6 @@ def test_the_decoded_result_is_the_page(first, rest, choose):
 
 
 def test_a_token_of_another_length_or_past_a_stored_block_does_not_fit():
-    template = GzipTemplate.of([b"a", b"b", b"c"], [1, None])
+    template = GzipTemplate([b"a", b"b", b"c"], [1, None])
     assert template.encode(b"", [b"xx", b"y"]) is None
     assert template.encode(b"", [b"x", bytes(1 << 16)]) is None

@@ -15,6 +15,7 @@ from webmcp_proxy.config.selectors import sees_only_its_subject
 from webmcp_proxy.page.parse.bounded import parse_markup
 from webmcp_proxy.page.parse.insertion_points import is_in_plain_html
 from webmcp_proxy.page.parse.limits import FORMATTING
+from webmcp_proxy.page.parse.linear_selectors import LinearSelectors
 from webmcp_proxy.page.parse.marking import (
     CONTROLS,
     FORM_END,
@@ -24,7 +25,6 @@ from webmcp_proxy.page.parse.marking import (
     Candidate,
     scratch_copy,
 )
-from webmcp_proxy.page.parse.selecting import Selectors
 
 _LISTED = frozenset(CONTROLS + OTHER_LISTED)
 _HTML_INSIDE = {
@@ -54,21 +54,24 @@ class Surroundings(NamedTuple):
     """What an element's ancestors amount to."""
 
     namespace: str = "html"
-    form: int | None = None  # the nearest one's mem_id
+    form: int | None = None  # The mem_id of the nearest form.
     in_table: bool = False
     in_formatting: bool = False
     in_disabled_fieldset: bool = False
+
+
+_AT_THE_ROOT = Surroundings()
 
 
 @dataclass(slots=True, weakref_slot=True, eq=False)
 class Element:
     node: LexborNode
     tag: str
-    start: int  # of its `<`
-    offset: int  # just after its name, where attributes can be inserted
+    start: int  # The offset of its `<`.
+    offset: int  # Just after its name, where attributes can be inserted.
     attributes: dict[str, str | None]
     surroundings: Surroundings
-    controls: "list[Element]" = field(default_factory=list)  # those that a form owns
+    controls: "list[Element]" = field(default_factory=list)  # For a form, those that it owns.
     # A cycle would keep the whole tree in memory until the next garbage collection.
     owner_ref: "ref[Element] | None" = None
 
@@ -97,8 +100,8 @@ class Document:
     def __init__(self, page: bytes, encoding: str, candidates: list[Candidate], end: int) -> None:
         self.page, self.encoding, self.candidates, self.end = page, encoding, candidates, end
         self.tree = parse_markup(scratch_copy(page, candidates, end), encoding)
-        self.linear = Selectors(self.tree).linear
-        self.head: Head | None = None  # If a candidate for its end is real.
+        self.linear = LinearSelectors(self.tree).linear
+        self.head: Head | None = None  # It is set if a candidate for the head's end is real.
         self.elements: list[Element] = []
         self.forms: list[Element] = []
         self._form_ends: list[tuple[int, Surroundings]] = []
@@ -120,7 +123,7 @@ class Document:
         return self._selections[selector]
 
     def forms_matching(self, selector: str) -> list[Element]:
-        """In source order. With many rules, a walk of the whole tree for each would add up."""
+        """The forms that match, in source order. Walking the whole tree for each rule is slow."""
         if len(self.forms) <= _FEW_FORMS:
             selector = self.linear(selector)
             first_matches = ((form, form.node.css_first(selector)) for form in self.forms)
@@ -167,7 +170,7 @@ class Document:
         for candidate in self.candidates:
             tag, start, offset, omitted = candidate
             node = nodes.get(str(start))
-            if node is None or node.tag != ("link" if tag[0] == "/" else tag):
+            if node is None or node.tag != ("link" if tag.startswith("/") else tag):
                 self.decoys.append(candidate)
                 self.omitted_markup |= omitted is not None
             elif omitted:
@@ -218,7 +221,7 @@ class Document:
         while ancestor is not None and ancestor.mem_id not in known:
             unknown.append(ancestor)
             ancestor = ancestor.parent
-        surroundings = known[ancestor.mem_id] if ancestor is not None else Surroundings()
+        surroundings = known[ancestor.mem_id] if ancestor is not None else _AT_THE_ROOT
         for ancestor in reversed(unknown):
             if ancestor.tag in _NESTING_TAGS or surroundings.namespace != "html":
                 surroundings = _enter(ancestor, surroundings)

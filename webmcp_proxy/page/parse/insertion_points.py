@@ -24,7 +24,7 @@ def likely_head_ends(
     """
     offsets = [start for name, start, _ in tags if name in (HEAD_END, "body")]
     yield from offsets[:1]
-    if offsets[1:]:
+    if len(offsets) > 1:
         yield from sorted(_probe(page[: offsets[-1]], encoding, offsets[1:])[1])[:1]
     if is_whole and (is_page or opens_as_document(page)):
         yield len(page)

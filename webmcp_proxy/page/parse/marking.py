@@ -6,8 +6,10 @@ scratch copy of the page, and the parser then shows which of them are real.
 
 import re
 import secrets
+from bisect import bisect_left
 from collections.abc import Collection, Iterable
 from itertools import islice, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from webmcp_proxy.page.parse.limits import TAG_REST, Unstampable
@@ -30,7 +32,7 @@ _WORTH_OMITTING = 1024
 # Only an end tag or a comment's opening can change how a script's or style's text is read.
 _PLAIN_TEXT_END = re.compile(rb"<[/!]")
 _LONGEST_END_TAG = 4096
-# A field costs a command some kilobytes. Past both of these, that is too much.
+# Each field costs a command some kilobytes, so a page past both of these limits is refused.
 _MANY_TAGS, _BYTES_PER_TAG = 30_000, 70
 
 
@@ -46,13 +48,16 @@ def _tag_pattern() -> re.Pattern[bytes]:
 _TAG = _tag_pattern()
 
 Tag = tuple[str, int, int]  # Its name in lower case, the offset of its `<`, and of its name's end.
+start_of = itemgetter(1)
 
 
 class Candidate(NamedTuple):
+    """Something that looks like a tag. The parser will tell whether it is one."""
+
     tag: str
-    start: int  # of its `<`
-    offset: int  # where its mark goes: for a start tag, just after the name
-    omitted: tuple[int, int] | None = None  # a script's or style's text, left out of the copy
+    start: int  # The offset of its `<`.
+    offset: int  # Where its mark goes. For a start tag, that is just after the name.
+    omitted: tuple[int, int] | None = None  # A script's or style's text, left out of the copy.
 
 
 def find_tags(page: bytes) -> list[Tag]:
@@ -70,18 +75,17 @@ def find_tags(page: bytes) -> list[Tag]:
 def candidates_of(
     page: bytes, tags: list[Tag], names: Collection[str], end: int
 ) -> list[Candidate]:
-    """For the tags of these names that lie before `end`."""
+    """The candidates for the tags of these names that lie before `end`."""
     candidates = []
-    for (name, start, offset), following in pairwise([*tags, ("", end, end)]):
-        if start >= end:
-            break
+    before_end = tags[: bisect_left(tags, end, key=start_of)]
+    for (name, start, offset), following in pairwise([*before_end, ("", end, end)]):
         if name not in names:
             continue
         if name in LONG_TEXTS:
-            if omitted := _long_text(page, offset, min(following[1], end)):
+            if omitted := _long_text(page, offset, following[1]):
                 candidates.append(Candidate(name, start, offset, omitted))
         elif name == FORM_END:
-            # After the tag: before it, the mark's `>` could end a broken tag around it.
+            # The mark goes after the tag. Before it, the mark's `>` could end a broken tag around it.
             if tag_end := page.find(b">", offset, min(offset + _LONGEST_END_TAG, end)) + 1:
                 candidates.append(Candidate(name, start, tag_end))
         else:
@@ -100,7 +104,7 @@ def scratch_copy(page: bytes, candidates: Iterable[Candidate], end: int) -> byte
     """`page[:end]`, with the candidates marked and their omitted text left out."""
     edits = []
     for tag, start, offset, omitted in candidates:
-        mark = ELEMENT_MARK if tag[0] == "/" else _ATTRIBUTE_MARK
+        mark = ELEMENT_MARK if tag.startswith("/") else _ATTRIBUTE_MARK
         edits.append((offset, offset, mark % start))
         if omitted:
             edits.append((*omitted, b""))

@@ -1,16 +1,17 @@
 """Where parsing may stop: once every rule has its form, and nothing later can change that."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, islice, pairwise
+from operator import itemgetter
 
 from webmcp_proxy.config import FormRule
 from webmcp_proxy.config.selectors import Reach
 from webmcp_proxy.page.parse.document import Document, Element
 from webmcp_proxy.page.parse.limits import TAG_REST
-from webmcp_proxy.page.parse.marking import CONTROLS, FORM_END, Tag
+from webmcp_proxy.page.parse.marking import CONTROLS, FORM_END, Tag, start_of
 
 # A character reference can spell any word.
 _REFERENCE = rb"&(?!amp;)"
@@ -19,7 +20,7 @@ _HAS_ID = re.compile(rb"id\s*=")
 _LONGEST_DECOY = 2048
 
 
-class Stops:
+class StoppingPoints:
     """The ends of a page that are worth trying, nearest first, as told from its bytes alone."""
 
     def __init__(self, page: bytes, tags: list[Tag], rules: Sequence[FormRule]) -> None:
@@ -27,11 +28,11 @@ class Stops:
         forms = self._spellings(("form",), 0)
         is_wanted = _spelling(reach_of_rules(rules).words).search
         wanted = [start for start, text in forms.items() if not text or is_wanted(text)]
-        # As one text, so that each rule needs one search. A tag in doubt spells any word.
+        # They are joined, so that each rule needs one search. A tag in doubt spells any word.
         texts = [forms[start] or b"&" for start in wanted]
         joined, ends = b"".join(texts), list(accumulate(map(len, texts)))
-        self.rules: list[FormRule] = []  # Those that some form's tag could match.
-        enough = 0  # Each of them has met such a tag by here.
+        self.rules: list[FormRule] = []  # The rules that some form's tag could match.
+        enough = 0  # By this offset, each of those rules has met such a tag.
         for rule in rules if wanted else ():
             if found := _spelling(rule.reach.words).search(joined):
                 self.rules.append(rule)
@@ -69,19 +70,21 @@ class Stops:
     def _reaches_back(self, end: int) -> bool:
         """Whether a tag after `end` may change what came before."""
         # A second <html> or <body> adds its attributes to the first.
-        names = ("frameset", "html", "body") if self.reach.context else ("frameset",)
-        if [name for name, start, _ in self._tags if start >= end and name in names]:
+        names = {"frameset", "html", "body"} if self.reach.context else {"frameset"}
+        later = self._tags[bisect_left(self._tags, end, key=start_of) :]
+        if not names.isdisjoint(map(itemgetter(0), later)):
             return True
         controls = self._spellings(CONTROLS, end) if self._may_gain_controls else {}
         return not all(controls.values()) or bool(_NAMES_A_FORM.search(b"".join(controls.values())))
 
     def _spellings(self, names: Collection[str], start: int) -> dict[int, bytes]:
         """Each such tag's attributes in lower case, by its offset. Empty if its end is in doubt."""
-        page, tags = self._page, [*self._tags, ("", len(self._page), 0)]
+        page = self._page
+        tags = [*self._tags[bisect_left(self._tags, start, key=start_of) :], ("", len(page), 0)]
         return {
             at: rest[0].lower() if (rest := TAG_REST.match(page, offset, following[1])) else b""
             for (name, at, offset), following in pairwise(tags)
-            if name in names and at >= start
+            if name in names
         }
 
 

@@ -10,7 +10,7 @@ from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webmcp_proxy.config.results import Result, split_field
-from webmcp_proxy.page.parse.selecting import Selectors
+from webmcp_proxy.page.parse.linear_selectors import LinearSelectors
 from webmcp_proxy.page.text import text_of, tidy
 from webmcp_proxy.page.visibility import Visibility
 
@@ -28,7 +28,7 @@ class ResultReader:
     def __init__(self, tree: LexborHTMLParser, origin: str | None, target: str | None) -> None:
         """Without an origin, links come out as paths."""
         self._tree = tree
-        self._linear = Selectors(tree).linear
+        self._linear = LinearSelectors(tree).linear
         self._visibility = Visibility()
         self._base = (origin or _NO_SITE) + (target or "/")
         if base := tree.css_first("base[href]"):

@@ -11,7 +11,6 @@ length varies, the stream starts afresh, so no distance spans it.
 import struct
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from isal import isal_zlib
 
@@ -19,44 +18,45 @@ _HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
 _LEVEL = 9
 _LONGEST_STORED_BLOCK = 0xFFFF
 _FILLERS = [bytes([byte]) for byte in (*range(9), *range(0xF8, 0x100))]  # Text hardly has these.
-_stored_length = struct.Struct("<HH").pack
-_trailer = struct.Struct("<II").pack
 
 
-@dataclass(frozen=True, slots=True)
 class GzipTemplate:
-    blocks: list[bytes]  # One for each piece. All but the last end by opening a stored block.
-    lengths: list[int | None]  # Each token's length, or None if it may have any.
-
-    @classmethod
-    def of(cls, pieces: Sequence[bytes], lengths: Sequence[int | None]) -> "GzipTemplate":
+    def __init__(self, pieces: Sequence[bytes], lengths: Sequence[int | None]) -> None:
+        """`lengths` has the length of each token between the pieces, or None if it may have any."""
         filler = next((f for f in _FILLERS if not any(f in piece for piece in pieces)), None)
-        stream, blocks, kept = zlib.compressobj(_LEVEL, wbits=-15), [], []
-        for piece, length in zip(pieces[:-1], lengths, strict=True):
-            is_fixed = filler is not None and length is not None
-            flush = zlib.Z_SYNC_FLUSH if is_fixed else zlib.Z_FULL_FLUSH
-            # A flush ends in an empty stored block, whose length the token's will replace.
-            # zlib leaves out a flush that follows another, so the byte 0 opens that block.
-            blocks.append((stream.compress(piece) + stream.flush(flush))[:-4] or b"\0")
-            kept.append(length if is_fixed else None)
-            if filler and length:
+        stream = zlib.compressobj(_LEVEL, wbits=-15)
+        self._lengths = [length or 0 for length in lengths]
+        self._varying: list[int] = []  # The numbers of the tokens that may have any length.
+        self._parts = [_HEADER]  # Then, for each token: the piece before, its length, and itself.
+        for number, (piece, length) in enumerate(zip(pieces[:-1], lengths, strict=True)):
+            blocks = stream.compress(piece)
+            if filler is None or length is None or length > _LONGEST_STORED_BLOCK:
+                self._varying.append(number)
+                self._lengths[number] = 0
+                blocks += stream.flush(zlib.Z_FULL_FLUSH)
+            else:
+                blocks += stream.flush(zlib.Z_SYNC_FLUSH)
                 stream.compress(filler * length)
                 stream.flush(zlib.Z_SYNC_FLUSH)
-        blocks.append(stream.compress(pieces[-1]) + stream.flush())
-        return cls(blocks, kept)
-
-    @property
-    def size(self) -> int:
-        """About the bytes of memory that it takes."""
-        return sum(map(len, self.blocks)) + 50 * len(self.blocks)
+            # A flush ends in an empty stored block, which the token fills. If zlib had nothing to
+            # flush, the byte 0 opens such a block.
+            self._parts += (blocks[:-4] or b"\0", _stored_length(self._lengths[number]), b"")
+        self._parts.append(stream.compress(pieces[-1]) + stream.flush())
+        self.compressed_size = sum(map(len, self._parts))
 
     def encode(self, page: bytes, tokens: Sequence[bytes]) -> bytes | None:
         """`page` is the pieces with these tokens between. None if a token's length does not fit."""
-        parts = [_HEADER]
-        for block, expected, token in zip(self.blocks, self.lengths, tokens, strict=False):
-            length = len(token)
-            if (length != expected and expected is not None) or length > _LONGEST_STORED_BLOCK:
+        parts, lengths = self._parts.copy(), list(map(len, tokens))
+        for number in self._varying:
+            if lengths[number] > _LONGEST_STORED_BLOCK:
                 return None
-            parts += (block, _stored_length(length, length ^ 0xFFFF), token)
-        parts += (self.blocks[-1], _trailer(isal_zlib.crc32(page), len(page) & 0xFFFFFFFF))
+            parts[3 * number + 2], lengths[number] = _stored_length(lengths[number]), 0
+        if lengths != self._lengths:
+            return None
+        parts[3::3] = tokens
+        parts.append(struct.pack("<II", isal_zlib.crc32(page), len(page) & 0xFFFFFFFF))
         return b"".join(parts)
+
+
+def _stored_length(length: int) -> bytes:
+    return struct.pack("<HH", length, length ^ 0xFFFF)

@@ -70,7 +70,9 @@ class TemplateEncoder:
 
     @property
     def size(self) -> int:
-        return (self._compressed.size if self._compressed else 0) + 8 * len(self._lengths)
+        """About the bytes of memory that it takes."""
+        compressed = self._compressed.compressed_size if self._compressed else 0
+        return compressed + 120 * len(self._lengths)
 
     def encode(self, stamped: bytes, fillings: Sequence[bytes]) -> bytes | None:
         if body := self._compressed and self._compressed.encode(stamped, fillings):
@@ -90,9 +92,9 @@ class TemplateEncoder:
     def _compress(self) -> GzipTemplate | None:
         """None if so many tokens vary in length that pages would grow."""
         pieces = self._template.stamped_pieces()
-        compressed = GzipTemplate.of(pieces, self._lengths)
+        compressed = GzipTemplate(pieces, self._lengths)
         usual = len(encode(b"".join(pieces), b"gzip"))
-        return compressed if sum(map(len, compressed.blocks)) < usual + 100 else None
+        return compressed if compressed.compressed_size < usual + 10 * len(pieces) else None
 
     def _use(self, compressed: GzipTemplate | None) -> None:
         self._compressed, self._misfits = compressed, 0

@@ -21,11 +21,16 @@ RANGE = frozenset((b"range", b"if-range"))
 
 def our_tag(response: HeaderIndex, digest: bytes) -> bytes | None:
     """None if the origin gave no validator that is well formed."""
-    if found := _TAG.fullmatch(response.get(b"etag", b"").strip()):
+    if b"etag" in response and (found := _TAG.fullmatch(response[b"etag"].strip())):
         return b'W/"%s-wm%s%s"' % (found[2], b"w" if found[1] else b"s", digest)
-    date = parsedate_tz(response.get(b"last-modified", b"").decode("latin-1"))
+    seconds = _seconds_of(response[b"last-modified"]) if b"last-modified" in response else None
+    return None if seconds is None else b'W/"%d-wmd%s"' % (seconds, digest)
+
+
+def _seconds_of(http_date: bytes) -> int | None:
+    date = parsedate_tz(http_date.decode("latin-1"))
     if date and 1970 <= date[0] < 2200 and 0 <= (seconds := mktime_tz(date)) < 10**10:
-        return b'W/"%d-wmd%s"' % (seconds, digest)
+        return seconds
     return None
 
 

@@ -23,8 +23,8 @@ _COUNTING = ("nth-child", "nth-last-child", "nth-of-type", "nth-last-of-type")
 _NUMBERS = count()
 
 
-class Selectors:
-    """For one tree, whose elements may gain attributes that begin with MARKER."""
+class LinearSelectors:
+    """Rewrites selectors for one tree, whose elements gain attributes that begin with MARKER."""
 
     def __init__(self, tree: LexborHTMLParser) -> None:
         self._tree = tree
@@ -52,7 +52,8 @@ class Selectors:
             elif token == "~":
                 parts[-1] = self._mark(_onwards(self._tree.css(left), "next")) + " + "
             elif name in _COUNTING:
-                subject = left[:-1] + "*" * (left[-2:-1] in " \t\n\r\f>+")
+                has_no_subject = left[-2:-1] in " \t\n\r\f>+"
+                subject = left[:-1] + ("*" if has_no_subject else "")
                 parts[-1] = left[:-1] + self._mark(self._counted(subject, token))
             elif name in ("is", "not", "where"):
                 parts[-1] += f"{name}({self._rewritten(token.arguments)})"

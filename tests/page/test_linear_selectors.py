@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from tests.support.rules import config_of, rule
 from webmcp_proxy import stamp
 from webmcp_proxy.page.parse.bounded import parse_markup
-from webmcp_proxy.page.parse.selecting import Selectors
+from webmcp_proxy.page.parse.linear_selectors import LinearSelectors
 
 PIECES = [
     "<p>",
@@ -49,7 +49,7 @@ STEPS = st.tuples(st.sampled_from([" ", ">", "~", " ~ ", " + ", ", "]), st.sampl
 def test_the_linear_selector_matches_the_same_elements(pieces, first, steps):
     markup = "".join(pieces) + "<ul>" + "<li>" * 256
     tree = parse_markup(markup.encode(), "utf-8")
-    selectors, selector = Selectors(tree), first + "".join(map("".join, steps))
+    selectors, selector = LinearSelectors(tree), first + "".join(map("".join, steps))
     selectors.linear("ul ~ ul")
     tree.css_first("ul").decompose()  # It has done its job, and would only slow the comparison.
     expected = [node.mem_id for node in tree.css(selector)]
