@@ -8,7 +8,7 @@ import click
 
 from webmcp_proxy.cli.common import BAD_USAGE, FAILED, print_json, read_folder, say
 from webmcp_proxy.config import Config
-from webmcp_proxy.config.folder import PROCESS, Fleet, folder_findings
+from webmcp_proxy.config.folder import PROCESS, SiteConfigs, folder_findings
 from webmcp_proxy.config.hosts import patterns_for
 from webmcp_proxy.urls import hostname_of
 
@@ -47,7 +47,7 @@ def check_folder(
         raise SystemExit(FAILED)
 
 
-def _site_of(target: str, fleet: Fleet) -> str | None:
+def _site_of(target: str, fleet: SiteConfigs) -> str | None:
     """A URL is for one site. A /path or a file is for all."""
     if target == "-":
         raise click.UsageError("stdin can be checked against one site only: name its file with -c")

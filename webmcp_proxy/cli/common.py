@@ -11,7 +11,7 @@ import click
 
 if TYPE_CHECKING:
     from webmcp_proxy.config import Config
-    from webmcp_proxy.config.folder import Fleet
+    from webmcp_proxy.config.folder import SiteConfigs
     from webmcp_proxy.server.options import ServerOptions
     from webmcp_proxy.server.sites import Wrapper
 
@@ -146,7 +146,7 @@ def read_config(file: Path | None, origin: str | None = None) -> "Config":
         return load_config(file or DEFAULT_CONFIG, origin=origin)
 
 
-def read_folder(folder: Path, origin: str | None) -> "Fleet":
+def read_folder(folder: Path, origin: str | None) -> "SiteConfigs":
     if origin:
         reason = "each site of a folder has its own origin; leave out --origin and WEBMCP_ORIGIN"
         raise click.UsageError(reason)
@@ -157,7 +157,7 @@ def read_folder(folder: Path, origin: str | None) -> "Fleet":
 
 
 def listen_until_stopped(
-    config: "Config | Fleet",
+    config: "Config | SiteConfigs",
     options: "ServerOptions",
     announce: Callable[[str], None],
     wrap: "Wrapper | None" = None,

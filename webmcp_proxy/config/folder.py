@@ -22,7 +22,7 @@ _SITE_NAME = re.compile(r"[^\s=,\"]+")  # A site's name must fit in a log line a
 
 
 @dataclass
-class Fleet:
+class SiteConfigs:
     """The configs of all the sites that one process serves, and the errors of those refused."""
 
     configs: dict[str, Config] = field(default_factory=dict)
@@ -71,7 +71,7 @@ def load_member(folder: Path, name: str) -> Config:
     return config
 
 
-def load_folder(folder: Path) -> Fleet:
+def load_folder(folder: Path) -> SiteConfigs:
     """Load every site, setting bad ones aside. Raises ConfigError if the folder is unusable."""
     try:
         names = site_names(folder)
@@ -82,7 +82,7 @@ def load_folder(folder: Path) -> Fleet:
     if not names:
         reason = "holds no site; each is a file NAME.toml, whose name does not start with _"
         raise ConfigError([Problem(str(folder), None, reason)])
-    fleet = Fleet()
+    fleet = SiteConfigs()
     for name in (PROCESS, *names):
         try:
             fleet.configs[name] = load_member(folder, name)

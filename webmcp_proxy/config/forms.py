@@ -11,9 +11,9 @@ from webmcp_proxy.config.globs import Globs, PathSet, path_of, query_matches
 from webmcp_proxy.config.presets import PRESET_NAMES, load_preset
 from webmcp_proxy.config.results import Result
 from webmcp_proxy.config.selectors import (
-    Reach,
     RelativeSelector,
     Selector,
+    SelectorReach,
     attribute_equals,
     is_for_lexbor_only,
     is_relative,
@@ -224,6 +224,6 @@ class FormRule(Table):
         return PathSet(self.paths or ["*"])
 
     @cached_property
-    def reach(self) -> Reach:
+    def reach(self) -> SelectorReach:
         reach = reach_of([self.selector, *(param.css for param in self.params)])
         return replace(reach, words=required_words(self.selector))

@@ -31,7 +31,7 @@ _DEEPEST_NESTING = 100  # Parsing brackets recurses, and real selectors nest two
 
 
 @dataclass(frozen=True, slots=True)
-class Reach:
+class SelectorReach:
     """What some selectors depend on, beyond an element's name and classes."""
 
     context: bool = False  # its ancestors or earlier siblings
@@ -40,7 +40,7 @@ class Reach:
     words: frozenset[bytes] = frozenset({b""})  # a form's tag spells one of these
 
 
-def reach_of(selectors: Iterable[str]) -> Reach:
+def reach_of(selectors: Iterable[str]) -> SelectorReach:
     context = ahead = False
     attributes = set()
     for before, token in (pair for css in selectors for pair in _token_pairs(_tokens(css))):
@@ -52,7 +52,7 @@ def reach_of(selectors: Iterable[str]) -> Reach:
             attributes.add(parts[0].serialize())
         elif token in (">", "+", "~") or (token.type == "whitespace" and before != ","):
             context = True
-    return Reach(context, ahead, frozenset(attributes))
+    return SelectorReach(context, ahead, frozenset(attributes))
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,6 @@
 """How much of an unfinished page is decided, whatever the origin sends next."""
 
-from webmcp_proxy.config.selectors import Reach
+from webmcp_proxy.config.selectors import SelectorReach
 from webmcp_proxy.page.groups import CHOICE_TYPES
 from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.parse.stopping import first_unsettled
@@ -9,7 +9,7 @@ from webmcp_proxy.page.stamping import Stamping
 _LONGEST_NAME = len("<textarea")
 
 
-def decided_length(stamping: Stamping, reach: Reach) -> int:
+def decided_length(stamping: Stamping, reach: SelectorReach) -> int:
     document = stamping.document
     holds = [document.end, *(form.start for form in document.forms if _may_regroup(form, stamping))]
     if (unsettled := first_unsettled(document, reach)) is not None:

@@ -13,7 +13,7 @@ from webmcp_proxy.config.errors import Problem
 from webmcp_proxy.config.folder import (
     ONLY_SITE,
     PROCESS,
-    Fleet,
+    SiteConfigs,
     file_of,
     folder_findings,
     host_conflicts,
@@ -34,7 +34,7 @@ _FIRST_RETRY, _SLOWEST_RETRY = 0.5, 10
 _REFILL_SECONDS = 60
 
 # Puts a fleet into effect, and gives the sites that had to stay as they were.
-Apply = Callable[[Fleet], dict[str, Exception]]
+Apply = Callable[[SiteConfigs], dict[str, Exception]]
 
 
 @dataclass
@@ -53,7 +53,7 @@ class _Followed:
 class Reloader:
     def __init__(
         self,
-        fleet: Fleet,
+        fleet: SiteConfigs,
         options: ServerOptions,
         apply: Apply,
         metrics: Metrics | None,
@@ -197,7 +197,7 @@ class Reloader:
         changes = {name: f.blocked for name, f in self._followed.items() if f.blocked} | loaded
         configs = self._without_conflicts(changes, is_news=loaded.__contains__)
         unavailable = {name: old.unavailable[name] for name in old.unavailable.keys() - changes}
-        fleet = Fleet(configs, {name: old.refused[name] for name in unavailable}, unavailable)
+        fleet = SiteConfigs(configs, {name: old.refused[name] for name in unavailable}, unavailable)
         for name, error in self._apply(fleet).items():
             self._refuse(name, [Problem(str(self._followed[name].file), None, repr(error))], False)
             changes.pop(name, None)

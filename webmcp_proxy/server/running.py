@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from webmcp_proxy.config import Config, ConfigError
-from webmcp_proxy.config.folder import ONLY_SITE, Fleet
+from webmcp_proxy.config.folder import ONLY_SITE, SiteConfigs
 from webmcp_proxy.server.logs import Log
 from webmcp_proxy.server.metrics import Metrics
 from webmcp_proxy.server.options import ServerOptions
@@ -25,13 +25,13 @@ __all__ = ["CannotListen", "listen", "run_server"]
 
 
 def run_server(
-    served: Config | Fleet,
+    served: Config | SiteConfigs,
     options: ServerOptions,
     announce: Callable[[str], None],
     wrap: Wrapper | None = None,
 ) -> None:
     """Serve until a signal says to stop. `announce` gets our URL once the port is open."""
-    fleet = served if isinstance(served, Fleet) else Fleet({ONLY_SITE: served})
+    fleet = served if isinstance(served, SiteConfigs) else SiteConfigs({ONLY_SITE: served})
     _set_aside_own_address(fleet, options)
     allow_many_sockets()
     with ExitStack() as stack:
@@ -63,7 +63,7 @@ def run_server(
             Supervisor(fleet, options, listeners, metrics, log).run()
 
 
-def _set_aside_own_address(fleet: Fleet, options: ServerOptions) -> None:
+def _set_aside_own_address(fleet: SiteConfigs, options: ServerOptions) -> None:
     for name, config in fleet.sites.items():
         try:
             refuse_own_address(config, options)

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from webmcp_proxy.app import Proxy, create_app
 from webmcp_proxy.config import Config
-from webmcp_proxy.config.folder import ONLY_SITE, Fleet
+from webmcp_proxy.config.folder import ONLY_SITE, SiteConfigs
 from webmcp_proxy.config.hosts import patterns_for
 from webmcp_proxy.health import OWN_HEADERS, health_route, readiness
 from webmcp_proxy.proxy.budgets import Budgets
@@ -29,7 +29,7 @@ class ServedSite:
 
 
 class Sites:
-    def __init__(self, fleet: Fleet, wrap: Wrapper | None = None) -> None:
+    def __init__(self, fleet: SiteConfigs, wrap: Wrapper | None = None) -> None:
         self.budgets, self.process = Budgets(), fleet.process
         self.is_folder, self.is_draining = fleet.is_folder, False
         self.by_name: dict[str, ServedSite] = {}
@@ -56,7 +56,7 @@ class Sites:
                 return site
         return self._nobody
 
-    async def apply(self, fleet: Fleet) -> dict[str, Exception]:
+    async def apply(self, fleet: SiteConfigs) -> dict[str, Exception]:
         """Gives the sites that had to stay as they were."""
         has_new_limits = fleet.process.server != self.process.server
         self.process, failures = fleet.process, {}
@@ -96,7 +96,7 @@ class Sites:
         proxy.is_draining = self.is_draining
         self.by_name[name] = ServedSite(name, loaded, self._wrap(proxy) if self._wrap else proxy)
 
-    def _route(self, fleet: Fleet) -> None:
+    def _route(self, fleet: SiteConfigs) -> None:
         self._nobody = self._stand_in("", Failure(421, "unknown-host"), "No site has this name.")
         self._by_header: dict[bytes, ServedSite] = {}
         self._by_pattern: dict[str, ServedSite] = {}

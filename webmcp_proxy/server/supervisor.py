@@ -8,7 +8,7 @@ import socket
 import time
 from contextlib import suppress
 
-from webmcp_proxy.config.folder import Fleet
+from webmcp_proxy.config.folder import SiteConfigs
 from webmcp_proxy.server.heartbeat import HeartbeatReceiver
 from webmcp_proxy.server.logs import Log
 from webmcp_proxy.server.metrics import Metrics
@@ -25,7 +25,7 @@ _START_SECONDS = 60  # A new worker has this long to send its first heartbeat.
 
 class _WorkerProcess:
     def __init__(
-        self, fleet: Fleet, options: ServerOptions, listener: socket.socket, metrics: Metrics
+        self, fleet: SiteConfigs, options: ServerOptions, listener: socket.socket, metrics: Metrics
     ) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
@@ -55,7 +55,7 @@ class Supervisor:
 
     def __init__(
         self,
-        fleet: Fleet,
+        fleet: SiteConfigs,
         options: ServerOptions,
         listeners: list[socket.socket],
         metrics: Metrics,

@@ -17,7 +17,7 @@ from typing import Any, cast
 
 import uvicorn
 
-from webmcp_proxy.config.folder import Fleet
+from webmcp_proxy.config.folder import SiteConfigs
 from webmcp_proxy.page.parse.side_queues import QUEUES
 from webmcp_proxy.proxy.forward.websocket import MAX_MESSAGE_BYTES
 from webmcp_proxy.server.heartbeat import HeartbeatSender
@@ -39,7 +39,7 @@ _BEAT_SECONDS = 0.1
 
 
 def run_supervised_worker(
-    fleet: Fleet, options: ServerOptions, listener: socket.socket, channel: socket.socket
+    fleet: SiteConfigs, options: ServerOptions, listener: socket.socket, channel: socket.socket
 ) -> None:
     log = Log(options.log_format)
     with channel:
@@ -47,7 +47,7 @@ def run_supervised_worker(
 
 
 def run_worker(
-    fleet: Fleet,
+    fleet: SiteConfigs,
     options: ServerOptions,
     listener: socket.socket,
     log: Log,
@@ -71,7 +71,7 @@ class _WorkerServer(uvicorn.Server):
     def __init__(
         self,
         sites: Sites,
-        fleet: Fleet,
+        fleet: SiteConfigs,
         options: ServerOptions,
         log: Log,
         metrics: Metrics | None,
@@ -116,7 +116,7 @@ class _WorkerServer(uvicorn.Server):
         self._beat()
         self._watchdog.exit_within(_CLEANUP_SECONDS, 0)
 
-    def _apply(self, fleet: Fleet) -> dict[str, Exception]:
+    def _apply(self, fleet: SiteConfigs) -> dict[str, Exception]:
         """Put new configs into effect. This runs in the reloader's thread."""
         if self.should_exit:
             raise SystemExit  # This ends only the reloader's thread.

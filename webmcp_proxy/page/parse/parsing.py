@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from w3lib.encoding import html_encoding
 
-from webmcp_proxy.config.selectors import Reach
+from webmcp_proxy.config.selectors import SelectorReach
 from webmcp_proxy.page.parse.document import Document
 from webmcp_proxy.page.parse.limits import Unstampable
 from webmcp_proxy.page.parse.marking import (
@@ -47,7 +47,12 @@ def parse_whole(page: bytes, encoding: str) -> Document:
 
 
 def parse_until(
-    page: bytes, encoding: str, tags: list[Tag], end: int, reach: Reach, head_ends: Iterable[int]
+    page: bytes,
+    encoding: str,
+    tags: list[Tag],
+    end: int,
+    reach: SelectorReach,
+    head_ends: Iterable[int],
 ) -> Document:
     """A tree for selectors of this reach. It includes the first of `head_ends` that is real."""
     for offset in head_ends:
@@ -59,7 +64,12 @@ def parse_until(
 
 
 def _parse(
-    page: bytes, encoding: str, tags: list[Tag], end: int, reach: Reach, more: list[Candidate]
+    page: bytes,
+    encoding: str,
+    tags: list[Tag],
+    end: int,
+    reach: SelectorReach,
+    more: list[Candidate],
 ) -> Document:
     names = _STAMPED if reach.ahead else _STAMPED_AND_OMITTED
     document = Document(page, encoding, candidates_of(page, tags, names, end) + more, end)
@@ -70,7 +80,7 @@ def _parse(
     return document
 
 
-def _selectors_may_see_marks(document: Document, reach: Reach) -> bool:
+def _selectors_may_see_marks(document: Document, reach: SelectorReach) -> bool:
     return reach.ahead or any(
         document.tree.css_matches(f'[{name}*="{MARKER}"]') for name in reach.attributes
     )

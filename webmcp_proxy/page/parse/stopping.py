@@ -8,7 +8,7 @@ from itertools import accumulate, islice, pairwise
 from operator import itemgetter
 
 from webmcp_proxy.config import FormRule
-from webmcp_proxy.config.selectors import Reach
+from webmcp_proxy.config.selectors import SelectorReach
 from webmcp_proxy.page.parse.document import Document, Element
 from webmcp_proxy.page.parse.limits import TAG_REST
 from webmcp_proxy.page.parse.marking import CONTROLS, FORM_END, Tag, start_of
@@ -93,13 +93,13 @@ def _spelling(words: frozenset[bytes]) -> re.Pattern[bytes]:
     return re.compile(b"|".join([*map(re.escape, sorted(words)), _REFERENCE]))
 
 
-def reach_of_rules(rules: Sequence[FormRule]) -> Reach:
+def reach_of_rules(rules: Sequence[FormRule]) -> SelectorReach:
     return rules[0].reach if len(rules) == 1 else _widest(frozenset(r.reach for r in rules))
 
 
 @lru_cache(maxsize=256)
-def _widest(reaches: frozenset[Reach]) -> Reach:
-    return Reach(
+def _widest(reaches: frozenset[SelectorReach]) -> SelectorReach:
+    return SelectorReach(
         context=any(reach.context for reach in reaches),
         ahead=any(reach.ahead for reach in reaches),
         attributes=frozenset().union(*(reach.attributes for reach in reaches)),
@@ -107,7 +107,7 @@ def _widest(reaches: frozenset[Reach]) -> Reach:
     )
 
 
-def first_unsettled(document: Document, reach: Reach) -> int | None:
+def first_unsettled(document: Document, reach: SelectorReach) -> int | None:
     """The first tag that markup after the document's end could complete, move or match anew."""
     page, end = document.page, document.end
     last_real = document.elements[-1].start if document.elements else -1
