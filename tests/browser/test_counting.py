@@ -23,6 +23,12 @@ selector = "#f"
 paths = ["/draft"]
 mode = "draft"
 params = [{{ name = "email", description = "An address." }}]
+
+[[forms]]
+name = "review"
+description = "The person sends it."
+selector = "#f"
+paths = ["/review"]
 """
 IN_PLACE = form() + on_submit(POST + "document.body.append(await reply.text())")
 
@@ -66,6 +72,19 @@ def test_a_call_is_counted_once(site, agent, counted, page, post, outcome):
     assert counted() == [("t", outcome)]
 
 
+def test_a_filled_form_is_counted_and_then_what_came_of_it(site, agent, counted):
+    show(site, agent, form(), "review", "/review")
+    for address in ("typo@example.test", ADDRESS):
+        agent.start_waiting("review", email=address)
+    agent.page.click("#go")
+    agent.page.wait_for_url("**/post")
+    agent.wait_until(lambda: "form_result" in agent.every_tool())
+    assert agent.form_result()["outcome"] == "sent"
+    show(site, agent, form(), "review", "/review")
+    assert agent.ask("review", email=ADDRESS)["outcome"] == "repeated"
+    assert counted(3) == [("review", each) for each in ("waiting", "sent", "repeated")]
+
+
 def test_a_persons_submission_is_not_counted(site, agent, counted):
     for page in (IN_PLACE, form()):
         show(site, agent, page, post=reply("Received"))
@@ -75,18 +94,25 @@ def test_a_persons_submission_is_not_counted(site, agent, counted):
     assert counted(at_least=0) == []
 
 
-def test_a_report_holds_nothing_else_and_its_failure_does_not_touch_the_call(site, agent):
+@pytest.mark.parametrize("is_debugged", [False, True])
+def test_a_report_holds_nothing_else_and_its_failure_does_not_touch_the_call(
+    site, agent, is_debugged
+):
     reports = []
     agent.page.context.add_cookies([{"name": "session", "value": "secret", "url": site.url}])
     agent.page.route(
         "**/_webmcp/calls", lambda route: reports.append(route.request) or route.abort()
     )
     show(site, agent, IN_PLACE.replace(EMAIL, EMAIL + "<p>Private text"), post=reply("Received"))
+    if is_debugged:
+        agent.page.evaluate("sessionStorage['webmcp:debug'] = '1'")
     agent.page.evaluate(
         "document.addEventListener('webmcp:call', (event) => self.told = event.detail)"
     )
     assert agent.ask("t", email=ADDRESS)["outcome"] == "success"
     [report] = agent.wait_until(lambda: reports)
     expected = {"tool": "t", "outcome": "success"}
-    assert json.loads(report.post_data) == agent.page.evaluate("told") == expected
+    told = agent.page.evaluate("told")
+    assert bool(told.pop("recording", None)) == is_debugged
+    assert json.loads(report.post_data) == told == expected
     assert not any(report.all_headers().get(name) for name in ("cookie", "referer"))
