@@ -15,4 +15,4 @@ def test_no_list_matches_a_meaningless_text(name):
 
 
 def test_a_list_matches_with_or_without_accents():
-    assert all(any_of("secret").search(plain(each)) for each in ["Contraseña", "contrasena"])
+    assert all(any_of("password").search(plain(each)) for each in ["Contraseña", "contrasena"])

@@ -1,20 +1,20 @@
 // Working a calendar as a person does: open it, turn to the month, and press the day.
 
-import { captionOf, linesOf } from "../page/text";
+import { captionOf, joined, linesOf } from "../page/text";
 import { isShown } from "../page/visibility";
-import { all, ancestry, attribute, contains, matches, namesOf } from "../platform/dom";
+import { all, ancestry, attribute, matches, namesOf } from "../platform/dom";
 import { Scope } from "../platform/scope";
-import { type Day, daysOfOneMonth, formatDay, formatFromExample, monthNamedIn } from "./dates";
+import { type Day, daysOfOneMonth, monthNamedIn } from "./dates";
 import type { Outcome, PageDriver } from "./driver";
 import { type Control, CONTROLS } from "./form";
 import { announceChange, commit, enter, press, pressKey, setValue, type } from "./gestures";
 import { Popups } from "./popups";
 import { languages } from "./values";
-import { takesTyping } from "./widgets";
 
 const OPENING_MS = 400;
 const TURNING_MS = 600;
 const FAR_MONTHS = 24;
+const MOST_ZOOM_STEPS = 20;
 const BACK = /prev|arrow-left|chevron-left|[‹«<←]/;
 const FORWARD = /next|arrow-right|chevron-right|[›»>→]/;
 const BY_YEARS = /year|super|double|d-arrow|[«»]/;
@@ -57,17 +57,10 @@ export async function chooseDay(
     const first = look();
     if (!first) return undefined;
 
-    const isFar =
-      Math.abs(monthsBetween(first, day)) > FAR_MONTHS &&
-      !turnerOf(first, 12, true) &&
-      !yearControlOf(first);
-    if (isFar && takesTyping(face)) {
-      // Any day shows the box's format, and typing is quicker than turning hundreds of pages.
-      await pressDay(28);
-      const format = formatFromExample(face.value, { ...first, day: 28 });
-      await popups.close(() => !!look());
-      driver.act(() => (enter(face), type(face, formatDay(day, format ?? "Y-M-D")), commit(face)));
-    } else if (await turnTo(day, look, driver)) {
+    const isFar = Math.abs(monthsBetween(first, day)) > FAR_MONTHS;
+    if (isFar && !turnerOf(first.popup, 1, true) && !yearControlOf(first))
+      await zoomTo(day, popups, driver);
+    if (await turnTo(day, look, driver)) {
       await pressDay(day.day);
       const confirm = all("button", look()?.popup ?? face).find((each) =>
         CONFIRMS.test(captionOf(each)),
@@ -130,8 +123,8 @@ async function turnTo(
     if (distance == 0) return true;
     const yearControl = from.year != day.year ? yearControlOf(from) : undefined;
     const turner =
-      (Math.abs(distance) >= 12 && turnerOf(from, distance, true)) ||
-      turnerOf(from, distance, false);
+      (Math.abs(distance) >= 12 && turnerOf(from.popup, distance, true)) ||
+      turnerOf(from.popup, distance, false);
     const moves = [
       ...(yearControl ? [() => setYear(yearControl, day.year)] : []),
       ...(turner ? [() => press(turner)] : []),
@@ -151,22 +144,49 @@ async function turnTo(
   return false;
 }
 
+/** Many a calendar shows its years, or its months, when its heading is pressed. */
+async function zoomTo({ year, month }: Day, popups: Popups, driver: PageDriver): Promise<void> {
+  const linesNow = () =>
+    popups.shown().flatMap((popup) => linesOf(popup, { standsAlone: () => true }));
+  const textNow = () => joined(linesNow());
+  let hasYear = false;
+  for (let step = 0; step < MOST_ZOOM_STEPS && driver.mayGoOn(); step++) {
+    const lines = linesNow();
+    const years = lines.filter(({ text }) => /^\d{4}年?$/.test(text));
+    const months = lines.filter(
+      ({ text }) => !/\d{4}/.test(text) && monthNamedIn(text, languages()),
+    );
+    let target: Element | undefined;
+    if (years.length > 8 && !hasYear) {
+      target = years.findLast(({ text }) => parseInt(text) == year)?.element;
+      hasYear = !!target;
+      target ??= turnerOf(popups.shown()[0]!, year - parseInt(years.at(-1)!.text));
+    } else if (!hasYear) target = lines.find(({ text }) => /\b[12]\d{3}/.test(text))?.element;
+    else if (months.length >= 12) target = months.slice(-12)[month - 1]?.element;
+    if (!target) return;
+    const before = textNow();
+    driver.act(() => press(target as HTMLElement));
+    if (!(await driver.waitFor(() => textNow() != before, TURNING_MS))) return;
+    await driver.waitFor(() => !popups.isMoving(), TURNING_MS);
+  }
+}
+
 /** The arrow that turns the calendar towards a month that lies `distance` months ahead. */
 function turnerOf(
-  { popup, days }: MonthView,
+  popup: HTMLElement,
   distance: number,
-  byYears: boolean,
+  byYears?: boolean,
 ): HTMLElement | undefined {
   const direction = distance < 0 ? BACK : FORWARD;
   return all("button,a,span,div,th,[role=button]", popup).find((each) => {
     const text = each.textContent.trim();
-    if (/\d/.test(text) || contains(each, days[0]!) || !isShown(each)) return false;
+    if (/\d/.test(text) || !isShown(each)) return false;
     const words =
       `${namesOf(each)} ${attribute(each, "aria-label")} ${attribute(each, "title")} ${text}`.toLowerCase();
     const isInAnother = ancestry(each.parentElement, 2).some((outer) => matches(outer, "button,a"));
     return (
       direction.test(words) &&
-      BY_YEARS.test(words) == byYears &&
+      (byYears === undefined || BY_YEARS.test(words) == byYears) &&
       !isInAnother &&
       all("button,a", each).length == 0
     );

@@ -1,19 +1,17 @@
 // Which fields take a date, and in which order they show it.
 
 import { captionOf } from "../page/text";
-import { all, ancestry, attribute, matches, namesOf, tagOf } from "../platform/dom";
+import { all, ancestry, attribute, matches, namesOf, previousOf, tagOf } from "../platform/dom";
 import { anyOf, plain } from "../platform/words";
 import { date } from "../../../words.json";
 import { formatFromHint } from "./dates";
 import { type Control, CONTROLS } from "./form";
 import { labelOf } from "./labels";
-import { DATE_SECTION, ownAttribute } from "./widgets";
+import { DATE_SECTION, firstValueOf, ownAttribute } from "./widgets";
 
 const DATE_WORD = anyOf(date);
 const NAMED_AS_PICKER = /date-?(pick|editor|input)|calendar|flatpickr|pikaday/;
 const NAMED_AS_OTHER_PICKER = /(time|month|year|week|range|colou?r)(-?(pick|select)|\b)/;
-
-const wasEmpty = new WeakMap<Element, boolean>();
 
 const hintedFormatOf = (control: Control) =>
   formatFromHint(attribute(control, "data-date-format")) ??
@@ -22,12 +20,15 @@ const hintedFormatOf = (control: Control) =>
 export function isDateBox(control: Control): boolean {
   if (control.type != "text") return false;
   // A read-only box that comes with a date in it may be there only to show that date.
-  if (!wasEmpty.has(control)) wasEmpty.set(control, control.value == "");
-  const isOnlyShown = control.readOnly && !wasEmpty.get(control);
+  const isOnlyShown = firstValueOf(control) != "" && control.readOnly;
   if (hintedFormatOf(control) && !isOnlyShown) return true;
 
+  // A picker may hide the box that it was given, and show another after it.
+  const hiddenBefore = [previousOf(control) ?? []]
+    .flat()
+    .filter((each) => matches(each, "input[type=hidden]"));
   const namesAround = (pattern: RegExp) =>
-    ancestry(control, 4).some(
+    [...ancestry(control, 4), ...hiddenBefore].some(
       (each) =>
         pattern.test(`${tagOf(each)} ${namesOf(each)}`) &&
         all(`:is(${CONTROLS}):not([type=hidden])`, each).length < 2,

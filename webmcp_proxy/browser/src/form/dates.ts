@@ -44,13 +44,6 @@ export function formatDay({ year, month, day }: Day, format: string): string {
   return format.replace(/[YMD]/g, (unit) => parts[unit]!);
 }
 
-/** The format in which `text` writes the day, if it uses numbers alone. The day must be above 12. */
-export function formatFromExample(text: string, { year, month, day }: Day): string | undefined {
-  const units: Record<number, string> = { [year]: "Y", [month]: "M", [day]: "D" };
-  const format = text.replace(/\d+/g, (number) => units[Number(number)] ?? "?");
-  return FORMAT.test(format) ? format : undefined;
-}
-
 const namesByLanguage = new Map<string, string[][]>();
 
 /** For each month, the ways in which the language writes it. */

@@ -11,7 +11,7 @@ import { distinctNames, nameFromLabel, safeName } from "./names";
 import { ownershipOf } from "./owners";
 import { type Part, partsOf } from "./parts";
 import { isRead } from "./search";
-import { frameOf, ownAttribute, takesTyping, TOGGLE, wrappersOf } from "./widgets";
+import { frameOf, LIST, ownAttribute, takesTyping, TOGGLE, wrappersOf } from "./widgets";
 
 export type { Field } from "./model";
 
@@ -104,8 +104,13 @@ function fieldOf(parts: Parts, form: Form): Field {
   const kind = kindOf(parts);
   const isToggle = role == "radio" || role == "checkbox";
   const group = isToggle && kind != "boolean" ? groupAround(parts) : undefined;
-  const label = group ? groupLabelOf(group, form) : ownLabelOf(first, form);
-  const marked = [...parts.flatMap((part) => [part.face, part.twin]), group, ...wrappersOf(face)];
+  const label = group ? groupLabelOf(group, face, form) : ownLabelOf(first, form);
+  const marked = [
+    ...parts.flatMap((part) => [part.face, part.twin]),
+    group,
+    ...wrappersOf(face),
+    role == "list" && closest(face, LIST),
+  ];
   const isWidget = !isToggle && (!!twin || kind == "list" || !matches(face, CONTROLS));
   return {
     name: "",
@@ -164,15 +169,15 @@ function groupAround(parts: Parts): HTMLElement {
   return all(CONTROLS, common).length > 2 * parts.length || matches(common, "form") ? face : common;
 }
 
-function groupLabelOf(group: HTMLElement, { root }: Form): Label {
-  const start = (matches(group, CONTROLS) && closest(group, "label")) || group;
-  const firstBox = all(`${RADIO},${CHECKBOX}`, group)[0] ?? group;
+function groupLabelOf(group: HTMLElement, first: Control, { root }: Form): Label {
+  const start = closest(first, "label") ?? first;
+  const outer = contains(start, group) ? start : group;
   return firstLabel(
     () => (matches(group, GROUP) ? headingOf(group) : undefined),
-    () => looseLabelOf(closest(firstBox, "label") ?? firstBox, root),
-    () => textBefore(closest(firstBox, "label") ?? firstBox, group),
     () => looseLabelOf(start, root),
-    () => textBefore(start, root),
+    () => textBefore(start, group),
+    () => looseLabelOf(outer, root),
+    () => textBefore(outer, root),
     () => headingOf(closest(group, GROUP)),
   );
 }
@@ -183,6 +188,7 @@ function ownLabelOf({ role, face, twin }: Part, { root }: Form): Label {
   const own = firstLabel(
     () => twin && tiedLabelOf(twin),
     () => tiedLabelOf(face),
+    () => (role == "list" && matches(start(), LIST) ? tiedLabelOf(start()) : undefined),
     () => (role == "text" || isToggle ? attributeLabelOf(face, "aria-label") : undefined),
     () => (face.type == "hidden" ? undefined : looseLabelOf(start(), root)),
     () => attributeLabelOf(face, "aria-label"),
@@ -243,7 +249,7 @@ function giveNames(fields: Field[], listed: Set<Field>, form: Form): void {
     const key = chosen ?? tellingNameOf(field, form);
     const id = /\d|^[^a-z]/i.test(field.ownName) ? "" : field.ownName;
     const wanted = safeName(key) || nameFromLabel(field.label) || safeName(id);
-    return { key: key || (field.isSeen ? field.label : `unseen ${field.label}`), wanted };
+    return { key: key || field.label, wanted, comesFirst: field.isSeen && key == wanted };
   });
   distinctNames(requests, given).forEach((name, at) => (inTurn[at]!.name = name));
 }

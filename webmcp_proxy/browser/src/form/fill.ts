@@ -118,7 +118,11 @@ class Filling {
       // A list that was rebuilt late has lost its choice.
       const lost = new Set(
         this.lostFields()
-          .filter((field) => field.controls[0].options && !this.entries.get(field.name)!.fault)
+          .filter(
+            (field) =>
+              (field.controls[0].options || field.kind == "list") &&
+              !this.entries.get(field.name)!.fault,
+          )
           .map(({ name }) => name),
       );
       if (lost.size > 0) faults = await this.fillIn((name) => lost.has(name));
@@ -195,8 +199,6 @@ class Filling {
       done.add(field.name);
       const value = valueFor(field, rule, this.input);
       const before = this.entries.get(field.name)?.before ?? valueOf(field);
-      // An earlier choice may still be fetching this list's options.
-      if (field.widget && done.size > 1) await driver.settle();
       this.entries.set(field.name, { value, before, ...(await put(field, value, driver)) });
       await driver.pause();
       if (isAChoice(field) && hasPending()) fields = this.fields();

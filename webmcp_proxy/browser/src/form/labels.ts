@@ -4,12 +4,12 @@ import { captionOf, cut, tidy } from "../page/text";
 import { isUsable } from "../page/visibility";
 import { cachedForNow, groupBy } from "../platform/collections";
 import { all, ancestry, attribute, closest, contains, matches, previousOf } from "../platform/dom";
-import { parentOf, referencedBy, treeOf } from "../platform/dom";
+import { namesOf, nextOf, parentOf, referencedBy, treeOf } from "../platform/dom";
 import { anyOf, plain } from "../platform/words";
 import { required } from "../../../words.json";
 import { CONTROLS, type Form } from "./form";
 import type { Field } from "./model";
-import { EDITABLE, LIST, ownAttribute, SLIDER, TOGGLE, wrappersOf } from "./widgets";
+import { EDITABLE, frameOf, LIST, ownAttribute, SLIDER, TOGGLE, wrappersOf } from "./widgets";
 
 export const GROUP = "fieldset,[role=group],[role=radiogroup]";
 const A_FIELD = `:is(${CONTROLS},${LIST},${TOGGLE},${SLIDER},${EDITABLE}):not([type=hidden])`;
@@ -32,15 +32,13 @@ const labelsByTarget = cachedForNow((tree: Node) => {
 
 /** The <label> elements of a control, or of the custom element around it. */
 export function labelElementsOf(control: HTMLElement): HTMLElement[] {
-  const byId = [control, ...wrappersOf(control)].flatMap((each) => {
+  const targets = [control, ...wrappersOf(control)];
+  const byId = targets.flatMap((each) => {
     const id = attribute(each, "id");
     return (id && labelsByTarget(treeOf(each)).get(id)) || [];
   });
-  const around = closest(control, "label");
-  const isItsOwn =
-    around &&
-    !byId.includes(around) &&
-    ((around as HTMLLabelElement).control ?? control) == control;
+  const around = closest(control, "label") as HTMLLabelElement | null;
+  const isItsOwn = around && !byId.includes(around) && targets.includes(around.control ?? control);
   return isItsOwn ? [...byId, around] : byId;
 }
 
@@ -49,17 +47,29 @@ export function labelFromText(written: string): Label {
   const bare = written.replace(/[(\[（]([^()[\]（）]*)[)\]）]/g, (whole, inner: string) =>
     REQUIRED_WORD.test(plain(inner)) || inner == "*" ? "" : whole,
   );
-  const text = cut(tidy(bare.replace(/^[\s*＊]+|[\s:*＊]+$/g, "")), LONGEST);
+  const text = cut(tidy(bare.replace(/^[\s*＊]+|[\s:,*＊]+$/g, "")), LONGEST);
   return { text, marksRequired: bare != written || STAR.test(bare) };
 }
 
 function labelFromElements(elements: HTMLElement[]): Label {
+  if (elements.length == 0) return NO_LABEL;
+  // A label may be around a list, and the list's value is no part of it.
+  const lists = elements.flatMap((label) =>
+    all(LIST, label).map((list) => {
+      const frame = frameOf(list);
+      // The list's messages for screen readers stand beside its frame.
+      const outer = parentOf(frame)!;
+      return outer != label && all("[aria-live]", outer).length > 0 ? outer : frame;
+    }),
+  );
   let hasMark = false;
   const isLeftOut = (part: Element) => {
     const words = part.textContent;
     const isMark = words.length < 20 && (words.trim() == "*" || REQUIRED_WORD.test(plain(words)));
     hasMark ||= isMark && getComputedStyle(part).visibility != "hidden";
-    return isMark || matches(part, `${LIST},[role=listbox]`);
+    return (
+      isMark || lists.includes(part as HTMLElement) || matches(part, "[role=listbox],[aria-live]")
+    );
   };
   const captions = elements.map((each) => captionOf(each, isLeftOut)).filter(Boolean);
   const { text, marksRequired } = labelFromText([...new Set(captions)].join("; "));
@@ -85,6 +95,9 @@ export function firstLabel(...sources: (() => Label | undefined)[]): Label {
 /** A label that a person sees, and that the page has tied to the element. */
 export const tiedLabelOf = (element: HTMLElement): Label =>
   firstLabel(
+    // The label around a switch may hold only the words of its two sides.
+    () =>
+      matches(element, "[role=switch]") ? labelFromElements(ariaLabelsOf(element)) : undefined,
     () => labelFromElements(labelElementsOf(element)),
     () => labelFromElements(ariaLabelsOf(element)),
     () => labelFromText(ownAttribute(element, "label")),
@@ -111,18 +124,27 @@ export const headingOf = cachedForNow((group: HTMLElement | null): Label => {
   );
 });
 
+function isLabelOfABox(element: HTMLElement): boolean {
+  const control = matches(element, "label") && (element as HTMLLabelElement).control;
+  return (
+    !!control && matches(control, "[type=radio],[type=checkbox]") && control == nextOf(element)
+  );
+}
+
 /** The elements that stand between a field and the one before it, the nearest first. */
 function elementsBefore(start: HTMLElement, root: HTMLElement, depth: number): HTMLElement[] {
   const found: HTMLElement[] = [];
   for (const level of ancestry(start, depth)) {
     if (contains(level, root)) break;
     for (let each = previousOf(level); each; each = previousOf(each)) {
+      if (matches(each, "[role=toolbar]") || /toolbar/.test(namesOf(each))) continue;
       const fields = matches(each, A_FIELD) ? [each] : all(A_FIELD, each);
       const isAField = fields.some(
         (field) => !matches(field, "[aria-hidden=true],[hidden],[tabindex='-1']"),
       );
       if (isAField || found.length > 8) return found;
-      found.push(each);
+      // A box's own label may stand before it, and is not the question.
+      if (!isLabelOfABox(each)) found.push(each);
     }
   }
   return found;
@@ -144,7 +166,7 @@ export function looseLabelOf(start: HTMLElement, root: HTMLElement): Label {
 /** The text just before a field, as in the cell to its left. */
 export function textBefore(start: HTMLElement, root: HTMLElement): Label {
   const before = elementsBefore(start, root, 4).find(
-    (each) => !matches(each, "button,[role=toolbar]") && captionOf(each),
+    (each) => !matches(each, "button") && captionOf(each),
   );
   return before ? labelFromElements([before]) : NO_LABEL;
 }

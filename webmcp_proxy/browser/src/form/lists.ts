@@ -33,11 +33,12 @@ export async function chooseInList(
   widget: HTMLElement,
   wanted: string[],
   driver: PageDriver,
+  mayBeSeveral = true,
 ): Promise<Outcome> {
   const scope = new Scope();
   const list = new DrawnList(widget, driver, scope);
   try {
-    const outcome = await choose(list, wanted);
+    const outcome = await choose(list, wanted, mayBeSeveral);
     await list.close();
     if (outcome.fault) return { fault: outcome.fault, isUnfillable: outcome.isUnfillable };
     return list.shows(outcome.picked)
@@ -48,7 +49,11 @@ export async function chooseInList(
   }
 }
 
-async function choose(list: DrawnList, wanted: string[]): Promise<Outcome & { picked: Option[] }> {
+async function choose(
+  list: DrawnList,
+  wanted: string[],
+  mayBeSeveral: boolean,
+): Promise<Outcome & { picked: Option[] }> {
   const picked: Option[] = [];
   const pending = [...wanted];
   for (let text = pending.shift(); text !== undefined; text = pending.shift()) {
@@ -56,7 +61,7 @@ async function choose(list: DrawnList, wanted: string[]): Promise<Outcome & { pi
     if (option) {
       picked.push(option);
       if (!list.showsOption(option)) await list.pick(option);
-    } else if (text.includes(",") && wanted.length == 1) {
+    } else if (mayBeSeveral && text.includes(",") && wanted.length == 1) {
       // A list that tells nobody that it takes several choices has a string in the schema.
       pending.push(
         ...text
@@ -69,6 +74,9 @@ async function choose(list: DrawnList, wanted: string[]): Promise<Outcome & { pi
   await list.removeAllBut(picked);
   return { picked };
 }
+
+/** Gives the wanted option, if the open list has it now. */
+type Look = () => Option | undefined;
 
 class DrawnList {
   private readonly popups: Popups;
@@ -95,7 +103,10 @@ class DrawnList {
     const withRole = popups
       .flatMap((popup) => [...all(OPTION, popup), ...slottedOptionsIn(popup)])
       .filter((each) => view.isInSight(each) && boxOf(each).height > 0);
-    const found = withRole.length > 0 ? withRole.map(optionOf) : popups.flatMap(linesAsOptions);
+    const found =
+      withRole.length > 0
+        ? withRole.map(optionOf)
+        : popups.flatMap(linesAsOptions).filter(({ element }) => view.isInSight(element));
     const usable = found.filter(
       ({ element, label }) =>
         label &&
@@ -117,26 +128,26 @@ class DrawnList {
       () => pressKey(widget, "ArrowDown"),
       () => press(inner ?? frameOf(widget)),
     ];
-    // A box that takes typing may show nothing until it has some.
-    for (const way of takesTyping(widget) ? ways.slice(0, 1) : ways) {
+    for (const way of ways) {
       if (this.isOpen()) break;
       driver.act(way);
+      await driver.pause();
+      if (await driver.waitFor(this.isOpen, OPENING_MS)) break;
+      // A box that takes typing may show nothing until it has some.
+      if (takesTyping(widget)) break;
       await driver.settle();
-      await driver.waitFor(
-        this.isOpen,
-        this.popups.isExpanded() && !takesTyping(widget) ? LOADING_MS : OPENING_MS,
-      );
+      if (this.popups.isExpanded()) await driver.waitFor(this.isOpen, LOADING_MS);
     }
     this.hasOpened ||= this.isOpen();
   }
 
   /** Looks in the open list, then filters it by typing, and at last scrolls through it. */
   async find(wanted: string): Promise<Option | undefined> {
-    const look = (remembers = true) => {
+    const look = () => {
       const options = this.options();
       // A lone line such as "No results" is no option.
       const areReal = options.length > 1 || options.some(({ element }) => matches(element, OPTION));
-      if (remembers && areReal) for (const option of options) this.met.set(option.label, option);
+      if (areReal) for (const option of options) this.met.set(option.label, option);
       return choiceFor(options, wanted);
     };
     const already = choiceFor(
@@ -152,21 +163,20 @@ class DrawnList {
     let found = look();
     const filter = this.filterBox();
     if (!found && filter) {
-      await this.filterBy(filter, wanted);
-      found = await this.driver.waitFor(() => look(), OPENING_MS);
+      found = await this.filterBy(filter, wanted, look);
       // The start of the words may still bring up the nearest choices.
-      if (!found && this.met.size == 0 && wanted.length > 3) {
-        await this.filterBy(filter, wanted.slice(0, 3));
-        found = look();
-        if (!found) await this.filterBy(filter, wanted);
-      }
-      return found;
+      if (found || this.met.size > 0 || wanted.length <= 3) return found;
+      found = await this.filterBy(filter, wanted.slice(0, 3), look);
+      return found ?? this.filterBy(filter, wanted, look);
     }
-    return (
-      found ??
-      (await this.driver.waitFor(look, this.met.size > 0 ? 0 : LOADING_MS / 2)) ??
-      this.scrollFor(look)
+    if (found) return found;
+    // The options may be on their way, or an earlier choice may be about to replace them.
+    await this.driver.settle();
+    found = await this.driver.waitFor(
+      look,
+      this.met.size > 0 || !this.hasOpened ? 0 : LOADING_MS / 2,
     );
+    return found ?? this.scrollFor(look);
   }
 
   private filterBox(): Control | undefined {
@@ -179,14 +189,16 @@ class DrawnList {
       .find((box) => box == this.widget || box == active || view.isUsable(box));
   }
 
-  private async filterBy(box: Control, text: string): Promise<void> {
+  private async filterBy(box: Control, text: string, look: Look): Promise<Option | undefined> {
     this.driver.act(() => (enter(box), type(box, text)));
     await this.driver.settle();
+    const found = await this.driver.waitFor(look, OPENING_MS);
     this.hasOpened ||= this.isOpen();
+    return found;
   }
 
   /** A long list may draw only the options in view. */
-  private async scrollFor(look: () => Option | undefined): Promise<Option | undefined> {
+  private async scrollFor(look: Look): Promise<Option | undefined> {
     const scroller = ancestry(this.options()[0]?.element ?? null, 8).find(
       (each) =>
         each.scrollHeight > each.clientHeight + 20 && getComputedStyle(each).overflowY != "visible",
@@ -208,13 +220,17 @@ class DrawnList {
   }
 
   async pick({ element }: Option): Promise<void> {
+    const before = String(shownIn(this.widget));
     // A person's click lands on the words, and bubbles up from there.
     const target = (linesOf(element, { standsAlone: () => true })[0]?.element ??
       element) as HTMLElement;
     this.driver.act(() => hover(target));
     await this.driver.pause();
     this.driver.act(() => press(target.isConnected ? target : element));
-    await this.driver.settle();
+    await this.driver.pause();
+    const hasChanged = () => String(shownIn(this.widget)) != before;
+    if (takesTyping(this.widget) || !(await this.driver.waitFor(hasChanged, OPENING_MS)))
+      await this.driver.settle();
     const isClosing = matches(this.widget, "[aria-expanded]") && !this.popups.isExpanded();
     if (isClosing) await this.driver.waitFor(() => !this.isOpen(), 700);
     this.wasSelected = this.options()
@@ -230,7 +246,10 @@ class DrawnList {
     const shown = textsShownBy(this.widget).map(({ text }) => text);
     const typed = takesTyping(this.widget) ? [] : shownIn(this.widget);
     return [...shown, ...typed].some(
-      (text) => text == label || text == value || text.split(/, ?/).includes(label),
+      (text) =>
+        text == label ||
+        text == value ||
+        (!this.met.has(text) && text.split(/, ?/).includes(label)),
     );
   }
 
@@ -277,11 +296,11 @@ class DrawnList {
       return true;
     if (this.stale(picked).length > 0) return false;
     const text = shown.join(", ");
+    if (shown.some((each) => this.met.has(each) && !labels.includes(each))) return false;
     if (picked.every(({ label, value }) => text.includes(label) || shown.includes(value)))
       return true;
     // A list may show its one choice in short, such as "+44" for "United Kingdom (+44)".
-    const isAnothers = this.met.has(text);
-    return picked.length == 1 && text != "" && labels[0]!.includes(text) && !isAnothers;
+    return picked.length == 1 && text != "" && labels[0]!.includes(text);
   }
 
   faultOfShowing(picked: Option[]): string {

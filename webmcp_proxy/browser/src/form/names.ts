@@ -25,6 +25,8 @@ export interface NameRequest {
   /** What tells the field apart from one reading of its form to the next. */
   key: string;
   wanted: string;
+  /** It gets its name before the others, as a field in sight whose own name needs no change. */
+  comesFirst: boolean;
 }
 
 /**
@@ -53,12 +55,8 @@ export function distinctNames(requests: NameRequest[], given: Map<string, string
 
   const names = keys
     .map((key) => take(given.get(key)))
-    .map(
-      (name, at) =>
-        name ?? (requests[at]!.key == requests[at]!.wanted ? take(requests[at]!.key) : undefined),
-    )
-    .map((name, at) => name ?? take(requests[at]!.wanted))
-    .map((name, at) => name ?? numbered(requests[at]!.wanted));
+    .map((name, at) => name ?? (requests[at]!.comesFirst ? take(requests[at]!.wanted) : undefined))
+    .map((name, at) => name ?? take(requests[at]!.wanted) ?? numbered(requests[at]!.wanted));
   names.forEach((name, at) => given.set(keys[at]!, name));
   return names;
 }

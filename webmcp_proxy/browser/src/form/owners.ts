@@ -2,11 +2,13 @@
 
 import { attribute, closest, matches, namesOf } from "../platform/dom";
 import { anyOf, plain } from "../platform/words";
-import { captcha, consent, honeypot, secret } from "../../../words.json";
+import { captcha, consent, honeypot, password, secret } from "../../../words.json";
 import type { Field, Reason } from "./model";
 import { codeModelOf, editableIn, isDisabled } from "./widgets";
 
 const SECRET = anyOf(secret);
+const PASSWORD = anyOf(password);
+const ACCOUNT = /\be ?mail|\buser ?name|benutzername/;
 const CAPTCHA = anyOf(captcha);
 const CONSENT = anyOf(consent);
 const HONEYPOT = anyOf(honeypot);
@@ -82,9 +84,11 @@ function doubtAbout(field: Field, { reads, isOneOfMany }: Circumstances): Reason
   // A search box or a message may well speak of passwords, or ask us to leave them out.
   const isProse = kind == "editor" || control.type == "textarea";
   if (isProse || control.type == "search")
-    return SECRET.test(plain(ownName)) ? "secret" : undefined;
+    return [SECRET, PASSWORD].some((words) => words.test(plain(ownName))) ? "secret" : undefined;
   if (says(CAPTCHA)) return "captcha";
-  return says(SECRET) ? "secret" : undefined;
+  // A form that sends a new password asks for an address, and names that field after its purpose.
+  const isAnAccount = control.type == "email" || says(ACCOUNT);
+  return says(SECRET) || (says(PASSWORD) && !isAnAccount) ? "secret" : undefined;
 }
 
 export const asksForConsent = ({ label, ownName, controls }: Field): boolean =>

@@ -3,11 +3,19 @@
 import { Viewpoint } from "../page/visibility";
 import { all, ancestry, attribute, closest, contains, elementsOf, matches } from "../platform/dom";
 import { namesOf, nextOf, parentOf, previousOf, tagOf } from "../platform/dom";
-import { isDateButton, isDateBox } from "./date_fields";
+import { isDateBox, isDateButton } from "./date_fields";
 import { type Control, CONTROLS, type Form } from "./form";
 import { labelElementsOf } from "./labels";
-import { CODE_EDITOR, codeModelOf, DATE_SECTION, EDITABLE, editableIn, frameOf } from "./widgets";
-import { LIST, SLIDER, TEXT_BOX, TOGGLE } from "./widgets";
+import {
+  CODE_EDITOR,
+  codeModelOf,
+  DATE_SECTION,
+  EDITABLE,
+  editableIn,
+  firstValueOf,
+  frameOf,
+} from "./widgets";
+import { LIST, SLIDER, TEXT_BOX, TOGGLE, wrappersOf } from "./widgets";
 
 const DIALOG_BUTTON = "button[aria-haspopup=dialog]";
 const OPERABLE = [
@@ -74,7 +82,7 @@ function roleOf(element: Control, view: Viewpoint): Role | undefined {
     if (element.type == "radio" || element.type == "checkbox") return element.type;
     if (!matches(element, TEXT_BOX)) return "text";
     if (isDateBox(element)) return "date";
-    return closest(element, LIST) ? "list" : "text";
+    return closest(element, LIST) || opensSomething(element) ? "list" : "text";
   }
   if (matches(element, CODE_EDITOR)) return codeModelOf(element) && "editor";
   if (matches(element, `${EDITABLE},iframe`)) return editableIn(element) && "editor";
@@ -88,6 +96,10 @@ function roleOf(element: Control, view: Viewpoint): Role | undefined {
   return /radio/.test(attribute(element, "role") || tagOf(element)) ? "radio" : "checkbox";
 }
 
+/** A read-only box that came empty and invites a click is filled from what it opens. */
+const opensSomething = (box: Control) =>
+  box.readOnly && firstValueOf(box) == "" && getComputedStyle(box).cursor == "pointer";
+
 /** The box that holds a date's day, month and year. */
 const groupOfSections = (section: HTMLElement) =>
   ancestry(section, 4).find((each) => all(DATE_SECTION, each).length >= 3);
@@ -95,8 +107,13 @@ const groupOfSections = (section: HTMLElement) =>
 function isSeen(role: Role, face: Control, view: Viewpoint): boolean {
   if (face.type == "hidden") return false;
   if (view.isUsable(face)) return true;
-  // A list may keep its <input> transparent, and a styled box hides the real one and shows its label.
-  if (role == "list") return view.isDrawn(face) && view.isUsable(frameOf(face));
+  const isDrawn = view.isDrawn(face) && !matches(face, "[aria-hidden=true]");
+  // A widget may keep its own <input> transparent, and draw something else in its place.
+  const frame = role == "list" ? frameOf(face) : wrappersOf(face)[0];
+  if (isDrawn && frame && view.isUsable(frame)) return true;
+  if (isDrawn && (face.type == "range" || (role == "date" && !matches(face, CONTROLS))))
+    return view.isUsable(parentOf(face)!);
+  // A styled box hides the real one, and shows its label.
   if (role != "radio" && role != "checkbox" && role != "select") return false;
   if (matches(face, "[aria-hidden=true]")) return false;
   const drawnAs = closest(parentOf(face) ?? face, TOGGLE);

@@ -3,7 +3,7 @@
 import { linesOf } from "../page/text";
 import { Viewpoint } from "../page/visibility";
 import { all, ancestry, attribute, boxOf, closest, contains, focused } from "../platform/dom";
-import { isConnected, isElement, matches, shadowOf } from "../platform/dom";
+import { isConnected, isElement, matches, namesOf, shadowOf } from "../platform/dom";
 import type { Scope } from "../platform/scope";
 import type { PageDriver } from "./driver";
 import { leave, press, pressKey } from "./gestures";
@@ -106,6 +106,7 @@ export class Popups {
     return this.shown().some((popup) =>
       popup
         .getAnimations({ subtree: true })
+        .filter(({ effect }) => !/ripple/.test(namesOf((effect as KeyframeEffect).target ?? popup)))
         .some(
           ({ playState, effect }) => playState == "running" && effect?.getTiming().iterations == 1,
         ),

@@ -1,6 +1,6 @@
 // Putting one value into one field, as a person would.
 
-import { attribute, documentOf, matches } from "../platform/dom";
+import { attribute, closest, documentOf, matches } from "../platform/dom";
 import { sleep } from "../platform/scope";
 import { chooseDay } from "./calendars";
 import { choiceFor } from "./choices";
@@ -38,7 +38,7 @@ async function putText(field: Field, value: Value, driver: PageDriver): Promise<
     if (!matches(box, "input,textarea")) continue;
     if (text && matches(box, LIST) && !field.date && !driver.isSearching) {
       // A suggestion with the same words may set more than the text, such as the id of a place.
-      const outcome = await chooseInList(box, [text], driver);
+      const outcome = await chooseInList(box, [text], driver, false);
       if (!outcome.fault || holds(field, value)) return {};
     }
     driver.act(() => (enter(box), type(box, text)));
@@ -99,6 +99,10 @@ async function typeIntoSections(
 }
 
 async function putIntoList(field: Field, value: Value, driver: PageDriver): Promise<Outcome> {
+  // A box with no roles may turn out to open a calendar.
+  const day = !closest(field.widget!, LIST) && parseDay(String(value));
+  const byCalendar = day && (await chooseDay(field.widget!, day, driver, false));
+  if (byCalendar) return byCalendar;
   const options = optionsOf(field);
   const wanted = textsOf(value).map((text) => choiceFor(options, text)?.label ?? text);
   return chooseInList(field.widget!, wanted, driver);
@@ -126,7 +130,7 @@ async function putIntoSelect(field: Field, value: Value, driver: PageDriver): Pr
   if (!widget) return (driver.act(selectChosen), {});
 
   // A widget may keep a state of its own, which only a click changes.
-  const words = texts.map((text, at) => chosen[at]?.label.trim() ?? text);
+  const words = texts.map((text) => choiceFor(options, text)?.label ?? text);
   const isShownAsWanted = () => String([...shownIn(widget)].sort()) == String([...words].sort());
   if (isShownAsWanted() && holds(field, value)) return {};
   const outcome = await chooseInList(widget, words, driver);

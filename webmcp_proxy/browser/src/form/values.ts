@@ -3,6 +3,7 @@
 import { captionOf, linesOf, tidy } from "../page/text";
 import { isShown } from "../page/visibility";
 import { all, ancestry, attribute, closest, matches, namesOf, nextNodeOf } from "../platform/dom";
+import { unique } from "../platform/collections";
 import { choiceFor, distinctLabels } from "./choices";
 import { sectionsOf } from "./date_fields";
 import { formatDay, parseDay, showsDay } from "./dates";
@@ -10,10 +11,13 @@ import type { Control } from "./form";
 import { labelOf } from "./labels";
 import type { Field, Value } from "./model";
 import { meansTheSame } from "./same_text";
+import { firstValueOf, wrappersOf } from "./widgets";
 import { codeModelOf, editableIn, isChecked, isDisabled, isPrompt, listboxesOf } from "./widgets";
 import { OPTION, type Option, optionOf, ownAttribute, takesTyping, textsShownBy } from "./widgets";
 
 export type { Value } from "./model";
+
+const SLOTS = /^[^\p{L}]*__[^\p{L}]*$/u;
 
 export const isEmpty = (value: unknown): boolean =>
   value === undefined || value === false || !String(value).trim();
@@ -31,34 +35,43 @@ export const isBlank = (option: HTMLOptionElement): boolean =>
   option.value == "" ||
   (option == closest(option, "select")?.firstElementChild && isPrompt(option.label));
 
-/** Whether a drawn list had its options when we first met it. */
-const hadOptions = new WeakMap<Element, boolean>();
+/**
+ * The labels of each drawn list when we first met it. A list that had none is filled only when it
+ * opens, and what it keeps after that may be a filtered part.
+ */
+const firstLabels = new WeakMap<Element, string[]>();
 
-/** Every choice of a field, also the disabled ones. Empty for a list that has none until it opens. */
+/** Every choice of a field, also the disabled ones. */
 function allOptionsOf({ kind, controls, widget }: Field): Option[] {
   const [{ options }] = controls;
-  if (kind == "list") {
-    const elements = listboxesOf(widget!).flatMap((list) => all(OPTION, list));
-    // A list that was once opened, or that is being filtered, may keep just some of its options.
-    if (!hadOptions.has(widget!)) {
-      hadOptions.set(
-        widget!,
-        elements.length > 0 && !takesTyping(widget!) && !elements.some(isShown),
-      );
-    }
-    return hadOptions.get(widget!) ? distinctLabels([...new Set(elements)].map(optionOf)) : [];
-  }
+  if (kind == "list") return distinctLabels(optionsOfDrawnList(widget!));
   if (!options) return distinctLabels(controls.map(optionOfToggle));
+  // A widget may take an option's text for markup.
+  const wordsOf = (label: string) => tidy(widget ? label.replace(/<\/?[a-z][^<>]*>/g, "") : label);
   return distinctLabels(
     [...options]
       .filter((option) => !isBlank(option))
       .map((element) => ({
-        label: tidy(element.label),
+        label: wordsOf(element.label),
         value: element.value,
         group: (element.parentElement as Partial<HTMLOptGroupElement>).label,
         element,
       })),
   );
+}
+
+function optionsOfDrawnList(widget: HTMLElement): Option[] {
+  if (firstLabels.get(widget)?.length === 0) return [];
+  const elements = unique(listboxesOf(widget).flatMap((list) => all(OPTION, list)));
+  if (!firstLabels.has(widget)) {
+    // A long list may draw only the options in view, and places each of them by hand.
+    const isPartial = (option: HTMLElement) =>
+      isShown(option) || option.style.position == "absolute";
+    const isWhole = !takesTyping(widget) && !elements.some(isPartial);
+    firstLabels.set(widget, isWhole ? elements.map((each) => optionOf(each).label) : []);
+    if (!isWhole) return [];
+  }
+  return elements.map(optionOf).filter(({ label }) => !isPrompt(label));
 }
 
 function optionOfToggle(element: Control): Option {
@@ -81,14 +94,17 @@ export const optionsOf = (field: Field): Option[] =>
 export function allowedOptionsOf(field: Field): Option[] {
   const { widget, param } = field;
   const options = optionsOf(field);
-  // A widget that fetches its options keeps only the chosen ones in its <select>.
-  if (widget && !hadOptions.has(widget)) {
-    hadOptions.set(
-      widget,
-      options.some(({ element }) => !matches(element, ":checked")),
-    );
+  if (widget) {
+    // A widget that fetches its options keeps only the chosen ones in its <select>.
+    const isWhole = () => options.some(({ element }) => !matches(element, ":checked"));
+    if (!firstLabels.has(widget))
+      firstLabels.set(widget, isWhole() ? options.map(({ label }) => label) : []);
+    const places = new Map(firstLabels.get(widget)!.map((label, at) => [label, at]));
+    if (places.size == 0) return [];
+    // Another moves the chosen options to the end, which is no new meaning.
+    const placeOf = ({ label }: Option) => places.get(label) ?? places.size;
+    options.sort((one, other) => placeOf(one) - placeOf(other));
   }
-  if (widget && !hadOptions.get(widget)) return [];
   const allowed = param?.enum;
   return allowed
     ? options.filter(({ label, value }) => allowed.includes(value) || allowed.includes(label))
@@ -96,12 +112,16 @@ export function allowedOptionsOf(field: Field): Option[] {
 }
 
 /** Whether a field takes several choices. Many a drawn list says so only when it is open. */
-export function isMultiple({ kind, controls, widget }: Field): boolean {
+export function isMultiple(field: Field): boolean {
+  const { kind, controls, widget } = field;
   if (kind != "list") return kind == "choices";
+  const lists = optionsOf(field).length > 0 ? listboxesOf(widget!) : [];
+  const saysSo = (each: HTMLElement) =>
+    matches(each, "[multiple],[aria-multiselectable=true]") ||
+    /-multi(ple)?(?![\w-])/.test(namesOf(each));
   return (
-    controls[0].multiple ||
-    ancestry(widget!, 8).some((each) => matches(each, "[multiple]")) ||
-    ancestry(widget!, 5).some((each) => /-multiple\b/.test(namesOf(each)))
+    [controls[0], ...wrappersOf(widget!), ...ancestry(widget!, 5)].some(saysSo) ||
+    lists.some((list) => ancestry(list, 5).some(saysSo))
   );
 }
 
@@ -119,6 +139,8 @@ export function valueOf(field: Field): Value {
     case "boolean":
       return isChecked(control);
     case "choice":
+      // The browser chooses a <select>'s first option, though its widget may show no choice.
+      if (widget && isChosenByDefault(control) && shownIn(widget).length == 0) return "";
       // A row of stars checks every one up to the chosen.
       return chosen().at(-1) ?? "";
     case "choices":
@@ -132,11 +154,17 @@ export function valueOf(field: Field): Value {
       return texts.length > 1 || isMultiple(field) ? texts : (texts[0] ?? "");
     }
     default:
-      return widget && !matches(widget, "input")
-        ? drawnValueOf(widget, control)
-        : ((widget as Control | undefined) ?? control).value;
+      if (widget && !matches(widget, "input")) return drawnValueOf(widget, control);
+      return textIn((widget as Control | undefined) ?? control);
   }
 }
+
+const isChosenByDefault = ({ options }: Control) =>
+  options?.selectedIndex == 0 && !options[0]!.defaultSelected;
+
+/** A mask that shows only its empty places holds nothing. */
+const textIn = (box: Control) =>
+  box.value == firstValueOf(box) && SLOTS.test(box.value) ? "" : box.value;
 
 /** The choices that a drawn list shows. */
 export function shownIn(widget: HTMLElement): string[] {
@@ -176,6 +204,8 @@ export function asTyped({ date }: Field, value: Value): string {
 export function holds(field: Field, value: Value): boolean {
   const held = valueOf(field);
   const [given, kept] = [textsOf(value), textsOf(held)];
+  const day = /^(text|list)$/.test(field.kind) && parseDay(String(value));
+  if (day) return showsDay(String(held), day, languages(), field.date?.format);
   switch (field.kind) {
     case "boolean":
       return held == value;
@@ -195,11 +225,8 @@ export function holds(field: Field, value: Value): boolean {
       return (
         given.length == kept.length && given.every((each, at) => meansTheSame(each, kept[at]!))
       );
-    default: {
-      const day = field.kind == "text" && parseDay(String(value));
-      if (day) return showsDay(String(held), day, languages(), field.date?.format);
+    default:
       return meansTheSame(String(value), String(held));
-    }
   }
 }
 
@@ -221,7 +248,9 @@ export function maskOf(control: Control): string | undefined {
     ),
     /mask['"]?\s*:\s*['"]([^'"]+)/.exec(attribute(control, "data-inputmask"))?.[1],
     configured,
-    /__/.test(attribute(control, "placeholder")) && attribute(control, "placeholder"),
+    ...[attribute(control, "placeholder"), firstValueOf(control)].filter((each) =>
+      SLOTS.test(each),
+    ),
   ];
   return candidates.find(
     (each): each is string =>

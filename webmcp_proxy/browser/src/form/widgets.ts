@@ -25,6 +25,14 @@ export const isPrompt = (text: string): boolean => PROMPT.test(plain(text));
 export const takesTyping = (element: Element): element is Control =>
   matches(element, `:is(${TEXT_BOX}):not([readonly],[aria-readonly=true],[inputmode=none])`);
 
+const firstValues = new WeakMap<Element, string>();
+
+/** What a text box held when we first met it. */
+export function firstValueOf(box: Control): string {
+  if (!firstValues.has(box)) firstValues.set(box, box.value);
+  return firstValues.get(box)!;
+}
+
 export function isChecked(toggle: Control): boolean {
   return typeof toggle.checked == "boolean"
     ? toggle.checked
@@ -118,7 +126,11 @@ export function textsShownBy(widget: HTMLElement): ShownText[] {
   });
   return lines
     .map(({ text, element }) => ({ text: text.replace(/^[×✕]\s*|\s*[×✕]$/g, ""), element }))
-    .filter(({ text }) => /[\p{L}\p{N}]/u.test(text) && !isPrompt(text));
+    .filter(({ text }) => /[\p{L}\p{N}]/u.test(text) && !isPrompt(text))
+    .filter(
+      ({ text, element }) =>
+        text != attribute(widget, "aria-label") || !/label/.test(namesOf(element)),
+    );
 }
 
 /** Some lists show their value in the placeholder's element, and then name it as selected too. */
