@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webmcp_proxy.authoring.forms import vocabulary
+from webmcp_proxy.words import plain
 
 EMAIL, SECRET, TEXT = "<input type=email name=a>", "<input type=password name=p>", "<input name=b>"
 ESSAY = "<textarea name=t></textarea>"
@@ -50,5 +51,5 @@ def test_no_vocabulary_matches_everything():
 @given(st.text("abcé ", max_size=8))
 def test_a_list_of_words_matches_as_the_plain_expression_does(text):
     lines = (r"\bab|a(b|c)c|\b(c|(b|e)a) b|b?cc", r"(?<!a)bb|^ca|\be\b|\b[bc]e")
-    text = vocabulary.plain(text)
+    text = plain(text)
     assert bool(vocabulary._any(*lines).search(text)) == bool(re.search("|".join(lines), text))

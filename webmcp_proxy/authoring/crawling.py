@@ -14,7 +14,6 @@ from selectolax.lexbor import LexborHTMLParser
 from webmcp_proxy.authoring.acting_links import link_may_act, may_act
 from webmcp_proxy.authoring.fetching import Fetcher
 from webmcp_proxy.authoring.forms import vocabulary as words
-from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.authoring.pages import NOT_FOUND_PATH, Page, Unavailable
 from webmcp_proxy.config import Config
 from webmcp_proxy.fetch.errors import FetchError
@@ -23,6 +22,7 @@ from webmcp_proxy.page.parse.bounded import parse_markup
 from webmcp_proxy.page.parse.limits import Unstampable
 from webmcp_proxy.page.parse.parsing import page_encoding
 from webmcp_proxy.urls import hostname_of, name_of, pathname_of, resolved
+from webmcp_proxy.words import plain
 
 MOST_PAGES = 100
 MOST_SECONDS = 90

@@ -67,7 +67,7 @@ def test_a_form_in_a_closed_panel_gets_open(scan, markup):
         ("", "<input name=town><button>Search</button>", True, None),
         ("method=post", "<input name=town><button>Search</button>", True, None),
         ("hx-post=/s", "<input name=q><button>Search</button>", True, None),
-        ("", "<input name=q><button>Save search</button>", False, None),
+        ("", "<input name=q><button>Save search</button>", None, None),
         ("method=post", "<input name=q><button>Go</button>", None, None),
         ("", "<input name=amount><button>Transfer</button>", None, None),
     ],

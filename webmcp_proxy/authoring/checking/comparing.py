@@ -12,8 +12,8 @@ from webmcp_proxy.authoring.checking.report import PageReport
 from webmcp_proxy.authoring.checking.tools import CheckedTool
 from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.authoring.pages import Unavailable
-from webmcp_proxy.authoring.scanning.selector_parts import Handles, is_stable
-from webmcp_proxy.authoring.scanning.selectors import Chooser
+from webmcp_proxy.authoring.scanning.selector_parts import FeatureReader, is_stable
+from webmcp_proxy.authoring.scanning.selector_search import SelectorSearch
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config.forms import RESULT_TOOL, SITE_FORMS_TOOL
 from webmcp_proxy.findings import Finding
@@ -64,9 +64,9 @@ class Comparer:
         unmatched, found = {rule.name for rule in report.unmatched}, set(registered)
         known = {_marks(form)[0] for form in page.forms}
         report.findings += missed_by_the_server(page, live)
-        maker = Handles(0)
+        maker = FeatureReader(0)
         handles = [maker.of(form) for form in live.forms]
-        chooser = Chooser(handles)
+        chooser = SelectorSearch(handles)
         for form, handle in zip(live.forms, handles, strict=True):
             rule = live.rule_of(form.element)
             if rule and rule.name in unmatched:

@@ -24,7 +24,7 @@ from webmcp_proxy.authoring.checking.tools import (
 from webmcp_proxy.authoring.forms.controls import type_of
 from webmcp_proxy.authoring.forms.marked_searches import posts
 from webmcp_proxy.authoring.pages import Unavailable
-from webmcp_proxy.authoring.scanning.building import looks_built_by_script
+from webmcp_proxy.authoring.scanning.built_by_script import looks_built_by_script
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.catalogue import executor_tools
 from webmcp_proxy.config import Config, FormRule

@@ -10,13 +10,13 @@ from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.controls import name_of, type_of
 from webmcp_proxy.authoring.forms.reading import caption
 from webmcp_proxy.authoring.forms.sent_by_script import is_sent_by_script
-from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.config import FormRule
 from webmcp_proxy.config.presets import load_preset
 from webmcp_proxy.config.selectors import list_parts, value_tests
 from webmcp_proxy.findings import Severity
 from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.parse.marking import MARKER
+from webmcp_proxy.words import plain
 
 _NOT_A_POST = ':not([method="post" i])'
 _SENDS = re.compile(r"submit\s*\(|__doPostBack|location", re.IGNORECASE)

@@ -13,9 +13,9 @@ from selectolax.lexbor import LexborNode
 
 from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.reading import Field, Form, ancestry
-from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.visibility import is_out_of_view
+from webmcp_proxy.words import plain
 
 # Fields that are the person's to fill, or nobody's.
 Role = Literal["password", "card", "honeypot", "captcha", "consent"]

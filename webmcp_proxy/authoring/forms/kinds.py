@@ -14,10 +14,10 @@ from webmcp_proxy.authoring.forms.markup_buttons import (
 )
 from webmcp_proxy.authoring.forms.reading import Field, Form, caption
 from webmcp_proxy.authoring.forms.sent_by_script import is_sent_by_script
-from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.searches import is_query_name
 from webmcp_proxy.page.text import short_text
+from webmcp_proxy.words import plain
 
 Kind = Literal[
     "search",

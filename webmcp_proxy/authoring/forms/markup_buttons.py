@@ -7,9 +7,9 @@ from selectolax.lexbor import LexborNode
 
 from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.reading import Form, caption
-from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.text import short_text
+from webmcp_proxy.words import plain
 
 _ACTS_AS_BUTTON = (
     '[onclick*="submit" i], a[href^="javascript:" i][href*="submit" i], a[href*="__doPostBack"],'

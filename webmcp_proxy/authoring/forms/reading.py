@@ -11,11 +11,11 @@ from webmcp_proxy.authoring.forms.controls import type_of
 from webmcp_proxy.authoring.forms.headings import heading_of, title_in
 from webmcp_proxy.authoring.forms.labels import Labels
 from webmcp_proxy.authoring.forms.marked_searches import is_plainly_a_search, posts
-from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.config.presets import Preset, preset_of
 from webmcp_proxy.page.parse.document import Document, Element
 from webmcp_proxy.page.parse.marking import MARKER
 from webmcp_proxy.page.text import short_text
+from webmcp_proxy.words import plain
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -8,7 +8,6 @@ deep at most.
 import re
 from collections import defaultdict
 
-from webmcp_proxy.words import plain as plain
 from webmcp_proxy.words import unaccented
 
 _CHOICE = re.compile(r"(?:[^|()]|\((?:[^()]|\([^()]*\))*\))+")

@@ -13,9 +13,10 @@ from webmcp_proxy.authoring.inspector.config_change import ConfigChange, Keys
 from webmcp_proxy.authoring.inspector.live_judge import NO_FORM
 from webmcp_proxy.authoring.inspector.written_rules import rule_change
 from webmcp_proxy.authoring.scanning.openers import Openers
+from webmcp_proxy.authoring.scanning.page_reader import PageReader
 from webmcp_proxy.authoring.scanning.proposals import Proposal, Survey
 from webmcp_proxy.authoring.scanning.proving import Proof, proof_on
-from webmcp_proxy.authoring.scanning.sightings import PageReader, Sighting
+from webmcp_proxy.authoring.scanning.sightings import Sighting
 from webmcp_proxy.authoring.scanning.writing import rule_text, toml_of
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config import FormRule
@@ -59,8 +60,8 @@ class Proposer:
 
     def _prove(self, forms: list[Sighting], selector: str, draft: Keys) -> Proof | None:
         """Only the forms of the live page can be tried, and only those get a card."""
-        forms = sorted(forms, key=lambda form: form.handle.page != 0)
-        if forms[0].handle.page != 0:
+        forms = sorted(forms, key=lambda form: form.page_number != 0)
+        if forms[0].page_number != 0:
             return None
         return proof_on(_LivePage(self._page, self._judge), forms, selector, draft)
 

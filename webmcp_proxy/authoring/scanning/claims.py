@@ -7,16 +7,16 @@ from webmcp_proxy.authoring.scanning.grouping import Group
 from webmcp_proxy.authoring.scanning.proving import Proof
 from webmcp_proxy.authoring.scanning.purposes import ABOUT_THE_PAGE
 from webmcp_proxy.authoring.scanning.scopes import Scope
-from webmcp_proxy.authoring.scanning.wording import Coverage, Said
+from webmcp_proxy.authoring.scanning.wording import Coverage, FormWords
 from webmcp_proxy.config.globs import path_of
 from webmcp_proxy.words import plain
 
 _SHORTEST_NAME = 4  # Characters. A shorter one occurs in other words by chance.
 
 
-def words_true_of(forms: Group, scope: Scope, proof: Proof | None) -> Said:
-    first, said = forms[0], Said.by_all([form.said for form in forms])
-    if proof and (said.button or not first.said.button):
+def words_true_of(forms: Group, scope: Scope, proof: Proof | None) -> FormWords:
+    first, said = forms[0], FormWords.by_all([form.wording for form in forms])
+    if proof and (said.button or not first.wording.button):
         said = said._replace(button=proof.button)
     elif not proof and sum(bool(button.text) for button in first.buttons) > 1:
         said = said._replace(button="")  # Only the script knows which of them it would press.
@@ -25,7 +25,9 @@ def words_true_of(forms: Group, scope: Scope, proof: Proof | None) -> Said:
     if not is_for_unseen_pages or len({form.page_title for form in forms}) > 1:
         return said
     subjects = [name for name in _subjects(forms, scope) if len(name) >= _SHORTEST_NAME]
-    said = Said(*("" if any(name in plain(text) for name in subjects) else text for text in said))
+    said = FormWords(
+        *("" if any(name in plain(text) for name in subjects) else text for text in said)
+    )
     has_a_number = any(map(str.isdigit, said.heading))
     if has_a_number or (first.purpose == "order" and len(forms) == 1):
         return said._replace(heading="")
@@ -49,8 +51,8 @@ def search_coverage(forms: Group, page_count: int, is_lesser: bool) -> Coverage:
     """What a search covers. It `is_lesser` if a wider one is on each of its pages."""
     if is_lesser:
         return "page"
-    pages = {form.handle.page for form in forms}
-    has_its_own_page = words.SEARCH.search(plain(forms[0].said.place))
+    pages = {form.page_number for form in forms}
+    has_its_own_page = words.SEARCH.search(plain(forms[0].wording.place))
     if 0 in pages or 2 * len(pages) >= page_count or has_its_own_page or not forms[0].target:
         places = {(form.language, form.action) for form in forms}
         return "section" if len(places) > len({form.language for form in forms}) else "site"

@@ -30,7 +30,7 @@ def groups_of(sightings: Sequence[Sighting]) -> list[Group]:
 
 
 def _prominence(group: Group) -> tuple[int, bool, int]:
-    showing = {form.handle.page for form in group if form.is_shown}
+    showing = {form.page_number for form in group if form.is_shown}
     return len(showing), group[0].index is not None, len(group)
 
 
@@ -53,13 +53,13 @@ def _joined(groups: list[Group]) -> list[Group]:
 def _may_be_one(one: Group, other: Group) -> bool:
     names, other_names = one[0].names, other[0].names
     has_most_fields = len(names & other_names) >= _MOST_FIELDS * len(names | other_names)
-    pages = {form.handle.page for form in one}
+    pages = {form.page_number for form in one}
     # The fields of a filter depend on the query, and may all differ.
     places = [(group[0].action, path_of(group[0].target or "")) for group in (one, other)]
     is_a_filter = one[0].purpose == "search" and min(len(names), len(other_names)) > 3
     return (
         has_most_fields or is_a_filter or places[0] == places[1] != ("", "")
-    ) and pages.isdisjoint(form.handle.page for form in other)
+    ) and pages.isdisjoint(form.page_number for form in other)
 
 
 def _across_languages(groups: list[Group]) -> list[Group]:
@@ -82,13 +82,13 @@ def _across_languages(groups: list[Group]) -> list[Group]:
 def _by_heading(group: Group) -> Iterator[Group]:
     """The same fields under "Ask for a quote" and under "Complaints" are two forms."""
     first, targets = group[0], [form.target for form in group if form.target]
-    parts = _by(group, lambda form: (form.language, form.said.heading))
+    parts = _by(group, lambda form: (form.language, form.wording.heading))
     is_one = (
         first.purpose in ON_MANY_PAGES
         or first.refusal
         or len(targets) < len(group)
         or len(parts) > _MOST_VARIANTS
-        or sum(len({form.handle.page for form in part}) for part in parts) > len(set(targets))
+        or sum(len({form.page_number for form in part}) for part in parts) > len(set(targets))
         or is_a_series(targets)
     )
     yield from [group] if is_one else parts

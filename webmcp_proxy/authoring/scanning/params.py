@@ -9,7 +9,6 @@ from webmcp_proxy.authoring.budgets import PARAM_BUDGET
 from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.hazards import Hazards
 from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors
-from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.authoring.scanning.wording import one_line, slug
 from webmcp_proxy.config.selectors import attribute_equals
 from webmcp_proxy.page.groups import CHOICE_TYPES
@@ -17,7 +16,7 @@ from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.searches import is_query_name
 from webmcp_proxy.page.text import short_text
 from webmcp_proxy.page.visibility import is_out_of_view
-from webmcp_proxy.words import any_of
+from webmcp_proxy.words import any_of, plain
 
 # What form builders put before a field's number.
 _FILLER = re.compile(

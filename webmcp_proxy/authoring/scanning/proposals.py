@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from webmcp_proxy.authoring.scanning.building import looks_built_by_script
+from webmcp_proxy.authoring.scanning.built_by_script import looks_built_by_script
 from webmcp_proxy.authoring.scanning.claims import search_coverage, words_true_of
 from webmcp_proxy.authoring.scanning.grouping import Group, groups_of
+from webmcp_proxy.authoring.scanning.page_reader import PageReader
 from webmcp_proxy.authoring.scanning.proving import Keys, Proof, Prove
 from webmcp_proxy.authoring.scanning.refusals import IN_A_LIST
 from webmcp_proxy.authoring.scanning.scopes import Scope
-from webmcp_proxy.authoring.scanning.sightings import PageReader, Sighting
+from webmcp_proxy.authoring.scanning.sightings import Sighting
 from webmcp_proxy.authoring.scanning.targeting import Selection, Targeting
 from webmcp_proxy.authoring.scanning.wording import listed, tool_description, tool_name
 from webmcp_proxy.authoring.stamped import StampedPage
@@ -71,7 +72,7 @@ class Survey:
         self._targeting = Targeting([forms for _, forms in self.pages], targets)
         wanted = [group for group in map(self._without_refused, self.groups) if group]
         self._rivals = Counter((group[0].purpose, group[0].language) for group in wanted)
-        self._sayings = Counter((group[0].purpose, *group[0].said[:2]) for group in wanted)
+        self._sayings = Counter((group[0].purpose, *group[0].wording[:2]) for group in wanted)
         for group in wanted:
             self._propose(group)
 
@@ -80,7 +81,7 @@ class Survey:
         return {form: proposal for proposal in self.proposals for form in proposal.forms}
 
     def name_without_rule(self, sighting: Sighting) -> str:
-        return sighting.tool or tool_name(sighting.purpose, sighting.said, self._names, False)
+        return sighting.tool or tool_name(sighting.purpose, sighting.wording, self._names, False)
 
     def selector_on_its_page(self, sighting: Sighting) -> str:
         return self._targeting.on_its_page(sighting)
@@ -88,9 +89,9 @@ class Survey:
     def _without_refused(self, group: Group) -> Group:
         first = group[0]
         if tool := next((form.tool for form in group if form.tool), None):
-            covered = {form.handle.page for form in group if form.tool}
+            covered = {form.page_number for form in group if form.tool}
             self._refuse(group, f'it is the tool "{tool}" only on other pages; widen its paths')
-            here = [form for form in group if form.handle.page in covered]
+            here = [form for form in group if form.page_number in covered]
             self._refuse(here, f'it is already the tool "{tool}"')
         elif first.refusal:
             self._refuse(group, first.refusal)
@@ -99,15 +100,15 @@ class Survey:
         return [form for form in group if form not in self.refusals]
 
     def _refuse_copies(self, group: Group) -> None:
-        showing = {form.handle.page for form in group if form.is_shown}
-        hidden = [form for form in group if not form.is_shown and form.handle.page in showing]
+        showing = {form.page_number for form in group if form.is_shown}
+        hidden = [form for form in group if not form.is_shown and form.page_number in showing]
         self._refuse(hidden, "it is a hidden copy of a form that is shown")
         group, first = [form for form in group if form not in self.refusals], group[0]
         if first.purpose in ("order", "other"):
-            per_page = Counter(page for page, _ in {(f.handle.page, f.subject) for f in group})
-            self._refuse([form for form in group if per_page[form.handle.page] > 1], IN_A_LIST)
+            per_page = Counter(page for page, _ in {(f.page_number, f.subject) for f in group})
+            self._refuse([form for form in group if per_page[form.page_number] > 1], IN_A_LIST)
         elif first.purpose == "search" and first.index is None and not showing:
-            others = self.pages[first.handle.page][1]
+            others = self.pages[first.page_number][1]
             if any(form.purpose == "search" and form.index is not None for form in others):
                 self._refuse(group, "it is a box in a closed menu, and not the page's search")
 
@@ -118,12 +119,12 @@ class Survey:
         if same := self._same_search(left):
             return self._refuse(left, f'it repeats the search of "{same.name}" on its page')
         while left and (selection := self._targeting.of(left)).choice.taken:
-            forms = [form for form in left if form.handle in selection.choice.taken]
+            forms = [form for form in left if form.features in selection.choice.taken]
             # The first is tried in the browser. If it is hidden, what opens it is looked for.
             forms.sort(key=lambda form: (not form.preset, form.is_missing_page, form.is_shown))
-            pages = {form.handle.page for form in forms}
-            twins = [form for form in left if form.handle.page in pages and form not in forms]
-            left = [form for form in left if form.handle.page not in pages]
+            pages = {form.page_number for form in forms}
+            twins = [form for form in left if form.page_number in pages and form not in forms]
+            left = [form for form in left if form.page_number not in pages]
             draft = _common_keys(forms)
             proof = self._prove(forms, selection.choice.selector, draft)
             if proof and proof.refusal:
@@ -137,18 +138,18 @@ class Survey:
 
     def _searches_beside(self, group: Group) -> list[Proposal]:
         """The searches proposed so far that are on every page of this group."""
-        pages = {form.handle.page for form in group}
+        pages = {form.page_number for form in group}
         searches = (each for each in self.proposals if each.forms[0].purpose == "search")
-        return [each for each in searches if pages <= {form.handle.page for form in each.forms}]
+        return [each for each in searches if pages <= {form.page_number for form in each.forms}]
 
     def _same_search(self, group: Group) -> Proposal | None:
         """A page of hits often has the site's search a second time, and so may a closed menu."""
         first = group[0]
-        is_one_box = first.said.prompt and "," not in first.said.fields
+        is_one_box = first.wording.prompt and "," not in first.wording.fields
         if first.purpose != "search" or first.preset or not is_one_box:
             return None
         for other in self._searches_beside(group):
-            twin = next(form for form in other.forms if form.handle.page == first.handle.page)
+            twin = next(form for form in other.forms if form.page_number == first.page_number)
             is_redundant = twin.names < first.names or (
                 twin.names == first.names and not first.is_shown
             )
@@ -173,7 +174,7 @@ class Survey:
             or (given and given["name"] not in self._names and given["name"])
             or tool_name(first.purpose, said, self._names, has_rivals, coverage)
         )
-        in_full = self._sayings[first.purpose, *first.said[:2]] > 1
+        in_full = self._sayings[first.purpose, *first.wording[:2]] > 1
         rule = {
             "preset": preset and preset.name,
             "name": name != given.get("name") and name,
@@ -196,7 +197,7 @@ class Survey:
         nearest = min(placed, key=lambda form: ("?" in (form.target or ""), len(form.page)))
         if self._needs_login(nearest, selector):
             return ""
-        count = len({form.handle.page for form in forms})
+        count = len({form.page_number for form in forms})
         is_everywhere = not scope.paths and count >= _NEARLY_ALL * len(self.pages)
         if is_everywhere and (count > 1 or nearest.purpose == "search"):
             return None

@@ -10,10 +10,12 @@ from webmcp_proxy.authoring.forms.hazards import Hazards
 from webmcp_proxy.authoring.forms.kinds import Evidence
 from webmcp_proxy.authoring.forms.markup_buttons import (
     destroys,
+    is_side_button,
     sending_button,
 )
 from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors, caption
 from webmcp_proxy.authoring.scanning.purposes import Purpose
+from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.words import plain
 
 NOTHING_TO_FILL = "it has nothing for an agent to fill"
@@ -72,6 +74,22 @@ def objection_to(form: Form, hazards: Hazards, evidence: Evidence, purpose: Purp
     if purpose in ("order", "other") and _is_about_another_page(form.element.node):
         return IN_A_LIST
     return None
+
+
+def is_a_side_dialog(form: Form, evidence: Evidence) -> bool:
+    """An application has many, for an export or a due date. None takes a message or an address."""
+    texts = sum(field.type == "text" for field in form.fields)
+    is_personal = any(words.PERSONAL.search(field.words) for field in form.fields)
+    return not (texts > 1 or is_personal or evidence.has_email or form.takes_a_message)
+
+
+def has_no_sender(form: Form, button: Element | None) -> bool:
+    """`button` is the one that most likely sends the form."""
+    if form.element.tag != "form":
+        return button is None or is_side_button(button) or not caption(button)
+    # A script may build the button, or keep it outside. But boxes alone only select rows.
+    only_selects = form.fields and not any(f.type in ("text", "textarea") for f in form.fields)
+    return button is None and bool(form.submit_buttons or only_selects)
 
 
 def _has_widgets(form: Form) -> bool:

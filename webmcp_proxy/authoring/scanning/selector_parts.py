@@ -16,12 +16,12 @@ from tinycss2.serializer import serialize_identifier
 
 from webmcp_proxy.authoring.forms.kinds import names_a_purpose
 from webmcp_proxy.authoring.forms.reading import Form, ancestors
-from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.authoring.pages import Page
 from webmcp_proxy.authoring.scanning.guards import NOT_POST
 from webmcp_proxy.authoring.scanning.purposes import ABOUT_THE_PAGE, WORDS_FOR, Purpose
 from webmcp_proxy.config.selectors import attribute_equals
 from webmcp_proxy.page.searches import is_query_name
+from webmcp_proxy.words import plain
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
 _GENERATED = re.compile(
@@ -58,8 +58,8 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Handle:
-    """All that is needed to select one form."""
+class FormFeatures:
+    """The selector parts that one form matches."""
 
     page: int
     offered: list[Part]  # Those fit to be used, the best first.
@@ -76,8 +76,8 @@ def is_lasting_class(word: str) -> bool:
     return is_stable(word) and not _STATE.search(word)
 
 
-class Handles:
-    """Makes the handles of one page's forms."""
+class FeatureReader:
+    """Reads the features of one page's forms."""
 
     def __init__(self, page: int, path: str = "", source: Page | None = None) -> None:
         self._page, self._is_saved = page, source is not None and not source.is_fetched
@@ -85,7 +85,7 @@ class Handles:
         self.slug = path.rstrip("/").rpartition("/")[2].partition(".")[0].lower()
         self._ranks: dict[int, tuple[int, int]] = {}
 
-    def of(self, form: Form, purpose: Purpose = "other", step_field: str = "") -> Handle:
+    def of(self, form: Form, purpose: Purpose = "other", step_field: str = "") -> FormFeatures:
         node = form.element.node
         above = ancestors(node)
         reader = _PartReader(form, purpose)
@@ -107,7 +107,9 @@ class Handles:
         positions = list(self._positions(line))
         ranks = [f"{height}:{self._rank(each)[0]}" for height, each in enumerate(line)]
         matched = frozenset([key for part in parts + positions for key in part.demands] + ranks)
-        return Handle(self._page, sorted(fit, key=lambda part: part.price), positions, matched)
+        return FormFeatures(
+            self._page, sorted(fit, key=lambda part: part.price), positions, matched
+        )
 
     def _positions(self, line: list[LexborNode]) -> Iterator[Part]:
         steps: list[str] = []

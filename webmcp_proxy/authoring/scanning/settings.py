@@ -6,6 +6,7 @@ from typing import Any
 
 import tomli_w
 
+from webmcp_proxy.authoring.fetching import Fetcher
 from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.config import Config, Origin
 from webmcp_proxy.urls import hostname_of, is_loopback, name_of, site_of
@@ -27,13 +28,16 @@ _TITLE = re.compile(rb"<title[^>]*>([^<]*)", re.IGNORECASE)
 
 def origin_behind(url: str, cookie: str) -> Origin | None:
     """The origin, if `url` is the private address of a site that redirects to its public one."""
-    from webmcp_proxy.authoring.fetching import Fetcher  # httpx is slow to import.
-
     site, redirects = site_of(url), list[str]()
     if not _PRIVATE_ADDRESS.fullmatch(site):
         return None
+
+    def note(target: str) -> bool:
+        redirects.append(target)
+        return False
+
     with Fetcher(Config(), cookie) as fetcher, suppress(Unavailable):
-        fetcher.get(url, follow=lambda target: bool(redirects.append(target)), only_html=True)
+        fetcher.get(url, follow=note, only_html=True)
     public = site_of(redirects[0]) if redirects else site
     if public == site or _page_in(redirects[0]) != _page_in(url):
         return None
@@ -69,8 +73,6 @@ def origin_table(page: Page | None, known: Origin | None) -> str:
 
 def _answers_under_another_name(page: Page, site: str) -> bool:
     """Whether the page would reach a visitor of a proxy on this machine."""
-    from webmcp_proxy.authoring.fetching import Fetcher
-
     name = re.sub(r":\d+$", "", name_of(site)) if is_loopback(hostname_of(site)) else "localhost"
     host = f"{name}:{8081 if site.endswith(':8080') else 8080}"
     config = Config(origin=Origin(base_url=site, host_header=host))

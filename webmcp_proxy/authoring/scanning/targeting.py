@@ -13,7 +13,7 @@ from webmcp_proxy.authoring.scanning.guards import guarded
 from webmcp_proxy.authoring.scanning.purposes import ABOUT_THE_PAGE, ON_MANY_PAGES
 from webmcp_proxy.authoring.scanning.scopes import A_SERIES, Scope, exact_scope, wide_scope
 from webmcp_proxy.authoring.scanning.selector_parts import Part
-from webmcp_proxy.authoring.scanning.selectors import Choice, Chooser
+from webmcp_proxy.authoring.scanning.selector_search import Choice, SelectorSearch
 from webmcp_proxy.authoring.scanning.sightings import Sighting
 from webmcp_proxy.config.globs import path_of
 
@@ -32,10 +32,10 @@ class Targeting:
     def __init__(self, pages: Sequence[Group], targets: Sequence[str | None]) -> None:
         """Takes the forms of each page, and each page's request target if it has one."""
         self._pages, self._targets = pages, targets
-        self._choosers: dict[frozenset[int] | None, Chooser] = {}
+        self._searchs: dict[frozenset[int] | None, SelectorSearch] = {}
 
     def on_its_page(self, form: Sighting) -> str:
-        return self._any([form], frozenset([form.handle.page])).selector
+        return self._any([form], frozenset([form.page_number])).selector
 
     def of(self, group: Group) -> Selection:
         """The selection may take only a part of the group, or none of it."""
@@ -59,37 +59,37 @@ class Targeting:
 
     def _with_paths(self, group: Group) -> Selection:
         # The page for missing addresses has no path to list, and needs no rule of its own.
-        missing = {form.handle for form in group if form.is_missing_page}
+        missing = {form.features for form in group if form.is_missing_page}
         group = [form for form in group if not form.is_missing_page]
         for scope in self.wide_scope(group), exact_scope(*self._targets_of(group)):
             choice = self._any(group, scope.covered(self._targets))
             if len(choice.taken) == len(_pages_of(group)):
                 return Selection(choice._replace(taken=choice.taken | missing), scope)
-        taken = [form for form in group if form.handle in choice.taken]
+        taken = [form for form in group if form.features in choice.taken]
         return Selection(choice, exact_scope(*self._targets_of(taken)) if taken else Scope())
 
     def _without_paths(self, group: Group) -> Selection:
         choice = self._any(group, None)
         if group[0].index is not None and choice.taken:
-            sample = next(form.handle for form in group if form.handle in choice.taken)
-            tightest = self._chooser(None).tightest(sample)
+            sample = next(form.features for form in group if form.features in choice.taken)
+            tightest = self._search(None).tightest(sample)
             choice = _guarded(tightest, group) if tightest.taken == choice.taken else choice
         return Selection(choice, note=_NEEDS_PATHS)
 
     def _any(self, group: Group, pages: frozenset[int] | None) -> Choice:
-        handles = [form.handle for form in group]
+        wanted = [form.features for form in group]
         if group[0].index is None:
-            return _guarded(Choice(group[0].selector or "", frozenset(handles)), group)
-        chooser = self._chooser(pages)
-        choices = chooser.choose(handles, _is_sure), chooser.choose(handles)
+            return _guarded(Choice(group[0].selector or "", frozenset(wanted)), group)
+        search = self._search(pages)
+        choices = search.choose(wanted, _is_sure), search.choose(wanted)
         return _guarded(max(choices, key=lambda choice: len(choice.taken)), group)
 
     def _sure(self, group: Group) -> Choice:
-        first, handles = group[0], [form.handle for form in group]
+        first, wanted = group[0], [form.features for form in group]
         # Of two searches on a page, either will do.
         is_one_enough = first.purpose == "search" or len(_pages_of(group)) == len(group)
         if first.preset and (first.index is None or is_one_enough):
-            return Choice(first.selector or "", frozenset(handles))
+            return Choice(first.selector or "", frozenset(wanted))
         if first.index is None:
             is_named = re.match(r"#[\w-]+$|\w+\.\S*search", first.selector or "", re.IGNORECASE)
             return self._any(group, None) if is_named else Choice()
@@ -98,12 +98,12 @@ class Targeting:
         is_sure = _is_sure_in_the_layout if is_in_the_layout else _is_sure
         # A list of selectors must not become a list of today's products.
         for _ in range(1 if first.purpose in ABOUT_THE_PAGE else _MOST_ALTERNATIVES):
-            if not (choice := self._chooser(None).choose(handles, is_sure)).taken:
+            if not (choice := self._search(None).choose(wanted, is_sure)).taken:
                 break
             choices.append(_guarded(choice, group))
-            done = {handle.page for handle in choice.taken}
-            handles = [handle for handle in handles if handle.page not in done]
-        taken = frozenset(handle for choice in choices for handle in choice.taken)
+            done = {each.page for each in choice.taken}
+            wanted = [each for each in wanted if each.page not in done]
+        taken = frozenset(each for choice in choices for each in choice.taken)
         return Choice(", ".join(choice.selector for choice in choices), taken)
 
     def wide_scope(self, group: Group) -> Scope:
@@ -120,12 +120,12 @@ class Targeting:
         others = [target for target in self._targets if target and target not in targets]
         return targets, others
 
-    def _chooser(self, pages: frozenset[int] | None) -> Chooser:
-        if pages not in self._choosers:
+    def _search(self, pages: frozenset[int] | None) -> SelectorSearch:
+        if pages not in self._searchs:
             numbers = range(len(self._pages)) if pages is None else pages
             forms = (form for n in numbers for form in self._pages[n] if form.index is not None)
-            self._choosers[pages] = Chooser(form.handle for form in forms)
-        return self._choosers[pages]
+            self._searchs[pages] = SelectorSearch(form.features for form in forms)
+        return self._searchs[pages]
 
 
 def _is_sure(part: Part) -> bool:
@@ -142,7 +142,7 @@ def _guarded(choice: Choice, group: Group) -> Choice:
 
 
 def _pages_of(group: Group) -> set[int]:
-    return {form.handle.page for form in group}
+    return {form.page_number for form in group}
 
 
 def _paths_of(group: Group) -> set[str]:

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from webmcp_proxy.authoring.pages import Page, Unavailable
-from webmcp_proxy.authoring.scanning.building import looks_built_by_script
+from webmcp_proxy.authoring.scanning.built_by_script import looks_built_by_script
+from webmcp_proxy.authoring.scanning.page_reader import PageReader
 from webmcp_proxy.authoring.scanning.purposes import ON_MANY_PAGES
-from webmcp_proxy.authoring.scanning.sightings import PageReader
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config import Config
 
@@ -40,7 +40,7 @@ def _template_of(page: Page) -> Hashable:
         return None
     forms = tuple(
         (form.identity, form.refusal, form.language, form.is_shown)
-        + (() if form.purpose in ON_MANY_PAGES else (_without_numbers(form.said.heading),))
+        + (() if form.purpose in ON_MANY_PAGES else (_without_numbers(form.wording.heading),))
         for form in PageReader(served, 0).sightings()
     )
     scripts = (

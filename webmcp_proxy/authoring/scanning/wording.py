@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from webmcp_proxy.authoring.budgets import DESCRIPTION_BUDGET, NAME_BUDGET
 from webmcp_proxy.authoring.forms import vocabulary as words
-from webmcp_proxy.authoring.forms.vocabulary import plain
 from webmcp_proxy.authoring.scanning.purposes import Purpose
+from webmcp_proxy.words import plain
 
 # The tool's name, and what it does.
 _WORDING: dict[Purpose, tuple[str, str]] = {
@@ -42,7 +42,7 @@ _ANY_BOX = re.compile(
 _MOST_FIELDS_NAMED = 4
 
 
-class Said(NamedTuple):
+class FormWords(NamedTuple):
     """What a form says about itself. Each may be empty."""
 
     heading: str
@@ -53,7 +53,7 @@ class Said(NamedTuple):
     place: str  # The last part of its page's address, or of the one that it is sent to.
 
     @classmethod
-    def by_all(cls, each: Sequence["Said"]) -> "Said":
+    def by_all(cls, each: Sequence["FormWords"]) -> "FormWords":
         """What differs from page to page, such as a product's name, has no place in a rule."""
         return cls(*(texts[0] if len(set(texts)) == 1 else "" for texts in zip(*each, strict=True)))
 
@@ -67,7 +67,7 @@ def listed(wordings: Sequence[str]) -> str:
 
 def tool_name(
     purpose: Purpose,
-    said: Said,
+    said: FormWords,
     in_use: Collection[str],
     has_rivals: bool,
     coverage: Coverage = "site",
@@ -82,7 +82,9 @@ def tool_name(
     return next(name for name in map(numbered, count(start)) if name not in in_use)
 
 
-def _names(purpose: Purpose, said: Said, has_rivals: bool, coverage: Coverage) -> Iterator[str]:
+def _names(
+    purpose: Purpose, said: FormWords, has_rivals: bool, coverage: Coverage
+) -> Iterator[str]:
     base = _WORDING[purpose][0]
     if purpose == "order":
         yield slug(said.button)
@@ -112,7 +114,7 @@ def slug(text: str) -> str:
 
 
 def tool_description(
-    purpose: Purpose, said: Said, in_full: bool = False, coverage: Coverage = "site"
+    purpose: Purpose, said: FormWords, in_full: bool = False, coverage: Coverage = "site"
 ) -> str:
     """`in_full` also names the fields, to tell the form from one that says the same."""
     text, title = _WORDING[purpose][1], one_line(said.heading, 120)
@@ -129,7 +131,7 @@ def tool_description(
     return one_line(f"{text}.", DESCRIPTION_BUDGET)
 
 
-def _about_a_search(said: Said, in_full: bool) -> str:
+def _about_a_search(said: FormWords, in_full: bool) -> str:
     """Empty for a plain box. Any other search may cover only a part of the site."""
     # A lone box stands under all sorts of headings.
     is_its_own = not said.prompt or words.SEARCH.search(plain(said.heading))

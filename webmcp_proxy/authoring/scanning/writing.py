@@ -88,12 +88,12 @@ def refusal_lines(survey: Survey) -> Iterator[str]:
 def _called(form: Sighting) -> str:
     if form.purpose != "other":
         return f"{form.purpose.replace('_', ' ')} form"
-    own_words = one_line(form.said.button or form.said.heading or form.said.identifier, 40)
+    own_words = one_line(form.wording.button or form.wording.heading or form.wording.identifier, 40)
     return f'form "{own_words}"' if own_words else "form"
 
 
 def _where(forms: list[Sighting]) -> str:
-    others = len({form.handle.page for form in forms}) - 1
+    others = len({form.page_number for form in forms}) - 1
     first = next((form for form in forms if not form.is_missing_page), None)
     place = printable(unquote(first.target or first.page)) if first else "the page for errors"
     return f"on {place}" + (f" and {others} more page(s)" if others else "")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import combinations, product
 from typing import NamedTuple
 
-from webmcp_proxy.authoring.scanning.selector_parts import Handle, Part
+from webmcp_proxy.authoring.scanning.selector_parts import FormFeatures, Part
 
 _MOST_SAMPLES = 4  # Of the wanted forms, those whose parts are tried.
 
@@ -14,47 +14,47 @@ Recipe = tuple[Part, ...]
 
 class Choice(NamedTuple):
     selector: str = ""
-    taken: frozenset[Handle] = frozenset()
+    taken: frozenset[FormFeatures] = frozenset()
 
 
-class Chooser:
+class SelectorSearch:
     """Finds selectors that are right for all of the given forms."""
 
-    def __init__(self, handles: Iterable[Handle]) -> None:
-        self._having: dict[str, set[Handle]] = defaultdict(set)
-        self._matches: dict[str, frozenset[Handle]] = {}
-        for handle in handles:
-            for css in handle.matched:
-                self._having[css].add(handle)
+    def __init__(self, forms: Iterable[FormFeatures]) -> None:
+        self._having: dict[str, set[FormFeatures]] = defaultdict(set)
+        self._matches: dict[str, frozenset[FormFeatures]] = {}
+        for form in forms:
+            for css in form.matched:
+                self._having[css].add(form)
 
     def choose(
-        self, wanted: Collection[Handle], is_sure: Callable[[Part], bool] | None = None
+        self, wanted: Collection[FormFeatures], is_sure: Callable[[Part], bool] | None = None
     ) -> Choice:
         """A selector for one wanted form a page, on as many pages as can be, and no other form.
 
         With `is_sure`, it has a part that passes that test, and does not count siblings.
         """
         best, allowed = Choice(), frozenset(wanted)
-        goal = len({handle.page for handle in wanted})
+        goal = len({form.page for form in wanted})
         samples = list(wanted)[:: max(1, len(wanted) // _MOST_SAMPLES)]
         for recipes in (_single, _paired) if is_sure else (_single, _paired, _positional):
-            tried = (recipe for handle in samples for recipe in recipes(handle))
+            tried = (recipe for form in samples for recipe in recipes(form))
             fit = (recipe for recipe in tried if not is_sure or any(map(is_sure, recipe)))
             for recipe in sorted(fit, key=lambda recipe: sum(part.price for part in recipe)):
                 choice = self._try(recipe)
                 count = len(choice.taken)
                 is_better = len(best.taken) < count <= goal and choice.taken <= allowed
-                if is_better and count == len({handle.page for handle in choice.taken}):
+                if is_better and count == len({form.page for form in choice.taken}):
                     best = choice
                     if count == goal:
                         return best
         return best
 
-    def tightest(self, handle: Handle) -> Choice:
+    def tightest(self, form: FormFeatures) -> Choice:
         """For a form that nothing names, on a page whose path is unknown: its place and fields."""
-        fields = [part for part in handle.offered if part.css.startswith(":has")][:2]
-        method = [part for part in handle.offered if "[method" in part.css][:1]
-        css, taken = self._try((*handle.positions[:1], *method, *fields))
+        fields = [part for part in form.offered if part.css.startswith(":has")][:2]
+        method = [part for part in form.offered if "[method" in part.css][:1]
+        css, taken = self._try((*form.positions[:1], *method, *fields))
         return Choice(css + ':not(:has([type="password"]))', taken)
 
     def _try(self, recipe: Recipe) -> Choice:
@@ -67,17 +67,17 @@ class Chooser:
         return Choice(css, self._matches[css])
 
 
-def _single(handle: Handle) -> Iterable[Recipe]:
-    return [(part,) for part in handle.offered if part.identifies and ":has" not in part.css]
+def _single(form: FormFeatures) -> Iterable[Recipe]:
+    return [(part,) for part in form.offered if part.identifies and ":has" not in part.css]
 
 
-def _paired(handle: Handle) -> Iterator[Recipe]:
-    yield from ((part,) for part in handle.offered if part.identifies)
-    for one, other in combinations(handle.offered, 2):
+def _paired(form: FormFeatures) -> Iterator[Recipe]:
+    yield from ((part,) for part in form.offered if part.identifies)
+    for one, other in combinations(form.offered, 2):
         if (one.identifies or other.identifies) and "after" in (one.side, other.side):
             yield one, other
 
 
-def _positional(handle: Handle) -> Iterable[Recipe]:
-    telling = [part for part in handle.offered if part.identifies and part.side == "after"]
-    return product(handle.positions, telling) if telling else product(handle.positions)
+def _positional(form: FormFeatures) -> Iterable[Recipe]:
+    telling = [part for part in form.offered if part.identifies and part.side == "after"]
+    return product(form.positions, telling) if telling else product(form.positions)
