@@ -104,16 +104,28 @@ export const finalAnswer = async (view, signal, heard) => {
   for (;;) {
     await pause(ASK_EVERY_MS);
     signal.throwIfAborted();
-    const page = await until(async () => {
-      const shown = readablePage(view);
-      return shown && (await toolNamed(shown, RESULT_TOOL)) && shown;
-    }, SECONDS_TO_REGISTER);
+    const page = await until(() => pageWithResultTool(view), SECONDS_TO_REGISTER);
     if (!page) return { outcome: "unknown", message: `The next page offers no ${RESULT_TOOL}.` };
     const answer = await callTool(page, RESULT_TOOL, {}).catch(() => ({ outcome: "loading" }));
     signal.throwIfAborted();
-    if (!isUnderWay(answer)) return answer;
+    // For a moment it is unknown, while the person has emptied a field to write it anew.
+    const isBeingEdited =
+      answer.outcome == "unknown" && page.querySelector("[data-webmcp-waiting]");
+    if (!isUnderWay(answer) && !isBeingEdited) return answer;
     heard?.(answer);
   }
+};
+
+/**
+ * A frame of the site leaves that tool to the page around it.
+ * @type {(view: Window) => Promise<Document | undefined>}
+ */
+const pageWithResultTool = async (view) => {
+  const page = readablePage(view);
+  if (page && (await toolNamed(page, RESULT_TOOL))) return page;
+  return !view.parent || [view, view.parent].includes(window)
+    ? undefined
+    : pageWithResultTool(view.parent);
 };
 
 /**
