@@ -57,3 +57,16 @@ def test_the_tools_of_executors_are_listed_with_the_pages(folder, origin, in_bro
     assert [(tool["name"], tool["mode"]) for tool in page["tools"]] == [("pages", "executor")]
     assert [finding["code"] for finding in page["findings"]] == ["no-forms"]
     assert "path-collision" in [finding["code"] for finding in report["findings"]]
+
+
+def test_logged_in_it_checks_a_built_form_and_lets_no_script_write(folder, origin, in_browser):
+    script = f"""<script>
+        fetch("/seen", {{method: "POST"}}); navigator.sendBeacon("/beacon");
+        fetch("/data").then(() => document.body.innerHTML = `<form id=a method=post>{FIELD}</form>`);
+    </script>"""
+    serve_pages(origin, {"/": document(script), "/data": "{}"})
+    folder.write("webmcp.toml", rule("a", "autosubmit = true", "auto"))
+    result = in_browser("check", origin.url, "--browser", "--json", "--cookie", "id=1")
+    [page] = json.loads(result.stdout)["pages"]
+    assert [finding["code"] for finding in page["findings"]] == ["autosubmit-on-write"]
+    assert {(each.method, each.get("cookie")) for each in origin.requests} == {("GET", "id=1")}

@@ -24,8 +24,8 @@ _FILE_HOST = "page.localhost"
 
 class Hosted(NamedTuple):
     url: str
-    to_site: Callable[[bytes], bytes] = bytes  # Spells our passing address as the site's.
-    only: tuple[str, int] | None = None  # For a saved page, all that the browser may reach.
+    to_site: Callable[[bytes], bytes] = bytes  # It puts the site's address in place of ours.
+    only: tuple[str, int] | None = None  # The one host and port that a saved page may reach.
     login: tuple[str, str] | None = None  # The user and password that the URL held.
 
 
@@ -38,7 +38,11 @@ class Hosting(ExitStack):
         self._saved_ports: dict[tuple[bool, bool], int] = {}
 
     def of(self, page: Page) -> Hosted:
-        return self.at(page.name) if page.is_fetched else self.saved(page, online=False)
+        """A page that was fetched with a login is shown as we have it, and may only read."""
+        if not page.is_fetched:
+            return self.saved(page, online=False)
+        self._saved = page if page.cookie else None
+        return self.at(page.name)
 
     def at(self, url: str) -> Hosted:
         if (parsed := parse_url(url)) is None:
@@ -48,12 +52,14 @@ class Hosting(ExitStack):
         is_stamped_already = hostname_of(url).endswith(".localhost") or not (
             config.forms or config.tools
         )
-        if is_stamped_already and not is_origin:
+        if is_stamped_already and not is_origin and not self._saved:
             return Hosted(url)
         if site not in self._sites:
             if not is_origin:
                 config = config.model_copy(update={"origin": Origin(base_url=site)})
-            port = self.enter_context(serving_in_thread(LocalSite(create_app(config))))
+            proxy = create_app(config)
+            proxy.wrap_site(self._answer_with_saved)
+            port = self.enter_context(serving_in_thread(LocalSite(proxy)))
             self._sites[site] = AddressMap(config.require_origin(), port)
         addresses = self._sites[site]
         target = parsed.pathname + parsed.search + parsed.hash
@@ -61,7 +67,7 @@ class Hosting(ExitStack):
         return Hosted(f"http://{addresses.local_host}{target}", addresses.to_site, login=login)
 
     def saved(self, page: Page, *, online: bool) -> Hosted:
-        """The page as we have it. Unless `online`, it is cut off from the network."""
+        """Serve the page as we have it. Unless `online`, it is cut off from the network."""
         self._saved, origin = page, self._config.origin
         kind = (page.context.target is None, online and origin is not None)
         if kind not in self._saved_ports:

@@ -28,7 +28,9 @@ class RequestLog:
         from playwright.sync_api import Error
 
         is_our_count = request.url.endswith(f"{self._namespace}/calls")
-        if request.resource_type in _NOT_PART_OF_A_FORM or request.redirected_from or is_our_count:
+        is_prefetch = request.method == "GET" and request.resource_type in ("other", "prefetch")
+        is_asset = is_prefetch or request.resource_type in _NOT_PART_OF_A_FORM
+        if is_asset or request.redirected_from or is_our_count:
             return
         with suppress(Error):  # A new window's first request has no frame.
             is_in_the_tab = request.frame == self._page.main_frame

@@ -1,15 +1,16 @@
 """Comparing the tools of a page as served with those that it has once its scripts have run."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from webmcp_proxy.authoring.browser.built_page import as_built
 from webmcp_proxy.authoring.browser.chromium import tab_at
+from webmcp_proxy.authoring.browser.explaining import explain_in
+from webmcp_proxy.authoring.browser.explanation import RegisteredTool
 from webmcp_proxy.authoring.browser.hosting import Hosting
 from webmcp_proxy.authoring.checking import fixes
-from webmcp_proxy.authoring.checking.report import PageReport
-from webmcp_proxy.authoring.checking.tools import CheckedTool
+from webmcp_proxy.authoring.checking.report import Inspection, PageReport
+from webmcp_proxy.authoring.checking.tools import CheckedTool, Judged, rules_to_explain
 from webmcp_proxy.authoring.forms.reading import Form
 from webmcp_proxy.authoring.pages import Unavailable
 from webmcp_proxy.authoring.scanning.selector_parts import FeatureReader, is_stable
@@ -41,6 +42,9 @@ class Comparer:
                     tab.page.wait_for_timeout(_BUILD_SECONDS * 1000)
                 built = as_built(page.source, hosted.to_site(tab.snapshot()), page.config)
                 registered = tab.tools(hosted.to_site)
+                live = StampedPage(built, page.config)
+                rules = rules_to_explain(live)
+                explained = dict(zip((r.name for r in rules), explain_in(tab, rules), strict=True))
         except Unavailable as error:
             return report.findings.extend(PageReport.of_failure(error).findings)
         for tool in predicted.values():
@@ -54,9 +58,17 @@ class Comparer:
             for name, tool in registered.items()
             if name not in (*predicted, RESULT_TOOL, SITE_FORMS_TOOL)
         ]
-        with suppress(Unavailable):
-            live = StampedPage(built, page.config)
-            self._note_built_forms(report, page, live, set(registered))
+        self._note_built_forms(report, page, live, set(registered))
+        form_tools = {
+            name: RegisteredTool.model_validate(t)
+            for name, t in registered.items()
+            if t.get("inputSchema")
+        }
+        for form in Inspection(live, Judged(explained, form_tools)).forms:
+            # Only now can a form that a script builds be checked.
+            served = predicted.get(form.name or "")
+            if form.name in registered and (served is None or served.input_schema is None):
+                report.findings += [each for each in form.findings if each not in report.findings]
 
     def _note_built_forms(
         self, report: PageReport, page: StampedPage, live: StampedPage, registered: set[str]
@@ -73,7 +85,7 @@ class Comparer:
                 found.add(rule.name)
             elif live.tool_name(form.element) is None and known.isdisjoint(_marks(form)):
                 selector = chooser.choose([handle]).selector
-                message = f"JavaScript builds the form {selector}; scan --browser proposes a rule"
+                message = f"JavaScript builds the form {selector}; scan proposes a rule"
                 facts = {"selector": selector}
                 report.findings.append(Finding("built-by-script", "info", None, message, facts))
         report.unmatched = [rule for rule in report.unmatched if rule.name not in found]
@@ -82,7 +94,7 @@ class Comparer:
 
 
 def missed_by_the_server(served: StampedPage, built: StampedPage) -> list[Finding]:
-    """The rules that only the server applies, whose form is there only once scripts have run."""
+    """A finding for each rule that only the server applies, though a script builds its form."""
     config, findings = served.config, []
     for rule in served.unmatched:
         if not rule.needs_script and rule in built.stamping.taken.values():
@@ -96,7 +108,7 @@ def missed_by_the_server(served: StampedPage, built: StampedPage) -> list[Findin
 
 
 def _marks(form: Form) -> list[object]:
-    """What a form is known by, the surest first. A script may have given it its id."""
+    """The marks by which a form is known again, the surest first. A script may add its id."""
     own_id = form.element.get("id")
     names = frozenset(field.control.get("name") for field in form.fields)
     return [own_id, names] if is_stable(own_id) else [names]
