@@ -116,6 +116,7 @@ def test_only_the_contents_own_nothing_found_hides_a_list(hits, message, count):
         ("<form id=it aria-label='Filter plants'><select name=a></select>", True),
         ("<form id=it><h2>Filter by price</h2><input name=a><button>Apply</button>", True),
         ("<form id=it><input name=a><input type=submit value=Filtern>", True),
+        ("<form id=it role=search><input name=a><button>Send</button>", True),
         ("<form id=it><input name=a><button>Apply</button>", False),
         ("<form id=it><h2>Filter coffee</h2><input name=a><button>Go</button>", False),
         ("<form id=it class=new-filter><input name=a><button>Go</button>", False),
