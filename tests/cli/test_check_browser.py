@@ -11,7 +11,7 @@ def rule(name, more="", mode="attributes"):
     return f"[[forms]]\n{keys}\n{more}\n"
 
 
-def test_it_confirms_a_right_prediction_for_a_file(folder, in_browser):
+def test_a_file_that_no_script_changes_has_no_finding(folder, in_browser):
     listed = 'paths = ["/a"]\nparams = [{ name = "a", description = "A" }]'
     folder.write("webmcp.toml", rule("one") + rule("two", listed, "script"))
     folder.write("page.html", document(f"<form id=one>{FIELD}</form><form id=two>{FIELD}</form>"))

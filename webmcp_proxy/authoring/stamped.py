@@ -53,7 +53,7 @@ class StampedPage:
 
     @cached_property
     def beyond_the_forms(self) -> Rewrite:
-        """What else the proxy does to the page. One rule that needs the script stands for all."""
+        """The proxy's other insertions. One rule that needs the script is enough to cause them."""
         rules = [rule for rule in self.rules if rule.needs_script][:1]
         rewrite = self.source.rewritten_by(page_rewriter(self.config), rules)
         rewrite.findings = [finding for finding in rewrite.findings if finding.rule is None]

@@ -2,4 +2,4 @@
 
 
 class NoBrowser(Exception):
-    """The message says what to install."""
+    """There is no Chromium to use. The message says what to install."""

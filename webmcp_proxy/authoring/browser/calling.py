@@ -194,9 +194,9 @@ class BrowserCaller:
         tab, report = self._tab, self._report
         report.status, report.output = "Unanswered", None
         started = time.monotonic()
-        is_ours = all(
-            each.name != RESULT_TOOL for each in (*self._config.forms, *self._config.tools)
-        )
+        # A publisher's own tool of that name might send something.
+        names = [rule.name for rule in self._config.forms] + [t.name for t in self._config.tools]
+        is_ours = RESULT_TOOL not in names
         while is_ours and not self._is_blocked and time.monotonic() - started < seconds:
             if not tab.wait_until(lambda: tab.offers(RESULT_TOOL), _RESULT_SECONDS):
                 break

@@ -40,10 +40,10 @@ _FLAGS = (
     # Nothing may go round the gate, be it UDP or the browser's own traffic.
     "--disable-quic",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-    "--autofill-server-url=http://127.0.0.1:1/",  # It would ask Google, but refuses this port.
+    "--autofill-server-url=http://127.0.0.1:1/",  # By default, autofill would ask Google.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 )
-# As text, because Playwright's own way of passing values drops a key named __proto__.
+# The list comes as text, because Playwright would drop a key named __proto__.
 # Chrome 160 renames a tool's `window` to `source`.
 _LIST_TOOLS = """async () => JSON.stringify((await document.modelContext.getTools())
     .filter((tool) => (tool.source ?? tool.window) === window)
@@ -65,7 +65,7 @@ def chromium() -> Iterator["Browser"]:
         launch = partial(playwright.chromium.launch, executable_path=program, args=_FLAGS)
         try:
             try:
-                browser = launch(chromium_sandbox=True)  # It runs the scripts of live sites.
+                browser = launch(chromium_sandbox=True)  # Live sites' scripts will run in it.
             except Error:
                 browser = launch()  # Root and most containers can have no sandbox.
         except Error as error:
@@ -188,7 +188,7 @@ def failures_of(page_name: str) -> Iterator[None]:
 
 @contextmanager
 def tab_at(browser: "Browser", hosted: Hosted, name: str, cookie: str = "") -> Iterator[Tab]:
-    """A fresh profile on a loaded page. A failure of the page, by `name`, is Unavailable."""
+    """Load the page in a fresh profile. If it fails, Unavailable calls it by `name`."""
     with failures_of(name), blank_tab(browser, _credentials(hosted)) as tab:
         tab.gate.allows = lambda *place: hosted.only in (None, place)
         tab.set_cookies(cookie, hosted.url)

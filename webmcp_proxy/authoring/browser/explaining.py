@@ -25,7 +25,7 @@ _GENERATED = re.compile(r"[0-9a-f]{8,64}")
 
 def explain_in(tab: Tab, rules: Sequence[FormRule]) -> list[Explanation]:
     """For the page that the tab has now. The rules need not be in any config."""
-    # As text, because Playwright's own way of passing values drops a key named __proto__.
+    # Both ways go as text, because Playwright would drop a key named __proto__.
     ask = "return JSON.stringify(JSON.parse(rules).map((rule) => explaining.explain(rule)))"
     settings = json.dumps([rule_settings(rule) for rule in rules])
     answers = json.loads(tab.page.evaluate(f"(rules) => {{ {explain_script()}\n{ask} }}", settings))

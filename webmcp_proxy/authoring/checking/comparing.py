@@ -33,11 +33,11 @@ class Comparer:
     def amend(self, report: PageReport, page: StampedPage) -> None:
         if any(finding.code == "webmcp-disabled" for finding in report.findings):
             return
-        predicted = {tool.name: tool for tool in report.tools}
+        as_served = {tool.name: tool for tool in report.tools}
         hosted = self._hosting.of(page.source)
         try:
             with tab_at(self._browser, hosted, report.name, page.source.cookie) as tab:
-                tab.wait_until(lambda: predicted.keys() <= tab.tools().keys(), _REGISTER_SECONDS)
+                tab.wait_until(lambda: as_served.keys() <= tab.tools().keys(), _REGISTER_SECONDS)
                 if page.document.tree.css_first("script, [onload]"):
                     tab.page.wait_for_timeout(_BUILD_SECONDS * 1000)
                 built = as_built(page.source, hosted.to_site(tab.snapshot()), page.config)
@@ -47,7 +47,7 @@ class Comparer:
                 explained = dict(zip((r.name for r in rules), explain_in(tab, rules), strict=True))
         except Unavailable as error:
             return report.findings.extend(PageReport.of_failure(error).findings)
-        for tool in predicted.values():
+        for tool in as_served.values():
             report.findings += _differences(tool, registered.get(tool.name), page)
         report.tools = [
             _as_tool(registered[t.name], page) if t.mode == "auto" and t.name in registered else t
@@ -56,7 +56,7 @@ class Comparer:
         report.tools += [
             _as_tool(tool, page)
             for name, tool in registered.items()
-            if name not in (*predicted, RESULT_TOOL, SITE_FORMS_TOOL)
+            if name not in (*as_served, RESULT_TOOL, SITE_FORMS_TOOL)
         ]
         self._note_built_forms(report, page, live, set(registered))
         form_tools = {
@@ -66,7 +66,7 @@ class Comparer:
         }
         for form in Inspection(live, Judged(explained, form_tools)).forms:
             # Only now can a form that a script builds be checked.
-            served = predicted.get(form.name or "")
+            served = as_served.get(form.name or "")
             if form.name in registered and (served is None or served.input_schema is None):
                 report.findings += [each for each in form.findings if each not in report.findings]
 

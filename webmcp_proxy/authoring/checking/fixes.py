@@ -32,7 +32,7 @@ def remove_params(rule: FormRule, indexes: set[int]) -> Fix:
 
 
 def switch_to_auto(rule: FormRule | None, config: Config) -> Fix:
-    """Empty for a draft, which must never begin to send, and where no edit would help."""
+    """There is no such fix for a rule in auto, nor for a draft, which must never begin to send."""
     if rule is None or rule.mode in ("auto", "draft"):
         return ()
     in_auto = unset_key(rule, "mode") + unset_key(rule, "dynamic")

@@ -60,7 +60,7 @@ class PageReport:
 
 
 class Inspection:
-    """One page in full. It holds the page's tree, which `report` does not."""
+    """All that is known of one page. Keep its `report` instead, which holds no tree."""
 
     def __init__(self, page: StampedPage, judge: Judge | None = None) -> None:
         """Without a judge, the forms' tools have no schema, and their fields are not checked."""
@@ -181,7 +181,7 @@ def _what_it_sends(form: Element) -> Hashable:
 
 
 def _may_yet_come(rule: FormRule, page: StampedPage, is_built_by_script: bool) -> bool:
-    """A script may build the form, or its software shows it later, as once a cart is filled."""
+    """True if a script may build the form, or its software shows it later, as a full cart does."""
     if is_built_by_script and rule.needs_script:
         return True
     preset = _selecting_preset(rule)
@@ -229,7 +229,7 @@ class Report:
         return {"findings": [each.as_json() for each in self.findings], "pages": pages}
 
     def note_unreached(self, rules: Iterable[FormRule]) -> None:
-        """After a crawl, a rule that met no page has most likely lost it."""
+        """After a crawl, a rule that met no page has most likely lost its page."""
         met = {id(rule) for page in self.pages for rule in page.rules}
         for rule in rules:
             if rule.paths and id(rule) not in met:

@@ -148,7 +148,7 @@ def _place_of(rule: FormRule, page: StampedPage) -> LexborNode | None:
     node, tree = page.container_for(rule), page.document.tree
     if node and (rule.open or rule.preset or node.css_first(_FIELDS)):
         return node
-    if rule.preset:  # Its software builds the form inside what it serves.
+    if rule.preset:  # The preset's software may build the form inside a container.
         around = tree.css_first(rule.selector.removesuffix(" form"))
         if around and preset_of(around):
             return around
