@@ -23,14 +23,15 @@ def is_plainly_a_search(form: LexborNode, controls: Sequence[LexborNode]) -> boo
     senders = [form, *controls, *(node for node in around if node.tag == "form")]
     if any(map(posts, senders)) or _PERSONAL_TYPES & set(map(_type, controls)):
         return False
+    is_in_landmark = any(n.tag == "search" or n.attrs.get("role") == "search" for n in around)
+    if is_in_landmark or "search" in map(_type, controls):
+        return True
     if button := form.css_first("[type=submit], button:not([type])"):
         caption = button.attrs.get("value") if button.tag == "input" else button.text()
         if _WRITING_BUTTON.search(plain(caption or "")):
             return False
-    return (
-        any(map(_asks_for_a_query, controls))
-        or any(_SEARCH.search(form.attrs.get(key) or "") for key in ("id", "class", "action"))
-        or any(node.tag == "search" or node.attrs.get("role") == "search" for node in around)
+    return any(map(_asks_for_a_query, controls)) or any(
+        _SEARCH.search(form.attrs.get(key) or "") for key in ("id", "class", "action")
     )
 
 
@@ -46,8 +47,7 @@ def _type(control: LexborNode) -> str:
 
 
 def _asks_for_a_query(control: LexborNode) -> bool:
-    kind = _type(control)
-    return kind == "search" or (kind == "text" and is_query_name(control.attrs.get("name") or ""))
+    return _type(control) == "text" and is_query_name(control.attrs.get("name") or "")
 
 
 def _ancestry(node: LexborNode | None) -> Iterator[LexborNode]:

@@ -28,18 +28,22 @@ function mayWrite(form: Form): boolean {
     posts ||
     form.all(POSTS).length > 0 ||
     form.all(CONTROLS).some(({ type }) => PERSONAL.test(type)) ||
-    (!!button && WRITING_BUTTON.test(wordsOn(button)))
+    // Markup that says "search" outweighs a button that says "Book".
+    (!!button && !isMarkedAsASearch(form) && WRITING_BUTTON.test(wordsOn(button)))
   );
 }
+
+const isMarkedAsASearch = (form: Form): boolean =>
+  !!closest(form.root, "search,[role=search]") || form.all("input[type=search i]").length > 0;
 
 function isNamedASearch(form: Form): boolean {
   const hasQueryBox = form
     .all(CONTROLS)
-    .some(({ type, name }) => type == "search" || (type == "text" && QUERY_NAME.test(plain(name))));
+    .some(({ type, name }) => type == "text" && QUERY_NAME.test(plain(name)));
   return (
     hasQueryBox ||
     ["id", "class", "action"].some((name) => SEARCH.test(attribute(form.root, name))) ||
-    !!closest(form.root, "search,[role=search]")
+    isMarkedAsASearch(form)
   );
 }
 
