@@ -73,7 +73,7 @@ def brotli_rows(server: rig.Server, folder: Path) -> str:
                 sizes = []
                 for file in files:
                     sizes.append(size_of(f"/{file.relative_to(folder)}"))
-                    time.sleep(0.03)  # Pages are compressed in spare time.
+                    time.sleep(0.06)  # Pages are compressed in spare time.
                 ratios.append(sum(sizes) / theirs)
             cells.append(
                 f"| Brotli {quality} | {ratios[0]:.2f} | {ratios[1]:.2f} | {ratios[-1]:.2f} |"
@@ -115,7 +115,7 @@ def main() -> None:
                     rounds[name].append(rig.load(server, folder, paths, coding, options.seconds))
             print(row(workload, rounds), flush=True)
         if not options.only:
-            rig.write_brotli(folder, pages[:: max(len(pages) // 20, 1)])
+            rig.write_brotli(folder, pages[:: max(len(pages) // 10, 1)])
             print(BROTLI_HEADER, brotli_rows(contenders["ours"], folder), sep="\n")
 
 

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tests.support.servers import wait_until
-from webmcp_proxy.side_process import Deadline, Job, SideProcess, Stopped, Stuck, Unavailable
+from webmcp_proxy.side_process import CannotStart, Deadline, Job, SideProcess, Stopped, Stuck
 
 
 @pytest.fixture
@@ -86,7 +86,7 @@ def test_a_job_whose_module_cannot_be_imported_is_not_blamed(side, monkeypatch, 
     monkeypatch.syspath_prepend(tmp_path)
     work = __import__("being_replaced").work
     module.rename(tmp_path / "away")
-    with pytest.raises(Unavailable, match="being_replaced"):
+    with pytest.raises(CannotStart, match="being_replaced"):
         side.run(job(work))
     (tmp_path / "away").rename(module)
     assert side.run(job(work)) == 1

@@ -34,7 +34,7 @@ class Stuck(Stopped):
     """The job's deadline passed."""
 
 
-class Unavailable(Exception):
+class CannotStart(Exception):
     """The process could not be started."""
 
 
@@ -76,7 +76,7 @@ class SideProcess:
         self._last_used = 0.0
 
     def run(self, job: Job[T], deadline: Deadline | None = None) -> T:
-        """Blocks. Raises Stopped, Unavailable, or what the job raises."""
+        """Blocks. Raises Stopped, CannotStart, or what the job raises."""
         with self._lock:
             if deadline and deadline.has_passed:
                 raise Stuck
@@ -109,10 +109,10 @@ class SideProcess:
             if not cast(IO[bytes], self._process.stdout).read(len(_READY)):
                 if self._is_overdue():
                     raise Stuck
-                raise Unavailable(f"it ended at once, with status {self._process.wait()}")
+                raise CannotStart(f"it ended at once, with status {self._process.wait()}")
         _write(pickle.dumps(job, pickle.HIGHEST_PROTOCOL), cast(IO[bytes], self._process.stdin))
         has_failed, outcome = pickle.load(cast(IO[bytes], self._process.stdout))
-        if isinstance(outcome, Unavailable):
+        if isinstance(outcome, CannotStart):
             raise outcome  # A new process may find its modules whole.
         return has_failed, outcome
 
@@ -147,7 +147,7 @@ def keep_freed_memory() -> None:
 
 def _start() -> subprocess.Popen[bytes]:
     if getattr(sys, "frozen", False) or not sys.executable:  # A frozen app would start itself.
-        raise Unavailable("this program has no Python interpreter to run")
+        raise CannotStart("this program has no Python interpreter to run")
     paths = [path for path in sys.path if isinstance(path, str)]  # Imports ignore the others too.
     try:
         # Not multiprocessing, which would run the main module of a user's own app again.
@@ -159,7 +159,7 @@ def _start() -> subprocess.Popen[bytes]:
             process_group=None if sys.platform == "win32" else 0,  # Ctrl-C is for the parent.
         )
     except OSError as error:
-        raise Unavailable(str(error)) from None
+        raise CannotStart(str(error)) from None
     if sys.platform == "linux":
         import fcntl
 
@@ -186,7 +186,7 @@ def _outcome(pickled_job: bytes) -> tuple[bool, Any]:
     try:
         job: Job[Any] = pickle.loads(pickled_job)
     except Exception as error:  # It imports the job's modules, which an upgrade may be replacing.
-        return True, Unavailable(repr(error))
+        return True, CannotStart(repr(error))
     _set_caps(job.max_bytes, job.max_cpu_seconds)
     try:
         result = job.work()

@@ -25,7 +25,7 @@ class Connections:
     async def send(
         self, request: httpx.Request, origin: Origin | None, deadline: float
     ) -> httpx.Response:
-        """To the origin or, without one, to the URL's own host. Never twice."""
+        """Send it once, to the origin or, without one, to the URL's own host."""
         if self._loop is not (loop := asyncio.get_running_loop()):
             self._pools, self._loop, self._idle_timer = {}, loop, None
         if origin not in self._pools:

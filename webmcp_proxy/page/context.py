@@ -6,8 +6,8 @@ from typing import NamedTuple
 class PageContext(NamedTuple):
     """All that a rewrite depends on, besides the config and the page."""
 
-    target: str | None = None  # Raw, with its query. None meets every rule.
-    charset: str | None = None  # From the Content-Type header.
+    target: str | None = None  # The raw path and query. None meets every rule.
+    charset: str | None = None  # The Content-Type header names it.
     method: str = "GET"
     status: int = 200
     origin: str | None = None  # The site's public address.

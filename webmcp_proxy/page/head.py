@@ -42,7 +42,7 @@ def head_insertions(
 
 
 def script_tag(script: csp.Script, verdict: csp.Verdict = _NO_POLICY, prefix: str = "") -> bytes:
-    """The tag is for a classic script, as Firefox refuses an import map that comes after a module."""
+    """The script is no module, as Firefox refuses an import map that comes after one."""
     # A nonce has only letters that need no escaping.
     nonce = b' nonce="%s"' % verdict.nonce.encode() if verdict.nonce else b""
     trusted_types = b" data-trusted-types" if verdict.has_trusted_types else b""

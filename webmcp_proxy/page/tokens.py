@@ -30,7 +30,7 @@ _TOKEN = re.compile(rb"(?:[A-Za-z0-9_+/.%]++|-++(?!!?>))++={0,2}")
 _TOKEN_BYTES = (string.ascii_letters + string.digits + "_+/.%-").encode()
 # After these, a token could spell a tag, a comment's start or a blank.
 _OPENINGS = (b"<", b"<!", b"<![", b"<?", b"&", b"&#")
-_MAX_TOKENS = 2000  # With more, parsing is as quick.
+_MAX_TOKENS = 2000  # With more tokens, parsing the page is as quick.
 
 # The parser puts names in lower case, so this survives only in a value, a text or a comment.
 _HOLE = MARKER.upper()
@@ -80,7 +80,7 @@ class Template:
     pieces: list[bytes]
     starts: list[int]  # Where each piece starts in the page that was read.
     reading: Reading
-    tested: list[tuple[_TestedValue, list[tuple[bool, bool]]]]  # Each has that page's answers.
+    tested: list[tuple[_TestedValue, list[tuple[bool, bool]]]]  # With the results in that page.
     size: int  # About the bytes of memory that all this takes.
 
     def fit(self, pages: PageRewriter, page: bytes, context: PageContext) -> Fit | None:

@@ -10,7 +10,7 @@ _PAGE_DESTINATIONS = (b"document", b"iframe", b"frame")
 
 
 def with_added_headers(app: ASGIApp, link: bytes, origin_trial: OriginTrial) -> ASGIApp:
-    """With nothing to add, the app itself."""
+    """Wrap the app, unless there is no header to add."""
     trials = {token.encode(): trial for token, trial in origin_trial.trials.items()}
     if not link and not trials:
         return app
@@ -45,7 +45,7 @@ def _is_page(status: int, content_type: bytes | None, exchange: Exchange) -> boo
     """A 304 need not say what it is about, yet it is how a cached page gets a renewed token."""
     if status == 304 and content_type is None:
         if exchange.skipped == "not-modified":
-            return False  # It confirms a tag of ours, and the tokens are part of that.
+            return False  # The 304 confirms our ETag, whose digest covers the tokens.
         request = exchange.headers
         wants_html = b"text/html" in request.get(b"accept", b"")
         return wants_html or request.get(b"sec-fetch-dest") in _PAGE_DESTINATIONS

@@ -24,7 +24,7 @@ class Exchange:
     cache_outcome: str | None = None
     failure: Failure | None = None
     call: tuple[str, str] | None = None  # A tool of the config, and the outcome of its call.
-    origin_seconds: float | None = None  # Until the head of the origin's answer came.
+    origin_seconds: float | None = None  # The wait for the head of the origin's answer.
     unwanted = False  # The response in progress will be thrown away, so need not be read on.
     ignores_forwarded_host = False  # A front server named a host that we may not believe.
     set_by_server: frozenset[bytes] = frozenset()  # Headers that the ASGI server will add.

@@ -58,7 +58,7 @@ def origin_silent() -> Failure:
 
 @lru_cache(maxsize=4096)
 def warn_once(origin: Origin, message: str) -> None:
-    """Once for each site."""
+    """Log the message once for each site."""
     log.warning(message)
 
 

@@ -56,7 +56,7 @@ class Metrics:
 
     def __init__(self) -> None:
         self.values: defaultdict[Series, float] = defaultdict(float)
-        self.gauges: dict[object, Readings] = {}  # By the process that read them.
+        self.gauges: dict[object, Readings] = {}  # The key is the process that read them.
         self._rules: dict[str, set[str]] = {}  # Each site's names of rules and tools.
         counters = ("workers_replaced", "log_lines_dropped", "side_process_restarts")
         self.add(((name, ""), 0) for name in counters)

@@ -82,7 +82,7 @@ class Recorder:
         site.requests += 1
         try:
             await app(scope, receive, observed_send)
-        except asyncio.CancelledError:  # By the server, as the time for draining runs out.
+        except asyncio.CancelledError:  # The server cancels it when draining has run out of time.
             if not status and scope["type"] == "http":
                 await send_error_page(observed_send, 504)
         finally:

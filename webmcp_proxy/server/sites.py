@@ -23,7 +23,7 @@ Wrapper = Callable[[Proxy], ASGIApp]
 @dataclass(slots=True)
 class ServedSite:
     name: str
-    config: Config  # As it was loaded. The proxy's copy has the process's [server] table.
+    config: Config  # It is as loaded. The proxy's copy has the process's [server] table.
     app: ASGIApp
     requests: int = 0  # Counts those in flight.
 

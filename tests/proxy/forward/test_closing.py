@@ -85,3 +85,23 @@ def test_a_refusal_that_ends_with_the_connection_outruns_the_upload(site_with, l
         thread.join()
     assert (answer.status, answer.body, answer.is_complete) == (413, b"too large", True)
     wait_until(lambda: site.app.shares.connections.used == 0)
+
+
+@pytest.mark.parametrize("size", [200_000, 8_000_000])
+def test_a_refusal_reaches_the_client_though_the_origin_hangs_up_on_the_upload(
+    site_with, loop, size
+):
+    site = site_with(loop=loop)
+    site.origin.reads_bodies = False
+    site.origin.script = lambda request, wire: wire.reply(b"expired", 403) or False
+
+    def upload():
+        with suppress(OSError):
+            client.send_request("/", "POST", body=bytes(size))
+
+    for _ in range(10):
+        with site.connect() as client:
+            thread = threading.Thread(target=upload)
+            thread.start()
+            assert client.read_head().status == 403
+            thread.join()

@@ -23,7 +23,7 @@ from webmcp_proxy.page.parse.side_queues import (
     current_queue,
     current_usage,
 )
-from webmcp_proxy.side_process import Deadline, Job, Stopped, Stuck, Unavailable
+from webmcp_proxy.side_process import CannotStart, Deadline, Job, Stopped, Stuck
 
 log = logging.getLogger("webmcp_proxy")
 
@@ -146,7 +146,7 @@ def _run(job: Job[T], size: int) -> T:
         queue = _queue_for(size)
     try:
         return queue.process.run(job, _deadline.get())
-    except Unavailable as error:
+    except CannotStart as error:
         reason = f"the process that parses long pages cannot start: {error}"
         _warn_once(reason)
         raise Unstampable("stamper-error", reason) from None

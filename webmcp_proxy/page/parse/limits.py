@@ -48,7 +48,7 @@ def is_surely_cheap(markup: bytes) -> bool:
     cost, tags = len(markup) * _PER_BYTE, 0
     if cost > MAX_BYTES:
         return False
-    growth = 3 if b"\0" in markup else 1  # It becomes U+FFFD.
+    growth = 3 if b"\0" in markup else 1  # A NUL becomes U+FFFD, which has three bytes.
     for start in range(0, len(markup), _STEP):
         # A tag can make the parser copy all that came before, as text that grows or as values.
         found = markup.count(b"<", start, start + _STEP)

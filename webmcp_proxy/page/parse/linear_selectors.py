@@ -103,7 +103,7 @@ def _onwards(nodes: list[LexborNode], direction: str) -> Iterator[LexborNode]:
 
 
 def _later_sibling(arguments: list[Any]) -> list[Any] | None:
-    """Of `~ x`, the `x`, if that has no combinator."""
+    """The `x` in `~ x`, or None if the arguments have any other shape."""
     text = tinycss2.serialize(arguments).strip()
     tokens = tinycss2.parse_component_value_list(text[1:].strip())
     is_compound = not any(t.type == "whitespace" or t in (",", ">", "+", "~") for t in tokens)

@@ -85,7 +85,7 @@ def candidates_of(
             if omitted := _long_text(page, offset, following[1]):
                 candidates.append(Candidate(name, start, offset, omitted))
         elif name == FORM_END:
-            # The mark goes after the tag. Before it, the mark's `>` could end a broken tag around it.
+            # The mark goes after the tag. Before it, its `>` could end a broken tag around it.
             if tag_end := page.find(b">", offset, min(offset + _LONGEST_END_TAG, end)) + 1:
                 candidates.append(Candidate(name, start, tag_end))
         else:

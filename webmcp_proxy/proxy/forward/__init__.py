@@ -1,1 +1,1 @@
-"""To the origin and back."""
+"""Relaying a request to the origin, and its answer back."""

@@ -1,6 +1,7 @@
 """One connection to the origin: a request goes out, and its answer is read as it is wanted."""
 
 import asyncio
+import os
 import socket
 import ssl
 import time
@@ -66,7 +67,7 @@ class OriginConnection(asyncio.Protocol):
         if isinstance(body, bytes):
             return self._transport.write(head + b"\r\n\r\n" + body)
         self._transport.write(head + b"\r\n\r\n")
-        # In a task, because the answer may come before the upload's end.
+        # The upload runs in a task, because the answer may come before the upload's end.
         is_chunked = (b"transfer-encoding", b"chunked") in headers
         self._upload = asyncio.create_task(self._send_stream(body, is_chunked))
 
@@ -108,7 +109,7 @@ class OriginConnection(asyncio.Protocol):
     def close(self, *, resets: bool = False) -> None:
         if self._upload:
             self._upload.cancel()
-        self._upload = None  # It points back here.
+        self._upload = None  # The task points back here, which would make a cycle.
         if self.is_connected():
             if resets:
                 reset_on_close(self._transport, True)
@@ -149,6 +150,8 @@ class OriginConnection(asyncio.Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._may_write.set()
+        if exc and self._is_due and not self.tls:
+            self._read_what_is_left()
         if self._is_due:
             self._end(cut_off(), is_orderly=not (exc or self._was_reset))
 
@@ -157,6 +160,13 @@ class OriginConnection(asyncio.Protocol):
 
     def resume_writing(self) -> None:
         self._may_write.set()
+
+    def _read_what_is_left(self) -> None:
+        """If an origin refuses an upload and hangs up, a write fails before its answer is read."""
+        with suppress(OSError, ValueError):
+            descriptor = self._transport.get_extra_info("socket").fileno()
+            if data := os.read(descriptor, _READ_AHEAD):
+                self.data_received(data)
 
     def _take_unasked(self, data: bytes) -> None:
         if self.has_spoken and self.answer.status == 101:
@@ -197,7 +207,7 @@ class OriginConnection(asyncio.Protocol):
             self._transport.resume_reading()
 
     async def _send_stream(self, body: AsyncIterator[bytes], is_chunked: bool) -> bool:
-        """Whether all of it left. If not, the request's own task learns why."""
+        """True if the whole body was sent. If not, the request's own task learns why."""
         with suppress(Failure):
             async for chunk in body:
                 if chunk:

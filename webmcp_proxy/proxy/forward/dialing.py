@@ -17,7 +17,7 @@ from webmcp_proxy.proxy.forward.connection import OriginConnection
 from webmcp_proxy.urls import hostname_of
 
 _DNS_SECONDS = 10  # Many requests need a new connection, and must not each wait for a look-up.
-_NEXT_ADDRESS_AFTER = 0.25  # As RFC 8305 recommends.
+_NEXT_ADDRESS_AFTER = 0.25  # RFC 8305 recommends this many seconds.
 
 
 class _ResumingContext(ssl.SSLContext):

@@ -42,7 +42,7 @@ def under_fixed_host(headers: Headers, exchange: Exchange, origin: Origin) -> He
 
 
 def _to_origin(url: bytes, exchange: Exchange, origin: Origin) -> bytes | None:
-    """None for a URL that is foreign, or that is right as it stands."""
+    """The URL under the origin's name. None if it is foreign, or right as it stands."""
     found, public = _ABSOLUTE.fullmatch(url.decode("latin-1")), name_of(exchange.host)
     if not found or name_of(found[2]) != public or found[1] not in ("https", exchange.scheme):
         return None

@@ -60,7 +60,7 @@ async def relay(
             is_events = not answer.is_whole and _is_event_stream(answered)
             silence = origin.stream_timeout if is_events else origin.read_timeout
             has_started = True
-            timeouts.allow_any_wait()  # For the client, whose stalls are the server's to notice.
+            timeouts.allow_any_wait()  # The server notices if the client stalls.
             await send({"type": "http.response.start", "status": status, "headers": answered})
             last_chunk = await _relay_until_last(connection, silence, exchange, timeouts, send)
         pool.release(connection)

@@ -11,7 +11,7 @@ Body = bytes | AsyncIterator[bytes]
 
 
 async def read_body(receive: Receive, timeouts: Timeouts, client_timeout: float) -> Body:
-    """As bytes if it came in one piece, else as a stream."""
+    """The request's body: bytes if it came in one piece, or else a stream."""
 
     async def next_chunk() -> tuple[bytes, bool]:
         timeouts.allow(client_timeout, _client_stalled)
@@ -28,7 +28,7 @@ async def read_body(receive: Receive, timeouts: Timeouts, client_timeout: float)
                 chunk, more = await next_chunk()
             except Failure as failure:
                 timeouts.fail(failure)
-                raise  # So that the origin never sees a cut upload end as if whole.
+                raise  # The origin must never see a cut upload end as if it were whole.
             yield chunk
         timeouts.await_answer()
 

@@ -16,7 +16,7 @@ class Ticker(threading.local):
 
     def __init__(self) -> None:
         self.requests: set[Timeouts] = set()
-        self._loop: asyncio.AbstractEventLoop | None = None  # Where a tick is due.
+        self._loop: asyncio.AbstractEventLoop | None = None  # The loop on which a tick is due.
 
     def add(self, timeouts: "Timeouts", loop: asyncio.AbstractEventLoop) -> None:
         self.requests.add(timeouts)
@@ -38,7 +38,7 @@ class Timeouts:
     """Within `with`, raises a Failure in the request's task if it must be given up."""
 
     _failure: Failure | None = None
-    _is_body_read = False  # Until then the body's reader waits on `receive`, and only one may.
+    _is_body_read = False  # Only one task may wait on `receive`, and the body's reader is first.
     _is_old = False
     _listener: asyncio.Task[None] | None = None
     _wait: tuple[float, Callable[[], Failure]] | None = None

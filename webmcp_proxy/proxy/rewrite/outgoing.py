@@ -51,7 +51,7 @@ async def send_in_pieces(body: BytesIO, more: bool, send: Send, shares: Shares, 
 
 
 def _to_file(body: BytesIO) -> IO[bytes] | None:
-    """None if there is no room for it, or no folder to write in."""
+    """Move the body to a temporary file. None if that cannot be written."""
     with suppress(OSError), ExitStack() as unless_written:
         file = unless_written.enter_context(tempfile.TemporaryFile())
         file.write(body.getvalue())

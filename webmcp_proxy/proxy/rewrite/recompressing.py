@@ -90,7 +90,7 @@ class TemplateEncoder:
         return _spare_time.start(self._compress, self._use)
 
     def _compress(self) -> GzipTemplate | None:
-        """None if so many tokens vary in length that pages would grow."""
+        """Compress the template. None if so many tokens vary in length that pages would grow."""
         pieces = self._template.stamped_pieces()
         compressed = GzipTemplate(pieces, self._lengths)
         usual = len(encode(b"".join(pieces), b"gzip"))

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_SHARE = 0.25  # Of one core, over time.
+_SHARE = 0.25  # Jobs may use this part of one core, on average.
 _MOST_SAVED_SECONDS = 2.0
 
 

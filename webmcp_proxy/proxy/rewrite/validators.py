@@ -20,7 +20,7 @@ RANGE = frozenset((b"range", b"if-range"))
 
 
 def our_tag(response: HeaderIndex, digest: bytes) -> bytes | None:
-    """None if the origin gave no validator that is well formed."""
+    """The stamped page's ETag, or None if the origin gave no well-formed validator."""
     if b"etag" in response and (found := _TAG.fullmatch(response[b"etag"].strip())):
         return b'W/"%s-wm%s%s"' % (found[2], b"w" if found[1] else b"s", digest)
     seconds = _seconds_of(response[b"last-modified"]) if b"last-modified" in response else None
@@ -54,7 +54,7 @@ def for_origin(
     headers = without(headers, CONDITIONS)
     current = [tag for tag in ours if tag["digest"] == digest]
     if tags := [_origin_tag(tag) for tag in current if not tag["date"]]:
-        # Of several, only the origin can say which one it means.
+        # If there are several tags, only the origin can say which one its 304 confirms.
         confirmed = {b"etag": tags[0]} if len(tags) == 1 else {}
         return [*headers, (b"if-none-match", b", ".join(tags))], confirmed
     if current:
