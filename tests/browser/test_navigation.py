@@ -1,5 +1,6 @@
 """Writes that lead to another page, and forms of several steps."""
 
+import re
 from urllib.parse import parse_qsl
 
 import pytest
@@ -99,6 +100,48 @@ def test_another_button_that_brings_the_form_back_is_no_sending(site, agent):
     call = agent.start_waiting("steps", zip="12345")
     agent.page.click("#find")
     assert agent.result(call)["outcome"] == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("tag", "button"),
+    [
+        ("method=post", ""),
+        ("method=post enctype=multipart/form-data", ""),
+        ("method=post accept-charset=iso-8859-1", ""),
+        ("", "formmethod=post formenctype=multipart/form-data"),
+        ("method=post", "formmethod=get"),
+        ("method=post rel=noreferrer", ""),
+        ("method=post", "onclick=this.form.submit()"),
+    ],
+)
+def test_the_request_is_the_one_that_a_persons_click_makes(site, agent, tag, button):
+    fields = "<textarea name=text></textarea><input type=hidden name=_charset_><input type=file name=none>"
+    page = form(
+        fields, f"action=/post {tag}", f"<button id=go name=op value=1 {button}>Send</button>"
+    )
+    extra = script(
+        "document.addEventListener('formdata', (event) => event.formData.append('more', 1))"
+    )
+    extra += script(
+        "const {submit} = f; HTMLFormElement.prototype.submit = function () { this.append(Object.assign(document.createElement('input'), {name: 'token'})); submit.call(this) }"
+    )
+    extra += script("f.onsubmit = () => { setTimeout(() => f.reset()) }")
+    show(site, agent, page + extra)
+    agent.ask("t", text="é\nb")
+    show(site, agent, page + extra)
+    agent.page.fill("textarea", "é\nb")
+    agent.page.click("#go")
+    agent.page.wait_for_url("**/post*")
+    ours, theirs = (
+        (
+            each.method,
+            each.target,
+            "referer" in str(each.headers).lower(),
+            re.sub(rb"Boundary\w+", b"", each.body),
+        )
+        for each in site.requests_to("/post")
+    )
+    assert ours == theirs
 
 
 def test_a_later_page_is_not_taken_for_the_answer(site, agent):

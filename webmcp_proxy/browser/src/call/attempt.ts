@@ -9,6 +9,8 @@ import { hitsOn, type Search } from "../search/search_hits";
 import { patienceFor } from "../verdict/patience";
 import type { Recording } from "../verdict/recording";
 import { addressHash, type Snapshot } from "./snapshot";
+import type { Submitted } from "./native_submit";
+import type { Payload } from "./own_request";
 import { wordsWithHashes } from "./phrases";
 import { type Observed, record } from "./record";
 
@@ -18,6 +20,9 @@ export interface Attempt {
   /** Once it has ended, nobody waits for the page's answer any more. */
   scope: Scope;
   activity: Activity;
+  /** What marks a request as the form's. A press on an earlier page has none. */
+  payload?: Payload;
+  submitted?: Submitted;
   /** True once its navigation has begun. The page may stay all the same, as for a download. */
   isLeaving?: boolean;
   /** How things stand at this moment. */

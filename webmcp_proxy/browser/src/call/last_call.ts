@@ -62,7 +62,8 @@ export interface Departure extends Press {
   method?: string;
   /** The hash of the address that it set out for. */
   address?: number;
-  leftAt: number;
+  /** Absent until the navigation has really begun. */
+  leftAt?: number;
   /** The id of the history entry that it left. */
   leftFrom?: string;
 }

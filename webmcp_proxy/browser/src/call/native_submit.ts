@@ -11,6 +11,8 @@ export interface Submitted {
   method: string;
   /** False once the page has cancelled it. */
   goesAhead(): boolean;
+  /** What the browser gathered. */
+  data?: FormData;
 }
 
 /** The frame or window that a form's answer goes to, if not its own page. */
@@ -25,14 +27,19 @@ function targetOf(form: HTMLFormElement, button?: Element | null): string {
 }
 
 /** Without an event, a script has called `submit()`. */
-export function submittedBy(form: HTMLFormElement, event?: SubmitEvent): Submitted {
+export function submittedBy(scope: Scope, form: HTMLFormElement, event?: SubmitEvent): Submitted {
   const button = event?.submitter;
-  return {
+  const submitted: Submitted = {
     form,
     button,
     method: (settingOf(form, "method", button) || "GET").toUpperCase(),
     goesAhead: () => !event || (event.isTrusted && !event.defaultPrevented),
   };
+  // The first of these after the submit event is the browser's own. The form may change after it.
+  scope.listen<FormDataEvent>(form, "formdata", ({ formData }) => {
+    if (!event?.eventPhase) submitted.data ??= formData;
+  });
+  return submitted;
 }
 
 /** A new window would be blocked without a click, and we could not read it. */

@@ -1,11 +1,13 @@
 // Carrying a press across a navigation: noticing that the page goes, and knowing the next page.
 
-import { withoutFragment } from "../page/address";
+import { decoded, withoutFragment } from "../page/address";
 import { arrivalOf, outgoing, type Requests } from "../page/requests";
 import { clock, type Scope } from "../platform/scope";
 import { hashOf } from "../platform/storage";
 import type { Traffic } from "../verdict/recording";
-import type { Departure, Press } from "./last_call";
+import type { Attempt } from "./attempt";
+import type { Departure } from "./last_call";
+import { holdsMostOf } from "./own_request";
 
 const SAME_NAVIGATION_MS = 1500;
 
@@ -32,25 +34,30 @@ export function watchNavigation(
   scope.listen(navigation, "navigate", onNavigate, false);
 }
 
-export const departureBy = (
-  event: NavigateEvent | undefined,
-  { pressedBy, button, before, wasInDoubt }: Press,
-  traffic: Traffic,
-  method?: string,
-): Departure => ({
-  pressedBy,
-  button,
-  before,
-  wasInDoubt,
-  traffic,
-  method,
-  address: event && hashOf(withoutFragment(event.destination.url)),
-  leftAt: clock(),
-  leftFrom: navigation?.currentEntry?.id,
-});
+export function departureBy(event: NavigateEvent | undefined, attempt: Attempt): Departure {
+  const { press, traffic, filling } = attempt.observe();
+  const { payload, submitted } = attempt;
+  const url = event?.destination.url ?? "";
+
+  function method(): string | undefined {
+    if (submitted?.goesAhead()) return submitted.method;
+    if (event?.formData) return "POST";
+    const holdsInput = !!filling.searchWords || (!!payload && holdsMostOf(decoded(url), payload));
+    return holdsInput && !traffic.request ? "GET" : undefined;
+  }
+
+  return {
+    ...press,
+    traffic,
+    method: method(),
+    address: event && hashOf(withoutFragment(url)),
+    leftAt: clock(),
+    leftFrom: navigation?.currentEntry?.id,
+  };
+}
 
 /** True if this page was loaded by that very navigation, with its redirects. */
-export function hasArrivedBy({ leftAt, leftFrom }: Departure): boolean {
+export function hasArrivedBy({ leftAt = 0, leftFrom }: Departure): boolean {
   const cameFrom = navigation?.activation?.from?.id;
   const beganThen = Math.abs(performance.timeOrigin - leftAt) < SAME_NAVIGATION_MS;
   return beganThen && (!cameFrom || cameFrom == leftFrom);

@@ -1,11 +1,10 @@
-// Watching a filled form for a press of its button, be it the person's or ours. The site's own
-// submit is never stopped. The watch lasts until the site has taken the form, or the page goes.
+// Watching a filled form for a press of its button, be it the person's or ours. The watch lasts
+// until the site has taken the form, or the page goes.
 
 import { roleOfButton } from "../form/buttons";
 import { emptyBefore, rememberLeftovers } from "../form/leftovers";
 import type { Form } from "../form/form";
 import { type Activity, watchActivity } from "../page/activity";
-import { decoded } from "../page/address";
 import { beginReading } from "../page/page_lines";
 import type { Request } from "../page/requests";
 import { ancestry, contains, treeOf } from "../platform/dom";
@@ -20,16 +19,17 @@ import { conclude, type Departure, type Filling, type LastCall } from "./last_ca
 import { type Press, saveCall } from "./last_call";
 import { watchFreshResults } from "./matching";
 import { watchObjections } from "./objections";
-import { followElsewhere, keepInThisWindow, type Submitted, submittedBy } from "./native_submit";
+import { followElsewhere, keepInThisWindow, submittedBy } from "./native_submit";
 import { departureBy, trafficOfArrival, watchNavigation } from "./navigation";
-import { holdsMostOf, isOwnWrite, type Payload, payloadOf, trafficOf } from "./own_request";
+import { holdsMostOf, isOwnWrite, payloadOf, trafficOf } from "./own_request";
 import { type InPlace, record } from "./record";
+import { replayOf } from "./replay";
 import { noteRenewal } from "./repeats";
 import { findAgain, pathHash, type Snapshot, takeSnapshot } from "./snapshot";
 import { markWaiting } from "./waiting";
 
 const MOST_LOADING_MS = 3000;
-const HEAD_START_MS = 100; // An answer needs this long to reach its client before the page goes.
+const HEAD_START_MS = 250; // An answer needs this long to reach its client before the page goes.
 const SPARE_MS = 2000;
 
 /** What is noted before a search is typed, since it may show its hits during the typing. */
@@ -43,8 +43,9 @@ export interface BeforeTyping {
 interface Following extends Attempt {
   press: Press;
   inPlace?: InPlace;
-  payload?: Payload;
-  submitted?: Submitted;
+  /** Starts the navigation that we have stopped. */
+  replay?: () => void;
+  isReplaying?: boolean;
 }
 
 export class Watch {
@@ -52,6 +53,7 @@ export class Watch {
   private activity = watchActivity(this.scope);
   private marks = new Scope();
   private current?: Following;
+  private isStopped = false;
   /** A captcha or a question may hold the form up, so a later request may be this press's. */
   private lastButton: ButtonRole = "none";
 
@@ -92,6 +94,7 @@ export class Watch {
 
   /** Judges a press that is still being followed by what the page shows now. */
   end(): void {
+    this.isStopped = true;
     if (!this.current?.isLeaving) safely(() => this.cutShort());
     this.current?.scope.end();
     this.marks.end();
@@ -167,7 +170,7 @@ export class Watch {
     if (!isOwn && !holdsMostOf([...new FormData(element)].join(), following.payload)) return;
 
     const { scope, press, payload } = following;
-    const submitted = (following.submitted = submittedBy(element, event));
+    const submitted = (following.submitted = submittedBy(scope, element, event));
     if (this.filling.searchWords && press.pressedBy == "agent") keepInThisWindow(scope, submitted);
     void followElsewhere(scope, submitted, this.activity.requests, payload.values);
     if (event && isOwn && this.rule.mode == "auto") this.offerRespondWith(event, following);
@@ -283,48 +286,38 @@ export class Watch {
   private onNavigate(event?: NavigateEvent): void {
     const following = this.current;
     if (!following || following.scope.hasEnded) return;
-    const { press, payload, submitted } = following;
-    const isSubmit = !!submitted?.goesAhead();
+    const { press, submitted } = following;
     // The person has followed a link.
-    if (event?.userInitiated && !isSubmit) return this.cutShort();
+    if (event?.userInitiated && !submitted?.goesAhead()) return this.cutShort();
 
-    const url = event?.destination.url ?? "";
-    const { traffic } = following.observe();
-    const holdsTheForm =
-      !traffic.request &&
-      (!!this.filling.searchWords || (!!payload && holdsMostOf(decoded(url), payload)));
-    const method = isSubmit
-      ? submitted!.method
-      : event?.formData
-        ? "POST"
-        : holdsTheForm
-          ? "GET"
-          : undefined;
-    const canFetch =
-      this.filling.searchWords &&
-      press.pressedBy == "agent" &&
-      method == "GET" &&
-      url.startsWith(location.origin + "/");
-    if (canFetch && event?.cancelable && !following.isLeaving) {
-      event.preventDefault();
-      void this.fetchHits(following, url);
-    } else this.leave(following, departureBy(event, press, traffic, method));
+    following.isLeaving = true;
+    const departure = departureBy(event, following);
+    const mayStop = event && press.pressedBy == "agent" && !following.isReplaying;
+    following.replay = mayStop ? replayOf(event, submitted) : undefined;
+    if (!event || !following.replay) return this.leave(following, departure);
+    event.preventDefault();
+    void this.answerFirst(following, departure, event.destination.url);
   }
 
-  /** Reading the hits off the next page's HTML spares the agent a second call. */
-  private async fetchHits(following: Following, url: string): Promise<void> {
-    following.isLeaving = true;
-    const answer = await answerFromHtml(following.observe(), url, following.scope);
-    if (this.current != following || this.scope.hasEnded) return;
-    if (answer) this.finish(answer);
-    if (answer?.outcome == "error") return;
-    // The person should see the hits too, once the answer is out.
-    if (answer) await sleep(HEAD_START_MS);
-    location.assign(url);
+  private async answerFirst(following: Following, departure: Departure, url: string) {
+    const { replay } = following;
+    // Reading the hits off the next page's HTML spares the agent a second call.
+    const isSearch = this.filling.searchWords && departure.method == "GET";
+    const hits =
+      isSearch && url.startsWith(location.origin + "/")
+        ? await answerFromHtml(following.observe(), url, following.scope)
+        : undefined;
+    if (following.replay != replay || following.scope.hasEnded) return;
+    if (hits) this.finish(hits);
+    else this.leave(following, { ...departure, leftAt: undefined });
+    await sleep(HEAD_START_MS);
+    // A later navigation takes the place of an earlier one, as it would without us.
+    if (following.replay != replay || hits?.outcome == "error" || this.isStopped) return;
+    following.isReplaying = true;
+    replay?.();
   }
 
   private leave(following: Following, departure: Departure): void {
-    following.isLeaving = true;
     if (following.inPlace) this.filling.emptyBefore = emptyBefore(this.rule);
     this.call.departure = departure;
     saveCall(this.call);
