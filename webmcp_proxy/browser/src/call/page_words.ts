@@ -114,6 +114,7 @@ export function readPage(
     isNotice: isNotice(line.element),
     isOld: !fresh.has(line),
   });
+  const asNew = (line: PageLine) => ({ ...found(line), isOld: false });
   const isContent = ({ element }: PageLine) =>
     // The count of a search's hits may stand in the form that sorts them.
     !isInMenu(element, place) && (reads || !isInAnotherForm(element, place));
@@ -139,7 +140,7 @@ export function readPage(
 
   const inOrder = [...inOrderOfNote(prominent).slice(0, MOST_KEPT), ...announced, ...old];
   const rest = reads
-    ? withNeighbours(others, lines.filter(isContent), isReadable).map(found)
+    ? withNeighbours(others, lines.filter(isContent), isReadable).map(asNew)
     : others;
   return { lines: [...inOrder, ...rest.slice(0, MOST_KEPT)], everything: [...fresh] };
 }
