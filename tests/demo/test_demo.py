@@ -212,6 +212,7 @@ def test_a_double_click_sends_once(page):
 
 def test_reserve_one_keeps_the_plant(page):
     page.goto("/plants/snake-plant")
+    Panel(page, "site_forms").call().answers("answered", "Prepare a message to the nursery.")
     page.click("text=Reserve one")
     expect(page.locator("#reserve select")).to_have_value("Snake plant")
     expect(Panel(page, "reserve_plant").field("plant")).to_have_value("Snake plant", **PATIENCE)

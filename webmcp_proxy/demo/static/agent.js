@@ -3,6 +3,7 @@
 
 const SHARED = "/_webmcp/inspector/static";
 const LAST_CALL = "demo-last-call";
+const SENT_BY_THE_PERSON = "You, as the person, pressed the button.";
 
 const isNative = "modelContext" in document;
 // Without the proxy, these files are not there.
@@ -104,7 +105,7 @@ class AgentPanel extends HTMLElement {
     try {
       const first = await host.callTool(document, name, this.#fields.read(), signal);
       remember({ name, first });
-      if (turn) turn.textContent = "You sent the form.";
+      if (turn) turn.textContent = SENT_BY_THE_PERSON;
       this.#tell(`${name} answers:`, first);
       this.#isCalling = false;
       if (first?.outcome != "waiting" && !staysOpen) this.#refocus(focused);
@@ -121,7 +122,7 @@ class AgentPanel extends HTMLElement {
   async #follow(first, signal) {
     const turn = first.outcome == "waiting" && this.#askThePerson(signal);
     const answer = await host.finalAnswer(window, signal);
-    if (turn) turn.textContent = answer.outcome == "unknown" ? "You went on." : "You pressed it.";
+    if (turn) turn.textContent = answer.outcome == "unknown" ? "You went on." : SENT_BY_THE_PERSON;
     this.#tell(`${host.RESULT_TOOL} answers:`, answer);
   }
 
@@ -161,11 +162,9 @@ class AgentPanel extends HTMLElement {
     const { element } = dom;
     const shown = tryout.showAnswer(answer);
     // The proxy's own tools wrap their JSON in text, which is hard on a person.
-    const data = answer?.content && JSON.parse(answer.content[0].text);
-    if (data) {
-      const text = JSON.stringify(data.data ?? data.error, null, 2);
-      shown.lastChild.before(element("pre", {}, text));
-    }
+    const wrapped = answer?.content && JSON.parse(answer.content[0].text);
+    const data = wrapped ? (wrapped.data ?? wrapped.error) : this.#name == "site_forms" && answer;
+    if (data) shown.lastChild.before(element("pre", {}, JSON.stringify(data, null, 2)));
     this.story.append(element("li", {}, element("code", {}, words), shown));
     this.status.textContent = answer?.outcome == "success" ? this.dataset.hint : "";
     // While the form waits, it is the form that the person must see.

@@ -206,7 +206,7 @@ export class Trial {
     const line = (text, className = "soft") => element("p", { className }, text);
     const parts = [];
     if (first?.outcome == "waiting") {
-      const summary = element("summary", {}, "The agent was told to wait, and the visitor sent it");
+      const summary = element("summary", {}, "First, the agent was told “waiting”");
       parts.push(element("details", { className: "first" }, summary, showAnswer(first)));
     }
     if (blocked) {

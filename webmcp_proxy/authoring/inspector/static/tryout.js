@@ -54,7 +54,8 @@ export const fieldsFor = (schema = {}, values = {}) => {
     const value = Object.hasOwn(values, name) ? values[name] : sample;
     const [control, read] = controlFor(name, about, value);
     control.dataset.parameter = name;
-    const hint = element("small", {}, element("code", {}, name), isRequired && ", required");
+    const nameBeside = about.description && element("code", {}, `${name} `);
+    const hint = element("small", {}, nameBeside, isRequired && "required");
     const words = element("span", {}, about.description || name, " ", hint);
     return { name, read, label: element("label", {}, words, control) };
   });
