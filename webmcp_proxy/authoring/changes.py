@@ -15,7 +15,7 @@ from webmcp_proxy.page.parse.parsing import page_encoding
 class ChangedTag(NamedTuple):
     offset: int
     line: int
-    before: str  # Empty where a whole element is inserted.
+    before: str  # This is empty where a whole element is inserted.
     after: str
 
 

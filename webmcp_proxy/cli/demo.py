@@ -23,5 +23,5 @@ def demo(port: int) -> None:
         )
 
     with example_site(port) as config:
-        options = ServerOptions(port=port, access_log=False)  # The inspector polls.
+        options = ServerOptions(port=port, access_log=False)  # The inspector would flood it.
         listen_until_stopped(config, options, announce, lambda app: Inspector(app, app, options))

@@ -49,7 +49,7 @@ async def search(request: Request) -> Response:
 
 
 def _words(text: str) -> set[str]:
-    """Cut short, so that "ferns" finds "fern", and "shady" finds "shade"."""
+    """Each word is cut short, so that "ferns" finds "fern", and "shady" finds "shade"."""
     return {word.removesuffix("s")[:4] for word in re.findall(r"\w{3,}", text.lower())} - {"and"}
 
 

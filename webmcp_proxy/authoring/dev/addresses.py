@@ -9,11 +9,12 @@ from fnmatch import fnmatchcase
 from webmcp_proxy.config import Origin
 from webmcp_proxy.urls import hostname_of, is_loopback
 
-# What a visitor may send back stays as it is, and so does what identifies a feed's items.
 _TAG_REST = rb"""(?:[^<>"']|"[^"]*+"|'[^']*+')*+"""
+# What a visitor may send back stays as it is, and so does what identifies a feed's items.
+# A textarea also ends at </script, since a script may only mention one.
 _KEPT = (
     rb"input(?![^<>]*\sformaction\b)\s%s|(?:option|guid)\b[^<]*+"
-    rb"|textarea\b.*?(?:</textarea|</script|\Z)" % _TAG_REST  # A script may only mention one.
+    rb"|textarea\b.*?(?:</textarea|</script|\Z)" % _TAG_REST
 )
 _HASHED = rb"script\b.*?(?:</script|\Z)|style\b.*?(?:</style|\Z)"
 _FLAGS = re.IGNORECASE | re.DOTALL
@@ -23,13 +24,13 @@ _KEPT_WITH_CODE = re.compile(b"(<(?:%s|%s))" % (_KEPT, _HASHED), _FLAGS)
 _SHOWN_COLON, _SHOWN_SLASH = rb"(?::|&#x3A;|&#58;)", rb"(?:\\{0,7}/|&#x2F;|&#47;)"
 _POLICY_SOURCE = re.compile(rb"(?<=\s)(?:https:|(?:https?://)?([\w*.:-]+)(/[^\s;,]*)?)(?![^\s;,])")
 _COLON, _SLASH = rb"(?::|%3A|%253A)", rb"(?:\\{0,7}/|(?:%5C)?%2F|%252F|\\u002F)"
-_REACH = 64  # More than an address has on either side of its host's name, in any spelling.
+_REACH = 64  # No spelling of an address has this many bytes before or after its host's name.
 
 Pattern = re.Pattern[bytes]
 
 
 def local_name(origin: Origin) -> str:
-    """A host of its own, since cookies are shared between all the ports of one."""
+    """Each site gets a host name of its own, since all the ports of one host share their cookies."""
     authority = origin.fixed_host or origin.authority
     host, port = hostname_of(f"//{authority}"), re.search(r":(\d+)$", authority)
     host = "site" if is_loopback(host) else host.removeprefix("www.")
@@ -88,12 +89,12 @@ class AddressMap:
         return _replaced(text, self._local_word, self._local, self._as_site)
 
     def is_in(self, data: bytes) -> bool:
-        """Whether the local name is there, perhaps in a spelling that `to_site` cannot mend."""
+        """True if the data holds the local name, perhaps in a spelling that `to_site` cannot mend."""
         return any(trace in data for trace in self._traces)
 
     def _as_local(self, found: re.Match[bytes]) -> bytes:
         scheme = (found["scheme"] or b"").lower().removesuffix(b"s")
-        return (scheme and scheme + b":") + found["slashes"] + self.local_host.encode()
+        return (scheme + b":" if scheme else b"") + found["slashes"] + self.local_host.encode()
 
     def _as_site(self, found: re.Match[bytes]) -> bytes:
         host = self.site_host.encode()
@@ -102,13 +103,14 @@ class AddressMap:
         )
         if not found["scheme"]:
             return host
-        return found["scheme"] + b"s" * (self.site_scheme == "https") + found["join"] + host
+        scheme = found["scheme"] + b"s" if self.site_scheme == "https" else found["scheme"]
+        return scheme + found["join"] + host
 
 
 def _replaced(
     text: bytes, word: Pattern, pattern: Pattern, replace: Callable[[re.Match[bytes]], bytes]
 ) -> bytes:
-    """`pattern.sub`, but only near a `word` that each match holds, which is far quicker to find."""
+    """Does what `pattern.sub` does, but looks only near `word`, which is far quicker to find."""
     pieces, done = list[bytes](), 0
     for near in word.finditer(text.lower()):
         start, end = near.span()
@@ -120,5 +122,5 @@ def _replaced(
 
 
 def _in_base64(name: bytes) -> list[bytes]:
-    """The part of its encoding that does not depend on its neighbours, at each alignment."""
+    """The name in base64 at each alignment, without the ends that depend on the bytes around it."""
     return [base64.b64encode(name[skip:][: (len(name) - skip) // 3 * 3]) for skip in range(3)]

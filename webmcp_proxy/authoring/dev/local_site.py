@@ -28,8 +28,8 @@ _IS_TEXT = re.compile(rb"text/|json|xml|urlencoded|^$", re.IGNORECASE)
 _address_map = lru_cache(maxsize=4)(AddressMap)
 
 
-class Refused(Exception):
-    pass
+class NotRelayed(Exception):
+    """Says why a request must not reach the site."""
 
 
 def host_of(scope: Scope) -> str:
@@ -37,13 +37,13 @@ def host_of(scope: Scope) -> str:
 
 
 def is_local_request(scope: Scope) -> bool:
-    """The Host counts too, as any web page can point a name of its own at this machine."""
+    """The Host header must be local too, as any web page can point a name of its own at this machine."""
     return is_loopback((scope.get("client") or [""])[0]) and is_loopback(host_of(scope))
 
 
 def with_query(scope: Scope) -> str:
     query = scope["query_string"]
-    return str((scope["raw_path"] + (query and b"?" + query)).decode("latin-1"))
+    return str((scope["raw_path"] + (b"?" + query if query else b"")).decode("latin-1"))
 
 
 class LocalSite:
@@ -86,21 +86,22 @@ class LocalSite:
         try:
             if scope["type"] == "http":
                 body = _for_site(await _read_body(receive), index(headers), addresses)
-                headers, receive = _framed(headers, len(body)), replaying(body, receive)
+                headers, receive = _with_length(headers, len(body)), replaying(body, receive)
             else:
                 receive = _messages_for_site(receive, addresses)
             query = addresses.to_site(scope["query_string"])
             _refuse_if_local(query, addresses)
-        except Refused as refusal:
+        except NotRelayed as refusal:
             log.warning(
                 "a request to %s was not sent: %s", scope["raw_path"].decode("latin-1"), refusal
             )
             answer = PlainTextResponse(f"webmcp-proxy dev did not send this: {refusal}\n", 409)
             return await answer(scope, receive, send)
-        # In place, since the server's log reads from this scope what became of the request.
+        is_secure = addresses.site_scheme == "https"
+        # The scope is changed in place, since the server's log reads the request's fate from it.
         scope.update(
             headers=[*headers, (b"accept-encoding", narrow_offer(offer))],
-            scheme=scope["scheme"] + "s" * (addresses.site_scheme == "https"),
+            scheme=f"{scope['scheme']}s" if is_secure else scope["scheme"],
             raw_path=addresses.to_site(scope["raw_path"]),
             query_string=query,
         )
@@ -113,9 +114,9 @@ async def _read_body(receive: Receive) -> bytes:
         message = await receive()
         body += message.get("body", b"")
         if message["type"] == "http.disconnect":
-            raise Refused("it broke off")
+            raise NotRelayed("it broke off")
         if len(body) > MAX_REQUEST_BYTES:
-            raise Refused(f"it is larger than {MAX_REQUEST_BYTES >> 20} MiB")
+            raise NotRelayed(f"it is larger than {MAX_REQUEST_BYTES >> 20} MiB")
         if not message.get("more_body"):
             return bytes(body)
 
@@ -124,7 +125,7 @@ def _for_site(body: bytes, headers: HeaderIndex, addresses: AddressMap) -> bytes
     """Text gets the site's own address back. A file is never altered."""
     content_type = headers.get(b"content-type", b"")
     if body and headers.get(b"content-encoding", b"identity") != b"identity":
-        raise Refused("it is compressed, so it may hide the local address")
+        raise NotRelayed("it is compressed, so it may hide the local address")
     if boundary := _BOUNDARY.match(content_type):
         parts = body.split(delimiter := b"--" + boundary[1])
         body = delimiter.join(part if _is_file(part) else addresses.to_site(part) for part in parts)
@@ -140,13 +141,13 @@ def _is_file(part: bytes) -> bool:
 
 def _refuse_if_local(data: bytes, addresses: AddressMap, is_quoted: bool = True) -> None:
     if addresses.is_in(data) or (is_quoted and addresses.is_in(unquote_to_bytes(data))):
-        raise Refused(
+        raise NotRelayed(
             f"it holds the address {addresses.name}, which the site might store; "
             "make this change at the site's own address"
         )
 
 
-def _framed(headers: Headers, length: int) -> Headers:
+def _with_length(headers: Headers, length: int) -> Headers:
     rest = without(headers, (b"content-length", b"transfer-encoding"))
     return headers if rest == headers else [*rest, (b"content-length", b"%d" % length)]
 

@@ -15,7 +15,7 @@ from webmcp_proxy.proxy.rewrite.eligibility import coding_of
 
 log = logging.getLogger("webmcp_proxy")
 
-# Not scripts and styles, whose integrity a page may check.
+# Scripts and styles are left alone, since a page may check their integrity.
 _MAPPED_TYPE = re.compile(rb"text/(html|plain)|(text|application)/([\w.-]+\+)?(json|xml)")
 _COOKIE_DOMAIN = re.compile(rb";\s*domain\s*=[^;]*", re.IGNORECASE)
 _CODE_HASH = re.compile(rb"'sha(256|384|512)-")
@@ -34,7 +34,7 @@ class MappedResponse:
         self._send, self._addresses, self._method, self._config = send, addresses, method, config
         self._limit = config.injection.max_page_bytes  # A larger body passes as it is.
         self._url = f"http://{addresses.local_host}{target}".encode("latin-1")
-        self._start: Message | None = None  # Held back until the body is whole.
+        self._start: Message | None = None  # The head waits until the body is whole.
         self._body = bytearray()
 
     async def send(self, message: Message) -> None:
@@ -71,7 +71,7 @@ class MappedResponse:
             is_here = name == b"location" and local == self._url and self._method == "GET"
             if is_here and not sets_cookie:
                 log.warning("the site redirects to another scheme; correct origin.base_url")
-                local = value  # Mapped, it would be a loop.
+                local = value  # With the local address, it would redirect to itself.
             mapped.append((name, local))
         return mapped
 
@@ -81,10 +81,11 @@ class MappedResponse:
         except codings.Undecodable:
             return None
         if not text or not media_type(headers[b"content-type"]).endswith((b"html", b"xml")):
-            return text and self._addresses.to_local(text)
+            return self._addresses.to_local(text) if text else None
         if loaders_in(text, self._config) > 1:
             warn_once(self._config.require_origin(), _STAMPED_TWICE)
-        policy = headers.get(b"content-security-policy", b"") + text[:8192]  # Or in a <meta>.
+        # The policy may also stand in a <meta> near the top of the page.
+        policy = headers.get(b"content-security-policy", b"") + text[:8192]
         return self._addresses.markup_to_local(text, spare_code=bool(_CODE_HASH.search(policy)))
 
 

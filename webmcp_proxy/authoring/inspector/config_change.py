@@ -49,7 +49,7 @@ class Place(NamedTuple):
 
 
 def place_of(change: ConfigChange, main: Source) -> Place:
-    """The file that the edit belongs in, as the files are now."""
+    """The file that the change belongs in, as the files are now."""
     layers = Layers(main)
     if change.table not in LISTS or change.before is None:
         # In the inheriting file, a new table would replace the whole of its parent's.
@@ -94,7 +94,7 @@ def _edited(text: str, change: ConfigChange, position: int | None) -> tuple[str,
 
 
 def _merged(before: Keys, after: Keys, now: Keys) -> Keys:
-    """Only the keys that the edit changes are touched, so an editor's other changes stay."""
+    """Only the keys that the change alters are touched, so an editor's other changes stay."""
     merged = dict(now)
     for key in before | after:
         if before.get(key) != after.get(key):

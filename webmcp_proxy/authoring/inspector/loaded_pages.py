@@ -27,7 +27,7 @@ class LoadedPages:
         proxy.wrap_site(self._watch)
 
     def at(self, url: str) -> Page | None:
-        """None if a script went there without loading it. Raises Unavailable."""
+        """None if a script went to the address without loading a page. Raises Unavailable."""
         with self._lock:
             page = self._pages.get(url)
         if isinstance(page, Unavailable):
@@ -86,7 +86,8 @@ class LoadedPages:
             return Unavailable(url, f"is larger than injection.max_page_bytes ({self._limit})")
         else:
             body = decoded
-        status = start["status"] if exchange.method == "GET" else 200  # A form may be refused.
+        # That the site refused a form is no fault of the page that says so.
+        status = start["status"] if exchange.method == "GET" else 200
         context = context_of(exchange, status, headers)
         site = url.removesuffix(exchange.target)
         return Page(url, body, context._replace(origin=site), headers, skipped)

@@ -66,7 +66,7 @@ class Proposer:
         return proof_on(_LivePage(self._page, self._judge), forms, selector, draft)
 
     def offers(self, lost: list[FormRule]) -> dict[int | str, Offer]:
-        """By a form's index, or by the selector of fields that have no <form>.
+        """Each offer stands under its form's index, or the selector of fields without a <form>.
 
         `lost` are the rules that should have found a form on the page, and did not.
         """
@@ -135,12 +135,12 @@ class Proposer:
 
 
 def _likeness(rule: FormRule, form: Sighting, proposal: Proposal) -> float:
-    """From 0 to 1, by the best of its preset, its name, its selector and its params."""
+    """How likely the rule was meant for the form, from 0 to 1, by the best of four clues."""
     listed = {param.name for param in rule.params if param.name}
     own, proposed = (each.removeprefix("form") for each in (rule.selector, proposal.selector))
     return max(
-        bool(form.preset and form.preset.name == rule.preset),
-        0.9 * any(word in rule.name for word in (proposal.name, form.purpose)),
+        1 if form.preset and form.preset.name == rule.preset else 0,
+        0.9 if any(word in rule.name for word in (proposal.name, form.purpose)) else 0,
         SequenceMatcher(None, own, proposed).ratio(),
         len(listed & form.names) / len(listed) if listed else 0,
     )

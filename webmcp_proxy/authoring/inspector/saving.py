@@ -28,7 +28,7 @@ class Draft(NamedTuple):
     """A file's next text."""
 
     file: Path
-    content: bytes | None  # As it was read. None if there is no file yet.
+    content: bytes | None  # The bytes that were read, or None if there is no file yet.
     before: str
     after: str
 
@@ -49,13 +49,13 @@ class Saver:
         """`origin` is the command line's, and goes into a new file."""
         self._file, self._origin = file, origin
         self._lock = threading.Lock()
-        self.saved: list[tuple[str, Draft]] = []  # Each with what it did, the latest last.
+        self.saved: list[tuple[str, Draft]] = []  # Each save and its summary, oldest first.
 
     def name_of(self, draft: Draft) -> str:
         return relpath(draft.file, self._file.parent)
 
     def draft(self, change: ConfigChange) -> Draft:
-        """What the edit would make of the files as they are now. Raises NotSaved."""
+        """What the change would make of the files as they are now. Raises NotSaved."""
         text = self._main_text()
         try:
             config = self._load(self._file, text)
@@ -70,7 +70,8 @@ class Saver:
         if draft.after == before:
             raise NotSaved("The file says this already.")
         gained = len(self._checked(draft).forms) - len(config.forms)
-        if change.table == "forms" and gained != (change.before is None) - (change.after is None):
+        expected = 1 if change.before is None else -1 if change.after is None else 0
+        if change.table == "forms" and gained != expected:
             raise NotSaved("This would change which rules are inherited. Make it in an editor.")
         return draft
 

@@ -20,7 +20,7 @@ from webmcp_proxy.findings import printable
 
 class _Order(BaseModel):
     change: ConfigChange | None = None
-    digest: str = ""  # Of the change that the publisher saw and confirmed.
+    digest: str = ""  # This names the draft that the publisher saw and confirmed.
 
 
 def shell_host(site_host: str) -> str:
@@ -59,7 +59,7 @@ def _carry_out(route: str, order: _Order, saver: Saver) -> dict[str, Any]:
 
 
 def _summary(change: ConfigChange) -> str:
-    """In our own words, as the site's scripts could have asked for the change."""
+    """The summary is made here, since the site's scripts could have asked for the change."""
     if change.table not in ("forms", "tools"):
         return "Change a setting"
     keys = change.after or change.before or {}

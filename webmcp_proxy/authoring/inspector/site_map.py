@@ -20,15 +20,15 @@ _A_FEW_PAGES = 3
 
 class ListedTool(NamedTuple):
     name: str
-    pages: list[str]  # Where it was seen.
-    expected_at: str  # Where to look, if it was seen nowhere.
+    pages: list[str]  # The pages on which the tool was seen.
+    expected_at: str  # The page to look on, if the tool was seen nowhere.
 
 
 class ListedPage(NamedTuple):
     target: str
     tools: int
     without_tool: int
-    is_notable: bool  # It is the first page with some form, or one of few.
+    is_notable: bool  # True if it is the first page with some form, or one of few.
 
 
 class SiteMap:
@@ -104,7 +104,7 @@ def listed_pages(pages: list[StampedPage]) -> Iterator[ListedPage]:
 
 
 def _forms_on(page: StampedPage) -> list[object]:
-    """Each by its tool's name, or else by the names of its fields."""
+    """Each form stands as its tool's name, or else as the names of its fields."""
     bare = (form for form in page.forms if page.tool_name(form.element) is None)
     names = (frozenset(field.control.get("name") for field in form.fields) for form in bare)
     return [*_tool_names(page), *names]

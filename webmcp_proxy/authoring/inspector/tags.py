@@ -51,5 +51,6 @@ def _tag(line: int, before: str, after: str) -> Tag:
 def _without_secret(attribute: re.Match[str]) -> str:
     name, value = attribute.groups()
     if name.lower() in _ADDRESSES and (query := re.search(r"[?;]", value)):
-        return f'{name}="{value[: query.end()].lstrip(chr(34) + chr(39))}…"'
+        path = value[: query.end()].lstrip("\"'")
+        return f'{name}="{path}…"'
     return attribute[0] if _HARMLESS.fullmatch(name) or value in ('""', "''") else f'{name}="…"'
