@@ -397,7 +397,7 @@ def test_a_page_that_a_script_builds_is_pointed_out(folder):
 
 def test_the_browser_sees_what_scripts_build_link_and_hide(in_browser, origin):
     serve_pages(origin, {"/": document(BUILT), "/visit": document(BUILT)})
-    [rule] = tomllib.loads(in_browser("scan", origin.url, "--crawl", "--browser").stdout)["forms"]
+    [rule] = tomllib.loads(in_browser("scan", origin.url, "--crawl").stdout)["forms"]
     assert (rule["name"], rule["paths"]) == ("book_visit", ["/visit"])
     assert rule["params"] == [{"name": "f_1", "as": "town"}]
 

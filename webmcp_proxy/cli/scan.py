@@ -93,6 +93,8 @@ def scan(
         if built := survey.built_by_script:
             more = f" and {len(built) - 1} more page(s)" if len(built) > 1 else ""
             say(f"JavaScript seems to build {built[0]}{more}; add --browser to see all forms.")
+        if cookie and all(each.rule.get("page") != "" for each in survey.proposals):
+            say("No new form needed the login. If one should, the cookie may have expired.")
         if output or not as_json:
             # What is added to a config, by us or by hand, leaves its settings as they are.
             is_addition = covering and (is_extended or not output) and config.model_fields_set

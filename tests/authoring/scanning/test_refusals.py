@@ -42,6 +42,9 @@ OPTIONS = "<option value={0}a>A<option value={0}b>B".format
         (f"<form><select name=x onchange=submit()>{OPTIONS('')}</select>", "menu"),
         (f"<form><select name=orderby>{OPTIONS('')}</select><button>Apply</button>", "menu"),
         (f"<form><select name=do>{OPTIONS('')}</select><button>&gt;</button>", "menu"),
+        ("<form id=prefs method=post><input name=town><button>OK</button>", "settings"),
+        ("<form><input type=checkbox name=a>Closed<button>Update</button>", "menu"),
+        ("<form method=post><input type=checkbox name=ids[]>Fern</form>", "no button"),
         ("<form><input name=page><button>Go</button>", "menu"),
         (
             "<form id=cookie-settings method=post><input type=checkbox name=stats>Statistics<button>Save</button>",
@@ -66,6 +69,10 @@ def test_a_form_that_could_mislead_gets_no_rule_and_a_reason(scan, markup, reaso
         f"<form method=post><select name=size>{OPTIONS('')}</select><button>Add to cart</button>",
         f"<form><select name=make>{OPTIONS('')}</select><select name=model>{OPTIONS('')}</select><button>Search</button>",
         "<form method=post><input type=radio name=r>Yes<input type=radio name=r>No<button>Vote</button>",
+        "<form method=post><input name=town><button disabled>Send</button>",
+        "<form method=post><input name=town></form>",
+        "<form method=post><x-field name=town></x-field><button>Book</button>",
+        "<form role=search><input placeholder=Search><button>Clear</button>",
     ],
 )
 def test_their_harmless_relatives_get_one(scan, markup):

@@ -66,7 +66,7 @@ def test_the_question_of_a_few_fields_is_no_heading(scan):
         ),
         (
             form("<label>Word <input name=q></label>", "Save search", "class=search"),
-            "Fill in a form (fields: Word)",
+            'Fill in a form, with the button "Save search"',
         ),
         (
             form("<input name=search><input name=with>", "Replace all", "id=search"),
@@ -114,8 +114,8 @@ def test_one_search_in_several_languages_is_one_rule(scan):
         ("<label><input type=checkbox name=x> Подписаться на рассылку</label>", None),
         # A param would make the script offer what it keeps for the person.
         ("<label>Password <input name=field_2></label>", None),
-        ("<label>Your address <input name='lost_password[email]'></label>", {}),
-        ("<label>User name <input name=forgot_password></label>", {}),
+        ("<label>PIN <input name=field_2></label>", None),
+        ("<label>Town <input name=field9c41e2-1a></label>", {"as": "town"}),
         ("<label>Name <input name=field_2 autocomplete=cc-family-name></label>", None),
     ],
 )
@@ -130,7 +130,6 @@ def test_a_param_is_written_only_where_it_adds_something(scan, field, param):
     ("field", "excluded"),
     [
         ("<label>Leave this field empty <input name=x></label>", ['[name="x"]']),
-        ("<label>Security question: 2 + 3 <input name=x></label>", ['[name="x"]']),
         (
             "<input type=radio name=consent value=1><input type=radio name=consent value=0>",
             ['[name="consent"]'],

@@ -14,7 +14,6 @@ const hasHandCursor = (element) => !!element && getComputedStyle(element).cursor
 
 /** @param {Element} element */
 const mayOpen = (element) =>
-  element.checkVisibility({ visibilityProperty: true }) &&
   !leavesThePage(element) &&
   !element.matches("input, select, form button:not([type=button])") &&
   (element.matches(PRESSABLE) || (hasHandCursor(element) && !hasHandCursor(element.parentElement)));
@@ -23,8 +22,9 @@ const mayOpen = (element) =>
  * The elements that may open the form. Those that name one of its wrappers come first, and then
  * the nearest.
  * @param {Element} form
+ * @param {(element: Element) => boolean} isShown
  */
-function likelyOpeners(form) {
+function likelyOpeners(form, isShown) {
   /** @type {Element[]} */
   const wrappers = [];
   for (let each = form.parentElement; each; each = each.parentElement) wrappers.push(each);
@@ -35,7 +35,7 @@ function likelyOpeners(form) {
       ? -1
       : wrappers.findIndex((wrapper) => wrapper.contains(element));
   return [...document.querySelectorAll("body *")]
-    .filter((element) => mayOpen(element) && !element.contains(form))
+    .filter((element) => mayOpen(element) && isShown(element) && !element.contains(form))
     .map((element) => ({ element, distance: distance(element) }))
     .sort((one, other) => one.distance - other.distance)
     .map(({ element }) => element);
@@ -79,9 +79,10 @@ async function drawn() {
 /**
  * Numbers the elements that may open the form, so that a snapshot tells them apart.
  * @param {Element} form
+ * @param {(element: Element) => boolean} isShown
  */
-export function markCandidates(form) {
-  for (const [number, element] of likelyOpeners(form).slice(0, MOST_TRIES).entries()) {
+export function markCandidates(form, isShown) {
+  for (const [number, element] of likelyOpeners(form, isShown).slice(0, MOST_TRIES).entries()) {
     element.setAttribute(MARK, `${number}`);
   }
 }

@@ -70,7 +70,10 @@ def _is_for_later(heading: LexborNode, block: LexborNode) -> bool:
 
 
 def _is_a_title(heading: LexborNode) -> bool:
-    """False for a toolbar, and for a count such as "3 replies" or "No comments yet"."""
+    """False for a toolbar, a link to another page, and a count such as "No comments yet"."""
+    link = heading.css_first('a[href]:not([href^="#"])')
+    if link and short_text(link) == short_text(heading):
+        return False
     return not (len(heading.css("button")) > 1 or _A_COUNT.search(plain(short_text(heading))))
 
 

@@ -44,7 +44,7 @@ def is_side_button(button: Element) -> bool:
 
 
 def _is_beside_the_point(meaning: str) -> bool:
-    return bool(words.DESTROYS.search(meaning) or words.SIDETRACKS.search(meaning))
+    return bool(words.DESTROYS.search(meaning) or words.SIDE_BUTTON.search(meaning))
 
 
 def _meaning(button: Element) -> str:

@@ -8,7 +8,7 @@ deep at most.
 import re
 from collections import defaultdict
 
-from webmcp_proxy.words import unaccented
+from webmcp_proxy.words import any_of, unaccented
 
 _CHOICE = re.compile(r"(?:[^|()]|\((?:[^()]|\([^()]*\))*\))+")
 _OPENING = re.compile(r"(\\b|)(\w)(?![?*+{])")
@@ -76,10 +76,7 @@ NOTE = _any(
     r"\bnotas?\b|opmerking|коммент|примечан|コメント|评论|备注",
 )
 AUTHOR = _any(r"\bauthor\b|\byour (name|e ?mail)|\bguest")
-THANKS = _any(
-    r"\bthanks?\b|\bsuccess|(has been|was) (sent|received)|\bdanke?\b|erfolgreich|\bmerci|gracias",
-    r"grazie|obrigad|bedankt|dziękuj|\btack\b|спасибо|ありがとう|谢谢|감사",
-)
+THANKS = any_of("thanks")
 CONTACT = _any(
     r"contact|feedback|[ei]nquir|message|\bsubject|question|support|in touch|call ?back",
     r"\bquote|kontakt|nachricht|anfrage|betreff|mensa[jg]e|asunto|assunto|contat|messaggio",
@@ -126,11 +123,7 @@ PERSONAL = _any(
     r"(first|last|sur|full|\b[fl]) ?name|birth|\bdob\b|gender|\bsex\b|phone|\btel\b|company",
     r"vorname|nachname|prénom|apellido|telefon|фамилия|телефон",
 )
-PASSWORD = _any(
-    r"passw(or)?[dt]|\bpwd\b|\bpass$|kennwort|mot de passe|contraseña|senha|wachtwoord|lösenord",
-    r"passord|adgangskode|salasana|hasło|\bheslo|jelszó|şifre|парол|パスワード|密码|密碼",
-    r"비밀번호|slaptažod|lozink|\bgeslo|\bparol|contrasinal|kata sandi|mật khẩu|رمز|סיסמ|รหัสผ่าน",
-)
+PASSWORD = re.compile(any_of("password").pattern + r"|\bpass$")
 CARD = _any(
     r"\bcc ?(num|no\b|csc|exp|cvv)|card ?(num|no\b|code|element|expir|holder)|credit ?card",
     r"\bcv[vc]\b|\biban\b|kartennummer|kreditkarte|numéro de carte|número de tarjeta|номер карты",
@@ -145,18 +138,8 @@ CONSENT = _any(
     r"\b(send|keep|sign|add|contact|e ?mail|notify|inform|remember) me\b|receive|\boffers\b",
     r"\bupdates\b|\bnews\b|promotion|mailing|\b(i|ich|je|j|yes|ja|oui)\b \w+ \w+|\b18\b|\bgdp",
 )
-CAPTCHA = _any(
-    r"captcha|turnstile|altcha|anti ?spam|spam ?(check|protect|schutz|question)|not a robot",
-    r"(security|verification|verify|image) ?(code|question|image)|are you (a )?human|\bquiz\b",
-    r"sicherheits(code|frage|abfrage)|code de sécurité|código de seguridad|капча|с картинки",
-    r"验证码",
-)
-HONEYPOT = _any(
-    r"honey ?pot|gotcha|\bbot ?(field|check|trap)|spam ?trap|\bnospam|for validation purp",
-    r"leave (this |it )?(field )?(empty|blank)(?! (if|to|for|unless|when)\b)",
-    r"(empty|blank) .{0,40}(human|bot\b|spam)|(do not|don t) (fill|change)|if you are (a )?human",
-    r"left unchanged|leer lassen|nicht ausfüllen|laisse[rz] (ce champ )?vide",
-)
+CAPTCHA = any_of("captcha")
+HONEYPOT = any_of("honeypot")
 # Names of honeypots. In a label they are honey, horsepower, or an Indonesian mobile number.
 TRAP = _any(r"\bhoney\b|(?<!\bno )(?<!nomor )\bhpt?\b")
 DESTROYS = _any(
@@ -165,13 +148,7 @@ DESTROYS = _any(
     r"lösch|entfern|leeren|abbrechen|supprim|effac|annul|elimin|borrar|vaciar|cancel[al]",
     r"exclu[ií]|verwijder|\busuń|удал|очист|отмен|削除|クリア|删除|清空|삭제",
 )
-SIDETRACKS = _any(
-    r"\b(preview|prev|previous|upload|draft|coupon|close|refresh|reload|lucky)\b|vorschau",
-    r"(?<!call )(?<!me )\bback\b|show changes|save (and continue|for) later|^edit\b|^add another",
-    r"toggle|\bmenu\b|schließen|fermer|cerrar|chiudi|sluiten|zamknij|закрыть",
-    r"zurück\b|aperçu|retour|précédent|vista previa|anterior|anteprima|indietro|предпросмотр",
-    r"назад|戻る|预览",
-)
+SIDE_BUTTON = any_of("sideButton")
 NEXT = _any(
     r"^(go to )?(next|continue|proceed|weiter|nächste|suivant|continuer|siguiente|continuar)",
     r"^(avanti|próximo|volgende|nästa|neste|næste|dalej|další|далее|далі|次へ|下一步|다음)",

@@ -1,5 +1,6 @@
 """Which of a form's words hold on every page that its rule applies to."""
 
+import re
 from collections.abc import Iterator
 
 from webmcp_proxy.authoring.forms import vocabulary as words
@@ -25,6 +26,7 @@ def words_true_of(forms: Group, scope: Scope, proof: Proof | None) -> FormWords:
     if not is_for_unseen_pages or len({form.page_title for form in forms}) > 1:
         return said
     subjects = [name for name in _subjects(forms, scope) if len(name) >= _SHORTEST_NAME]
+    said = said._replace(heading=_before_title(said.heading, first.page_title))
     said = FormWords(
         *("" if any(name in plain(text) for name in subjects) else text for text in said)
     )
@@ -32,6 +34,14 @@ def words_true_of(forms: Group, scope: Scope, proof: Proof | None) -> FormWords:
     if has_a_number or (first.purpose == "order" and len(forms) == 1):
         return said._replace(heading="")
     return said
+
+
+def _before_title(heading: str, title: str) -> str:
+    """Of "Reply to: Brown tips" on the page "Brown tips", only "Reply" holds for other pages."""
+    start, found, _ = heading.partition(title) if title else (heading, "", "")
+    return (
+        re.sub(r"(?i)(\s+(to|in|on|for|about|of))?\W*$", "", start) if found and start else heading
+    )
 
 
 def _subjects(forms: Group, scope: Scope) -> Iterator[str]:

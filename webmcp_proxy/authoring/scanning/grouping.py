@@ -1,5 +1,6 @@
 """Which sightings are one form."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
@@ -51,7 +52,8 @@ def _joined(groups: list[Group]) -> list[Group]:
 
 
 def _may_be_one(one: Group, other: Group) -> bool:
-    names, other_names = one[0].names, other[0].names
+    # A field may be named after the ticket or product that it is for.
+    names, other_names = ({re.sub(r"\d+", "0", name) for name in g[0].names} for g in (one, other))
     has_most_fields = len(names & other_names) >= _MOST_FIELDS * len(names | other_names)
     pages = {form.page_number for form in one}
     # The fields of a filter depend on the query, and may all differ.
@@ -85,6 +87,7 @@ def _by_heading(group: Group) -> Iterator[Group]:
     parts = _by(group, lambda form: (form.language, form.wording.heading))
     is_one = (
         first.purpose in ON_MANY_PAGES
+        or first.is_about_the_page
         or first.refusal
         or len(targets) < len(group)
         or len(parts) > _MOST_VARIANTS

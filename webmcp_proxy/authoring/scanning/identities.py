@@ -45,7 +45,7 @@ def identity_of(
 def likeness_of(form: Form, purpose: Purpose, fields: list[Field], action: str) -> Hashable:
     """What variants of one form share, though their fields or their actions differ."""
     tag = form.element
-    own_id = tag.get("id") if is_stable(tag.get("id")) else ""
+    own_id = next(filter(is_stable, (tag.get("id"), tag.get("name"))), "")
     if purpose != "search":
         button = sending_button(form)
         where = own_id or action

@@ -86,7 +86,7 @@ class LivePage:
         self._tab.gate.shut()  # Whatever a button does from here on, the site hears nothing.
         self._is_cut_off = True
         form = f"document.querySelector({json.dumps(rule.selector)})"
-        self._tab.evaluate_with("openers.js", f"markCandidates({form})")
+        self._tab.evaluate_with("openers.js", f"markCandidates({form}, explaining.isShown)")
         before = LexborHTMLParser(self._snapshot())
         search = f"""return findOpener(() => {{
                 const {{ isShown, fields }} = explaining.explain({json.dumps(rule_settings(rule))});

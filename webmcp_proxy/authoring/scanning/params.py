@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from webmcp_proxy.authoring.budgets import PARAM_BUDGET
-from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.hazards import Hazards
 from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors
-from webmcp_proxy.authoring.scanning.wording import one_line, slug
+from webmcp_proxy.authoring.scanning.wording import one_line, slug, unmarked
 from webmcp_proxy.config.selectors import attribute_equals
 from webmcp_proxy.page.groups import CHOICE_TYPES
 from webmcp_proxy.page.parse.document import Element
@@ -25,7 +24,9 @@ _FILLER = re.compile(
 )
 _RANDOM = re.compile(r"[\W_]*[0-9a-f]{12,}", re.IGNORECASE)  # Such a name may change every day.
 _GENERATED_PART = re.compile(r"(?=[a-f]*\d[a-f]*\d)[0-9a-f]{6}|[A-Za-z]+\d+[A-Za-z]+\d+[A-Za-z]")
-_THE_PERSON_S = re.compile(f"{any_of('secret').pattern}|{any_of('captcha').pattern}")
+_THE_PERSON_S = re.compile(
+    "|".join(any_of(name).pattern for name in ("password", "secret", "captcha"))
+)
 _LONGEST_NAME = 40
 _LONGEST_OPTION = 6  # Words. Consent in a language that we do not know is a sentence.
 
@@ -53,12 +54,12 @@ def params_for(
         is_kept_back = first.type not in CHOICE_TYPES and (
             bool(_THE_PERSON_S.search(naming)) or "cc-" in first.control.get("autocomplete")
         )
-        if is_kept_back and not _names_the_user(first):
+        if is_kept_back:
             continue  # A param would hand it to the agent.
         wording = one_line(question if is_group else first.wording, PARAM_BUDGET)
         # "First" and "Last" stand under "Name".
         is_a_part = not is_group and len(f"{wording} {question}".split()) == 2
-        better = slug(f"{_unmarked(wording)} {question}" if is_a_part else _unmarked(wording))
+        better = slug(f"{unmarked(wording)} {question}" if is_a_part else unmarked(wording))
         param = {"name": name}
         if is_lone_box and name in hidden_names:
             param = {"selector": '[type="checkbox"]' + attribute_equals("name", name)}
@@ -68,7 +69,7 @@ def params_for(
         is_found = is_query_name(name) or _is_labelled(form, first)
         if wording and not is_group and (not is_found or len(first.wording) > PARAM_BUDGET):
             param["description"] = wording
-        if len(param) > 1 or is_kept_back or (is_lone_box and not is_read):
+        if len(param) > 1 or (is_lone_box and not is_read):
             params.append(param)
     return params
 
@@ -84,7 +85,7 @@ def hidden_quantity(form: Form) -> list[dict[str, Any]]:
 
 
 def excluded(form: Form, hazards: Hazards, others: list[Element]) -> Iterator[str]:
-    """Selectors for the `others`, and for traps, tests and consent that only words give away."""
+    """Selectors for the `others`, and for traps and consent that only words give away."""
     yield from (attribute_equals("name", name) for c in others if (name := c.get("name")))
     sharing = Counter(field.control.get("name") for field in form.fields)
     for field in form.fields:
@@ -92,21 +93,12 @@ def excluded(form: Form, hazards: Hazards, others: list[Element]) -> Iterator[st
         name = control.get("name")
         if role == "honeypot":
             is_needed = hazards.is_called_a_trap(field) and not is_out_of_view(control.node)
-        elif role == "consent":
-            is_needed = sharing[name] > 1
         else:
-            is_needed = role == "captcha" and "captcha" not in name.lower()
+            is_needed = role == "consent" and sharing[name] > 1
         if is_needed and name and name.isprintable() and not _RANDOM.fullmatch(name):
             is_one_box = field.type == "checkbox" and sharing[name] > 1 and control.get("value")
             value = attribute_equals("value", control.get("value")) if is_one_box else ""
             yield attribute_equals("name", name) + value
-
-
-def _names_the_user(field: Field) -> bool:
-    """True for a field such as `lost_password[email]`, which only looks like a secret."""
-    label = plain(field.wording)
-    is_labelled_so = words.USER.search(label) and not words.PASSWORD.search(label)
-    return bool(is_labelled_so or words.EMAIL.search(plain(field.control.get("name"))))
 
 
 def _says_nothing(name: str) -> bool:
@@ -118,10 +110,6 @@ def _says_nothing(name: str) -> bool:
     is_a_builder_s = bool(re.search(r"\[\d", name)) and parts[0] not in telling
     is_numbered = any(map(str.isdigit, parts))
     return is_numbered and (is_a_builder_s or all(len(part) < 3 for part in telling))
-
-
-def _unmarked(label: str) -> str:
-    return re.sub(r"\(.*?\)", "", label)  # As "(required)".
 
 
 def _is_labelled(form: Form, field: Field) -> bool:
@@ -139,4 +127,4 @@ def _is_an_option(form: Form, box: Field) -> bool:
 def _question(form: Form, member: Field) -> str:
     fieldset = next((n for n in ancestors(member.control.node, 5) if n.tag == "fieldset"), None)
     legend = fieldset and form.labels.legend_in(fieldset)
-    return one_line(_unmarked(short_text(legend)), PARAM_BUDGET) if legend else ""
+    return one_line(unmarked(short_text(legend)), PARAM_BUDGET) if legend else ""

@@ -71,6 +71,8 @@ class Survey:
         self._names |= {RESULT_TOOL, SITE_FORMS_TOOL, *(f.tool for f in self.sightings if f.tool)}
         self._targeting = Targeting([forms for _, forms in self.pages], targets)
         wanted = [group for group in map(self._without_refused, self.groups) if group]
+        known = [group[0].preset for group in wanted]
+        self._preset_names = {preset.rule["name"] for preset in known if preset and preset.kind}
         self._rivals = Counter((group[0].purpose, group[0].language) for group in wanted)
         self._sayings = Counter((group[0].purpose, *group[0].wording[:2]) for group in wanted)
         for group in wanted:
@@ -172,7 +174,9 @@ class Survey:
         name = (
             self._name_in_another_language(forms, scope)
             or (given and given["name"] not in self._names and given["name"])
-            or tool_name(first.purpose, said, self._names, has_rivals, coverage)
+            or tool_name(
+                first.purpose, said, self._names | self._preset_names, has_rivals, coverage
+            )
         )
         in_full = self._sayings[first.purpose, *first.wording[:2]] > 1
         rule = {

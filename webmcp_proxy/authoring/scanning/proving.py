@@ -54,12 +54,16 @@ def proof_on(page: OpenPage, forms: list[Sighting], selector: str, draft: Keys) 
         preset = {"preset": form.preset.name} if form.preset else {}
         return FormRule.model_validate(table | preset | keys | changes)
 
-    bare = page.explain(rule(params=[], exclude=[]))
+    bare = page.explain(rule(params=[], exclude=[], read_only=None))
     if bare.root is None:
         # A preset may know a form that is not there yet, such as that of a filled cart.
         is_excused = form.preset or not page.runs_scripts
         return Proof(keys, refusal=None if is_excused else "it is gone when its page is reloaded")
     keys |= _needed_for_fields(keys, bare, form)
+    if not form.preset and form.purpose != "other":
+        keys.pop("read_only", None)
+        if bare.reads != (form.purpose == "search"):
+            keys["read_only"] = not bare.reads
     found = page.explain(rule())
     is_closed = not found.is_shown or not (found.offered or form.purpose == "order")
     if is_closed and not found.has_opener and (opener := page.find_opener(rule())):
@@ -95,7 +99,7 @@ def _needed_for_fields(keys: Keys, bare: Explanation, form: Sighting) -> Keys:
         field = fields.get(param.get("name"))
         is_gone = "name" in param and not (field or param.get("allow_hidden") or "next" in keys)
         is_kept_back = field and field.reason in _NEVER_THE_AGENT_S and field.kind != "boolean"
-        if is_gone or (is_kept_back and "as" in param):
+        if is_gone or is_kept_back:
             continue  # Its name is new with each load, or a param would hand it to the agent.
         is_labelled = field and field.label == param.get("description")
         own = {key: text for key, text in param.items() if key != "description" or not is_labelled}

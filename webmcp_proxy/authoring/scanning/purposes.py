@@ -6,6 +6,7 @@ from typing import Literal
 from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.kinds import Evidence
 from webmcp_proxy.authoring.forms.reading import Form
+from webmcp_proxy.words import any_of
 
 Purpose = Literal[
     "search",
@@ -26,6 +27,7 @@ ON_MANY_PAGES = ("search", "newsletter", "comment", "review", "order")
 ABOUT_THE_PAGE = ("comment", "review", "order")
 
 _REVIEW = re.compile(r"\breview|bewertung|\bavis\b|reseña|recension|отзыв")
+_FILTER_NAME, _FILTER_CAPTION = any_of("filter_name"), any_of("filter_caption")
 _CREATES = re.compile(r"^(create|new|open a|start a)\b(?! (a )?message)")
 _TITLE = re.compile(r"\b(title|subject|summary)\b")
 _NO_PURCHASE = re.compile(r"check ?out|\bpay|donat|update|coupon|\bplace\b|track|status|quantit")
@@ -46,7 +48,8 @@ def purpose_of(form: Form, evidence: Evidence) -> Purpose:
     kind, says = evidence.kind, evidence.says
     if form.preset and form.preset.kind:
         return "order" if form.preset.kind == "cart" else form.preset.kind
-    is_a_filter = kind == "other" and not form.may_post and says(words.FILTER, "heading", "tag")
+    is_named_a_filter = says(_FILTER_NAME, "tag") or says(_FILTER_CAPTION, "heading", "caption")
+    is_a_filter = kind in ("other", "order") and not form.may_post and is_named_a_filter
     if kind == "search" or form.is_plainly_a_search or is_a_filter:
         return "search" if _only_searches(form, evidence) else "other"
     if kind == "contact":
@@ -91,4 +94,9 @@ def _only_searches(form: Form, evidence: Evidence) -> bool:
     signs = sum(says(words.SEARCH, place) for place in places)
     if form.may_post or says(words.SENDS, "caption"):
         return signs + (evidence.has_query and not says(words.SENDS, "caption")) >= 2
-    return form.is_plainly_a_search or signs > 0 or says(words.FILTER, "button", "tag", "heading")
+    return (
+        form.is_plainly_a_search
+        or signs > 0
+        or says(words.FILTER, "button", "tag", "heading")
+        or says(_FILTER_NAME, "tag")
+    )

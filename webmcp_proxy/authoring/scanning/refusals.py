@@ -69,7 +69,7 @@ def objection_to(form: Form, hazards: Hazards, evidence: Evidence, purpose: Purp
     is_only_choices = fields and all(field.type in ("checkbox", "radio") for field in fields)
     if is_only_choices and evidence.says(_COOKIES, "tag", "heading", "wrapper"):
         return "it asks for consent, which is the person's to give"
-    if is_unknown and form.may_post and evidence.says(_SETTINGS, "heading", "tag", "action"):
+    if is_unknown and form.may_post and _is_about_settings(evidence):
         return "it changes settings"
     if purpose in ("order", "other") and _is_about_another_page(form.element.node):
         return IN_A_LIST
@@ -109,6 +109,12 @@ def _edits(fields: list[Field], evidence: Evidence, purpose: Purpose) -> bool:
         or (any(contents) and evidence.says(words.WRITES, "caption") and len(fields) < 4)
         or evidence.says(words.EDITS, "heading")
     )
+
+
+def _is_about_settings(evidence: Evidence) -> bool:
+    # A mailing list may take its addresses at /preferences.
+    places = ["heading", "tag"] if evidence.has_email else ["heading", "tag", "action"]
+    return evidence.says(_SETTINGS, *places)
 
 
 def _only_changes_the_view(form: Form, fields: list[Field]) -> bool:

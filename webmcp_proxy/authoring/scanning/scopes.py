@@ -53,12 +53,16 @@ def wide_scope(targets: Collection[str], others: Collection[str], a_series: floa
     folders = Counter(map(_folder, paths))
     globs = {_widened(path, folders[_folder(path)] >= a_series) for path in paths}
     # A glob that another one covers would only be noise.
-    needed = [glob for glob in globs if glob not in PathSet(globs - {glob, glob.rstrip("/")})]
+    starred = sorted(glob for glob in globs if "*" in glob)
+    for wider in starred:
+        if wider in globs:
+            covered = PathSet([wider])
+            globs = {glob for glob in globs if glob == wider or glob not in covered}
     query = exact_scope(targets, others).query
     # In ?page_id=5 the number is the page, and in ?mode=reply&t=5 it is the page's subject.
     if a_series == 1 or not all(value.isdecimal() for _, value in query):
         query = tuple((name, "*" if value.isdecimal() else value) for name, value in query)
-    return Scope(tuple(sorted(needed or globs)), query)
+    return Scope(tuple(sorted(globs)), query)
 
 
 def is_a_series(targets: Iterable[str]) -> bool:

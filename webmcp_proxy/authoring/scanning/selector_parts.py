@@ -36,6 +36,8 @@ _SAYS_NOTHING = re.compile(
     re.IGNORECASE,
 )
 _LANDMARKS = ("header", "footer", "main", "aside", "nav", "dialog", "article")
+# As "jet-form-builder", which outlives a theme, and unlike "form-inline" or "main-form".
+_SOFTWARE_S_CLASS = re.compile(r"(?!(main|page|user|ajax|ui|js)[-_])[a-z]{3,}[-_]\w*form", re.I)
 _LAYOUT = re.compile("footer|side|aside|widget|banner|bottom", re.IGNORECASE)
 
 
@@ -162,9 +164,8 @@ class _PartReader:
             yield Part("after", css, cost if is_stable(word) else 0, is_specific, is_sure)
         for number, word in enumerate(tag.get("class").split()):
             is_fit = number < 6 and is_lasting_class(word)
-            yield Part(
-                "after", f".{word}", 2 if is_fit else 0, names_a_purpose(word), self.tells(word)
-            )
+            identifies = names_a_purpose(word) or bool(_SOFTWARE_S_CLASS.match(word))
+            yield Part("after", f".{word}", 2 if is_fit else 0, identifies, self.tells(word))
         if tag.get("role") == "search":
             yield Part("after", '[role="search"]', 2, True, self._purpose == "search")
         is_post = tag.get("method").lower() == "post"

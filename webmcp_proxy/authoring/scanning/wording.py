@@ -58,8 +58,13 @@ class FormWords(NamedTuple):
         return cls(*(texts[0] if len(set(texts)) == 1 else "" for texts in zip(*each, strict=True)))
 
 
+def unmarked(label: str) -> str:
+    """Without a remark in brackets, such as "(required)"."""
+    return re.sub(r"\(.*?\)", "", label)
+
+
 def listed(wordings: Sequence[str]) -> str:
-    each = list(dict.fromkeys(filter(None, (one_line(text, 40) for text in wordings))))
+    each = list(dict.fromkeys(filter(None, (one_line(unmarked(text), 40) for text in wordings))))
     each = [text for text in each if plain(text) not in _LOOSE_ENDS]  # As between two dates.
     named = ", ".join(each[:_MOST_FIELDS_NAMED])
     return f"{named} and more" if len(each) > _MOST_FIELDS_NAMED else named
@@ -94,9 +99,13 @@ def _names(
         yield from map(slug, (said.heading, said.button, said.place, said.identifier))
     if purpose == "search" and has_rivals and coverage in ("list", "page"):
         yield from (slug(f"search {text}") for text in [said.prompt] if _says_more(text))
+        if slug(said.place) and not words.SEARCH.search(plain(said.place)):
+            yield slug(f"search {said.place}")
         yield _SEARCHES[coverage][0]
     else:
         yield base
+    if purpose == "comment":
+        yield "reply"
     for text in (said.heading, said.prompt, said.button, said.place, said.identifier):
         if qualifier := slug(text).replace(base, ""):
             yield slug(f"{base} {qualifier}")
@@ -123,11 +132,14 @@ def tool_description(
     else:
         if title:
             text = f'{"Fill" if purpose == "other" else text} in the form "{title}"'
-        if said.fields and (in_full or (not title and purpose in ("other", "contact"))):
-            text += f" (fields: {said.fields})"
         # The script adds who sends the form. The button is named only for what it says.
-        if purpose in ("other", "order") and slug(said.button) not in ("", slug(title)):
-            text += f'. Its button says "{one_line(said.button, 60)}"'
+        button = one_line(said.button, 60) if purpose in ("other", "order") else ""
+        is_told_by_its_button = len(slug(button).split("_")) > 1 or (purpose == "order" and button)
+        if is_told_by_its_button and not title:
+            text += f', with the button "{button}"'
+        is_told = title or is_told_by_its_button or purpose not in ("other", "contact")
+        if said.fields and (in_full or not is_told):
+            text += f" (fields: {said.fields})"
     return one_line(f"{text}.", DESCRIPTION_BUDGET)
 
 

@@ -1,0 +1,101 @@
+"""What scan learns from a page's own scripts, and from ours."""
+
+import tomllib
+
+from tests.support.commands import serve_pages
+from tests.support.page_table import document
+
+FIELDS = "<label>Email <input type=email name=email></label><textarea name=message></textarea>"
+
+
+def form(name, fields=FIELDS, buttons="<button>Send</button>"):
+    return f"<form id={name} method=post>{fields}{buttons}</form>"
+
+
+def rules(result):
+    return {rule["selector"]: rule for rule in tomllib.loads(result.stdout).get("forms", [])}
+
+
+def test_without_chromium_it_says_so_once_and_goes_on(folder, origin):
+    serve_pages(origin, {"/": form("contact") + "<a href=/a>A</a>", "/a": form("contact")})
+    result = folder.run("scan", origin.url, "--crawl")
+    assert (len(rules(result)), result.stderr.count("from markup alone")) == (1, 1)
+    assert "markup alone" not in folder.run("scan", origin.url, "--no-browser").stderr
+    assert folder.run("scan", origin.url, "--browser").exit_code == 2
+
+
+def test_a_frame_of_the_same_site_is_read_without_a_crawl(folder, origin):
+    frames = "<iframe src=/inner></iframe><iframe src=/gone></iframe><iframe src=/logout></iframe>"
+    serve_pages(origin, {"/": frames, "/inner": form("contact")})
+    assert rules(folder.run("scan", origin.url))["form#contact"]["paths"] == ["/inner"]
+    assert "/logout" not in {request.target for request in origin.requests}
+
+
+def test_a_site_that_redirects_to_the_proxy_s_address_is_read_where_it_is(folder, origin):
+    def script(request, wire):
+        if request.get("host") == "www.shop.test":
+            return wire.reply(form("contact").encode())
+        wire.reply(status=301, headers={"Location": f"http://www.shop.test{request.target}"})
+
+    origin.script = script
+    written = tomllib.loads(folder.run("scan", origin.url).stdout)
+    assert written["origin"] == {
+        "base_url": "http://www.shop.test",
+        "connect_to": f"127.0.0.1:{origin.port}",
+        "host_header": "visitor",
+    }
+    assert len(written["forms"]) == 1
+
+
+def test_each_rule_is_tried_on_its_page(in_browser, origin):
+    loads = []
+
+    def script(request, wire):
+        loads.append(request.target)
+        fresh = f"<label>Town <input name=f_{len(loads)}></label>"
+        page = f"""<style>.shut {{ display: none }}</style>
+          {form("quote", FIELDS + fresh, "<button name=a>Preview</button><button name=b>Send</button>")}
+          <div><div class=flip style=cursor:pointer onclick="bar.className = ''">Call me</div>
+            <div id=bar class=shut>{form("call", "<label>Phone <input name=phone></label>")}</div></div>
+          <div class=shut>{form("never", "<input name=a><input name=b>")}</div>
+          <div class=shut>{form("export", "<input name=encoding>")}</div>
+          {form("fixed", "<div role=combobox aria-disabled=true></div>")}
+          {form("once", "<input name=c>") if loads.count("/") <= 2 else ""}"""
+        wire.reply(document(page).encode())
+
+    origin.script = script
+    result = in_browser("scan", origin.url)
+    found = rules(result)
+    assert found.keys() == {"form#quote", "form#call"}
+    assert found["form#quote"]["submit"] == 'button[name="b"]'
+    assert "params" not in found["form#quote"]  # The field has another name on each load.
+    assert found["form#call"]["open"] == "div.flip"
+    for reason in ("no button was found", "closed dialog", "nothing for an agent", "is gone"):
+        assert reason in result.stderr
+
+
+def test_two_pages_of_a_template_stand_for_the_rest(in_browser, origin):
+    topics = [f"/topic/{name}/" for name in ("ferns", "palms", "moss", "ivy")]
+    page = "<script src=/app.js></script><script>fetch(`/seen${location.pathname}`)</script>"
+    page += form("reply", buttons="<button>Post comment</button>")
+    home = "".join(f"<a href={topic}>x</a>" for topic in topics)
+    serve_pages(origin, {"/": home, **dict.fromkeys(topics, document(page))})
+    result = in_browser("scan", origin.url, "--crawl")
+    assert "and 3 more page(s)" in result.stdout
+    assert len({r.target for r in origin.requests if r.target.startswith("/seen")}) == 2
+
+
+def test_logged_in_a_page_s_scripts_change_nothing(in_browser, origin):
+    acts = """<script>fetch("/note", {method: "POST"}); navigator.sendBeacon("/beacon");
+      new WebSocket(`ws://${location.host}/socket`); fetch("/mark-read"); fetch("/data")</script>"""
+
+    def script(request, wire):
+        own = form("request", "<input name=topic>") + acts
+        is_logged_in = request.get("cookie") == "id=ann"
+        wire.reply(document(form("contact") + (own if is_logged_in else "")).encode())
+
+    origin.script = script
+    found = rules(in_browser("scan", origin.url, "--cookie", "id=ann"))
+    assert (found["form#request"]["page"], found["form#contact"].get("page")) == ("", None)
+    asked = {(request.method, request.target) for request in origin.requests}
+    assert asked - {("GET", "/favicon.ico")} == {("GET", "/"), ("GET", "/data")}
