@@ -60,6 +60,11 @@ def test_a_row_of_several_links(hits):
     assert hits(f"<table>{rows(cells, TWO)}</table>")[1] == item("Ivy", "Ann | £6")
 
 
+def test_two_rows_with_one_address_are_two_hits(hits):
+    found = hits(f"<ul>{rows('<li><a href=/>{name}</a>', TWO)}</ul>")
+    assert [each["title"] for each in found] == TWO
+
+
 def test_results_in_several_lists_are_joined_and_given_once(hits):
     lists = [f"<ul class=results>{rows(names=names)}</ul>" for names in (["Ivy"], TWO)]
     assert [each["title"] for each in hits("".join(lists))] == ["Ivy", "Hosta"]

@@ -95,11 +95,16 @@ function withoutRepeats(entries: Entry[]): Entry[] {
     const key = `${url} ${entry[0].textContent}`;
     if (url && seen.has(key)) continue;
     seen.add(key);
-    if (url && url == urlOf(kept.at(-1))) kept.at(-1)!.push(...entry);
+    const last = kept.at(-1);
+    if (url && last && url == urlOf(last) && shareARow(last[0], entry[0])) last.push(...entry);
     else kept.push(entry);
   }
   return kept;
 }
+
+/** Two rows may lead to the same address, and are two hits even so. */
+const shareARow = (one: HTMLElement, other: HTMLElement) =>
+  closest(one, ROW) == closest(other, ROW);
 
 function readList(entries: Entry[], query: Query, page: PageFacts): List | undefined {
   const rowElements = entries.slice(0, SAMPLE).map((_, index) => rowOf(entries, index));

@@ -6,6 +6,8 @@ import { saysNothingFound } from "./regions";
 const INDEX_FILE = /(?<!re)search[-_]?index[^/]*\.js/i;
 // React streams a server's exception as a row of an answer that has begun with status 200.
 const STREAMED_ERROR = /^\w+:E\{"digest":"\d/m;
+// A framework may show its error page in place, with no request that we saw.
+const SERVER_ERROR = /^(5\d\d\W+)?(internal (server )?|server )error\b/i;
 
 /** `words` are the page's, and `reply` is the body of the answer to the search's request. */
 export function hasSearchFailed(words: string, reply = ""): boolean {
@@ -15,5 +17,5 @@ export function hasSearchFailed(words: string, reply = ""): boolean {
   );
   // A page may try one file, and then another.
   const lacksIndex = loads.length > 0 && loads.every(({ responseStatus }) => responseStatus >= 400);
-  return lacksIndex || STREAMED_ERROR.test(reply);
+  return lacksIndex || SERVER_ERROR.test(words) || STREAMED_ERROR.test(reply);
 }
