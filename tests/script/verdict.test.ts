@@ -36,6 +36,12 @@ const result = (outcome: "success" | "error", namesStatus = false) => ({
 });
 const READ = { looksLikeRead: true, request: { method: "GET", status: 200 } };
 const REDIRECTED = { ...arrived(200, { isRedirected: true }), isNewDocument: true };
+const CREATED: Partial<Recording> = {
+  ...REDIRECTED,
+  isAtOtherPath: true,
+  form: "next step",
+  lines: [near(FOREIGN, { showsInput: true })],
+};
 
 // prettier-ignore
 const CASES: [string, Partial<Recording>, Outcome][] = [
@@ -91,6 +97,10 @@ const CASES: [string, Partial<Recording>, Outcome][] = [
   ["a next step", { form: "next step" }, "continue"],
   ["a step that was filled before", { ...arrived(), form: "filled step" }, "waiting"],
   ["thanks above other fields", { ...arrived(), form: "next step", lines: [near("Thank you.")] }, "unknown"],
+  ["a new record with a form that edits it", { ...CREATED, buttonSays: "final" }, "sent"],
+  ["a step that sums up the input", { ...CREATED, buttonSays: "next" }, "continue"],
+  ["either of the two", CREATED, "unknown"],
+  ["a filter that only changes the address", { looksLikeRead: true, isAtOtherAddress: true }, "sent"],
   ["a read with hits", { ...READ, hits: { items: [] } }, "success"],
   ["a read without hits", READ, "sent"],
   ["a read that failed", { ...READ, request: { method: "GET", status: 500 } }, "error"],

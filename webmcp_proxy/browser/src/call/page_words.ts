@@ -1,16 +1,19 @@
 // The lines of a page that may answer a form: those that are new, and old ones that may count again.
 
+import { nothing_found } from "../../../words.json";
 import { CONTROLS } from "../form/form";
 import { isInMain, isInMenu, isNotice, markOf, ownMark } from "../page/notices";
 import { type PageLine, pageLines } from "../page/page_lines";
 import { isInSight, isShown } from "../page/visibility";
 import { all, ancestry, closest, contains, countInside, matches, parentOf } from "../platform/dom";
 import { hashOf, load, save } from "../platform/storage";
+import { anyOf, plain } from "../platform/words";
 
 const MOST_NEAR = 1000; // Elements. A part that holds more is the page's content.
 const MOST_LINES = 300; // From each end of the page.
 const MOST_KEPT = 40;
-const LINES_AROUND_A_READ = 3;
+const LINES_AFTER_NEWS = 3;
+const NOTHING_FOUND = anyOf(nothing_found);
 const ANNOUNCED = "[role=alert],[role=status]";
 const NO_ANSWER = "button,[role=button],[role=toolbar],[role=listbox],[data-webmcp-ignore]";
 
@@ -114,7 +117,6 @@ export function readPage(
     isNotice: isNotice(line.element),
     isOld: !fresh.has(line),
   });
-  const asNew = (line: PageLine) => ({ ...found(line), isOld: false });
   const isContent = ({ element }: PageLine) =>
     // The count of a search's hits may stand in the form that sorts them.
     !isInMenu(element, place) && (reads || !isInAnotherForm(element, place));
@@ -123,6 +125,10 @@ export function readPage(
   const news = atEitherEnd([...fresh].filter(isContent))
     .filter(isReadable)
     .map(found);
+  if (reads) {
+    const content = atEitherEnd(lines.filter(isContent));
+    return { lines: wordsOfRead(news, content, isReadable).map(found), everything: [...fresh] };
+  }
   const hasMain = news.some(({ element }) => isInMain(element));
   const isProminent = (line: FoundLine) => line.isNotice || line.isNear;
   const prominent = news.filter(isProminent);
@@ -133,16 +139,13 @@ export function readPage(
     .filter(({ element }) => !prominent.length && closest(element, ANNOUNCED) && mayAnswer(element))
     .map(found);
   const mayCountAgain = ({ hash, element }: PageLine) =>
-    quoted.includes(hash) || (!reads && isNear(element) && markOf(element) == "error");
+    quoted.includes(hash) || (isNear(element) && markOf(element) == "error");
   const old = atEitherEnd(lines.filter((line) => !fresh.has(line)))
     .filter((line) => mayCountAgain(line) && isReadable(line))
     .map(found);
 
   const inOrder = [...inOrderOfNote(prominent).slice(0, MOST_KEPT), ...announced, ...old];
-  const rest = reads
-    ? withNeighbours(others, lines.filter(isContent), isReadable).map(asNew)
-    : others;
-  return { lines: [...inOrder, ...rest.slice(0, MOST_KEPT)], everything: [...fresh] };
+  return { lines: [...inOrder, ...others.slice(0, MOST_KEPT)], everything: [...fresh] };
 }
 
 const inOrderOfNote = (lines: FoundLine[]): FoundLine[] => {
@@ -150,14 +153,26 @@ const inOrderOfNote = (lines: FoundLine[]): FoundLine[] => {
   return [...new Set([...atFragment, ...lines.filter((line) => line.isNotice), ...lines])];
 };
 
-/** "Nothing found" is not new the second time, but the heading above it is. */
-function withNeighbours(
-  fresh: PageLine[],
+/** "Nothing found" is not new the second time, though the heading above it may be. */
+function wordsOfRead(
+  news: FoundLine[],
   content: PageLine[],
   isReadable: (line: PageLine) => boolean,
 ): PageLine[] {
-  const [first, ...later] = fresh;
-  const start = content.findIndex(({ element }) => element == first?.element);
-  const after = start < 0 ? [] : content.slice(start + 1, start + 1 + LINES_AROUND_A_READ);
-  return first ? [first, ...after.filter(isReadable), ...later] : [];
+  const quoted = lastQuoted();
+  const isNew = (line: PageLine) =>
+    news.some(({ element, hash }) => element == line.element && hash == line.hash);
+  const isLink = ({ element, text }: PageLine) =>
+    all("a", element).some((link) => link.textContent.trim() == text) || closest(element, "a");
+  const hasMain = news.some(({ element }) => isInMain(element));
+  const lines = content.filter((line) => !hasMain || isInMain(line.element) || line.mayBeNotice);
+  const first = lines.findIndex((line) => isNew(line) && !isLink(line));
+  const isTelling = (line: PageLine, at: number) =>
+    isNew(line) ||
+    quoted.includes(line.hash) ||
+    (first >= 0 && at > first && at <= first + LINES_AFTER_NEWS);
+  const telling = lines.filter(isTelling).slice(0, MOST_KEPT);
+  const shown = telling.filter((line) => isReadable(line) && !isLink(line));
+  const saysNothingFound = shown.filter(({ text }) => NOTHING_FOUND.test(plain(text)));
+  return saysNothingFound.length ? saysNothingFound : shown;
 }

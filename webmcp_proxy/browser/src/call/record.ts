@@ -17,6 +17,7 @@ import { addressHash, findAgain, type FormNow, markedInvalid, pathHash } from ".
 import { showsPassword, stateOf } from "./snapshot";
 
 const DIALOG = "dialog,[role=dialog],[role=alertdialog]";
+const FEW_LINES = 4;
 const STILL_WORKING = /^.{0,40}(…|\.\.\.)$/;
 
 /** What is known only while the page stays. */
@@ -62,6 +63,7 @@ export function record(observed: Observed): Recording {
     isDeclaredRead: rule.readOnly,
     pressedBy,
     button,
+    buttonSays: before.buttonSays,
     objection: inPlace?.objection,
     form: stateOf(found, before, earlierSteps),
     invalidFields,
@@ -69,13 +71,14 @@ export function record(observed: Observed): Recording {
     lines: [...alerts, ...remarksOn(words.lines, found, invalidFields, observed)],
     isNewDocument: !inPlace,
     isAtOtherPath: pathHash() != before.path,
+    isAtOtherAddress: addressHash() != before.address,
     address: isAddressNew ? address : undefined,
     asksForPassword: !before.hadPassword && showsPassword(),
     asksFirst: fresh.some(({ element }) => isInQuestion(element)),
     isBusy:
       (!!place && !!closest(place, "[aria-busy=true]")) ||
       (!inPlace && sendsItselfOnward(found)) ||
-      fresh.some(({ text, element }) => STILL_WORKING.test(text) && !closest(element, "a")),
+      fresh.some((line) => saysStillWorking(line, fresh.length)),
     hasResults: rule.results.length > 0,
     result: resultOn(words, observed),
   };
@@ -97,17 +100,20 @@ function remarksOn(
   lines: FoundLine[],
   found: FormNow | undefined,
   invalidFields: Recording["invalidFields"],
-  { press, traffic, reply }: Observed,
+  { filling, press, traffic, reply }: Observed,
 ): Remark[] {
   const quoted = lastQuoted();
   return lines.flatMap(({ text, hash, element, isNotice, isNear, isOld }) => {
-    const field = found && fieldFor(element, found)?.name;
+    const owner = found && fieldFor(element, found);
+    // A field that is in error may have its own label marked too.
+    if (isOld && owner?.label.startsWith(text.replace(/[\s*:]+$/, ""))) return [];
+    const field = owner?.name;
     // Forms also keep hints that are marked as errors, such as "* required".
     const isOldComplaint =
       field &&
       !text.startsWith("*") &&
       (!traffic.mayHaveLeft || invalidFields.some(({ name }) => name == field));
-    if (isOld && !quoted.includes(hash) && !isOldComplaint) return [];
+    if (isOld && !filling.searchWords && !quoted.includes(hash) && !isOldComplaint) return [];
     const isInReply = [text, JSON.stringify(text).slice(1, -1)].some((it) => reply?.includes(it));
     const showsInput = !isOld && showsAny(text, press.before.phrases);
     return { text, mark: markOf(element), isNotice, isNear, isOld, showsInput, isInReply, field };
@@ -137,6 +143,10 @@ function fieldFor(element: Element, { form, fields }: FormNow): Field | undefine
 const isInQuestion = (element: Element) =>
   !closest(element, "form:not(dialog *)") &&
   all("button", closest(element, DIALOG) ?? element).filter(isShown).length > 1;
+
+/** On a page with much to say, an ellipsis only ends a shortened text. */
+const saysStillWorking = ({ text, element, isNotice }: FoundLine, lineCount: number) =>
+  STILL_WORKING.test(text) && !closest(element, "a") && (isNotice || lineCount <= FEW_LINES);
 
 const sendsItselfOnward = (found?: FormNow) =>
   !!found?.isCarrier || all("meta[http-equiv=refresh i][content*=url i]").length > 0;

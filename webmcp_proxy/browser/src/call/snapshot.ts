@@ -1,6 +1,6 @@
 // The form and its page as they were at one moment, in hashes, and how they differ now.
 
-import { forwardOf, saysSend, SUBMITS } from "../form/buttons";
+import { forwardOf, saysSend, SUBMITS, whatButtonSays } from "../form/buttons";
 import { fieldsOf, offered } from "../form/fields";
 import type { Field } from "../form/model";
 import { findForm } from "../form/find";
@@ -11,7 +11,7 @@ import { ownMark } from "../page/notices";
 import { isShown } from "../page/visibility";
 import { all, matches } from "../platform/dom";
 import { hashOf } from "../platform/storage";
-import type { FormState, Verdict } from "../verdict/recording";
+import type { FormState, Recording, Verdict } from "../verdict/recording";
 import { verdictOfAddress } from "../verdict/wording";
 import { shownLineHashes } from "./page_words";
 import { type Phrase, phraseOf } from "./phrases";
@@ -26,6 +26,7 @@ export interface FormSnapshot {
 
 export interface Snapshot {
   form: FormSnapshot;
+  buttonSays: Recording["buttonSays"];
   seenFields: string[];
   invalidFields: string[];
   /** The beginnings of what was typed, by which a page that shows the input is known. */
@@ -81,6 +82,7 @@ export function takeSnapshot(form: Form, filledNames: string[]): Snapshot {
   const filled = filledAmong(fields, filledNames);
   return {
     form: snapshotOfForm(form, filled),
+    buttonSays: whatButtonSays(form),
     seenFields: fields.filter(({ isSeen }) => isSeen).map(nameOf),
     invalidFields: markedInvalid(fields).map(nameOf),
     phrases: filled.filter(isTypedInto).flatMap((field) => phraseOf(String(valueOf(field))) ?? []),

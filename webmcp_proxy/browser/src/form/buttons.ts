@@ -1,6 +1,6 @@
 // Which button sends a form, and what the others do.
 
-import { sendButton, sideButton } from "../../../words.json";
+import { final_button, next_button, send_button, side_button } from "../../../words.json";
 import { captionOf } from "../page/text";
 import { isUsable } from "../page/visibility";
 import {
@@ -15,7 +15,7 @@ import {
 } from "../platform/dom";
 import { unique } from "../platform/collections";
 import { anyOf, plain } from "../platform/words";
-import type { ButtonRole } from "../verdict/recording";
+import type { ButtonRole, Recording } from "../verdict/recording";
 import type { Form } from "./form";
 import { isRead } from "./search";
 
@@ -24,8 +24,10 @@ const OTHER_BUTTONS =
   ":is([type=button],[role=button],a[onclick],a[href^='javascript:']," +
   ":is(a[href='#'],a:not([href]),div,span):is([class*=btn],[class*=button],[class*=submit]):not(:has(a,button,input)))" +
   ":not([aria-haspopup],[aria-expanded],[aria-pressed],[role=combobox],[role=tab],[role=toolbar] *,:is(a,button,label) *)";
-const SENDS = anyOf(sendButton);
-const SIDE = anyOf(sideButton);
+const NEXT = anyOf(next_button);
+const FINAL = anyOf(final_button);
+const SENDS = anyOf([...send_button, ...next_button, ...final_button]);
+const SIDE = anyOf(side_button);
 const EVERY_SIDE_PHRASE = RegExp(SIDE, "g");
 
 export interface Forward {
@@ -49,6 +51,13 @@ const wordingOf = (button: HTMLElement) => plain(captionOfButton(button));
 /** "Continue" sends a form, but "Continue shopping" does not. */
 export const saysSend = (button: HTMLElement): boolean =>
   SENDS.test(wordingOf(button).replace(EVERY_SIDE_PHRASE, ""));
+
+/** Whether the form's button says that another step follows, or that none does. "Submit" says neither. */
+export function whatButtonSays(form: Form): Recording["buttonSays"] {
+  const { button, candidates, isStep } = forwardOf(form);
+  const wording = (button ? [button] : candidates).map(wordingOf).join(" ");
+  return isStep || NEXT.test(wording) ? "next" : FINAL.test(wording) ? "final" : undefined;
+}
 
 /** True for Back, Cancel, Preview, Delete and the like. */
 function isSideAction(button: HTMLElement): boolean {
@@ -152,6 +161,7 @@ export function roleOfButton(form: Form, target?: Element): ButtonRole | undefin
     const looksPressable = getComputedStyle(target).cursor == "pointer";
     return contains(form.root, target) && looksPressable && !isField ? "unsure" : undefined;
   }
-  if (isSideAction(pressed)) return "other";
+  // Where every button is a side action, one of them is what the form is for.
+  if (isSideAction(pressed)) return candidates.includes(pressed) ? "unsure" : "other";
   return saysSend(pressed) ? "sends" : "unsure";
 }

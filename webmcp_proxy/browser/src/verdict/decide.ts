@@ -14,7 +14,9 @@ const isThanked = (it: Recording) => siteWords(it).some((line) => toneOf(line) =
 
 /** Back, Preview or an autosave leaves the call as it stood. */
 export function isDetour(it: Recording): boolean {
-  if (it.button == "other") return !(it.mayHaveLeft && isThanked(it));
+  // We may have mistaken the button, so thanks or a failing server leave doubt.
+  const mayHaveSent = (it.mayHaveLeft && isThanked(it)) || (it.request?.status ?? 0) >= 500;
+  if (it.button == "other") return !mayHaveSent;
   if (it.button == "none") return it.form == "filled";
   return it.button == "unsure" && it.form == "filled" && !it.request && !isThanked(it);
 }
@@ -29,8 +31,7 @@ function decideWrite(it: Recording): Outcome {
     return isThanked(it) ? "unknown" : "waiting";
   }
   if (isFirm) return refusalOf(it);
-  // A form of several steps may also thank the visitor, and show its first step again.
-  if (it.form == "next step") return it.request && thanksInWords(it) ? "unknown" : "continue";
+  if (it.form == "next step") return decideStep(it);
   if (verdict == "no") return refusalOf(it);
   if (it.form == "filled step" && !verdict) return "waiting";
   if (delivery == "arrived") {
@@ -39,6 +40,17 @@ function decideWrite(it: Recording): Outcome {
     return verdict == "yes" && !mayBeAboutOtherThing ? "sent" : "unknown";
   }
   return it.request || verdict || it.form != "filled" ? "unknown" : decideUnsent(it);
+}
+
+/** Other fields may also be a blank first step, or the form that edits what was just created. */
+function decideStep(it: Recording): Outcome {
+  const showsWhatWasSent =
+    it.request?.isRedirected && it.isAtOtherPath && it.lines.some(({ showsInput }) => showsInput);
+  const looksDone = !!it.request && (showsWhatWasSent || thanksInWords(it));
+  if (!looksDone || it.buttonSays == "next") return "continue";
+  const isDenied = siteWords(it).some((line) => (toneOf(line) ?? "yes") != "yes");
+  const isDone = it.buttonSays == "final" && deliveryOf(it) == "arrived" && !isDenied;
+  return isDone ? "sent" : "unknown";
 }
 
 const thanksInWords = (it: Recording) =>
@@ -67,5 +79,5 @@ function decideRead(it: Recording): Outcome {
   if (it.hits) return "success";
   const wasStopped = it.objection !== undefined || it.invalidFields.some(({ isNew }) => isNew);
   if (wasStopped && !it.mayHaveLeft) return "error";
-  return it.mayHaveLeft || it.lines.length ? "sent" : "error";
+  return it.mayHaveLeft || it.isAtOtherAddress || it.lines.length ? "sent" : "error";
 }

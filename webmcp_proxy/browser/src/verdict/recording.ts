@@ -90,6 +90,7 @@ export interface Recording extends Traffic {
   isDeclaredRead?: boolean;
   pressedBy: "agent" | "person";
   button: ButtonRole;
+  buttonSays?: "next" | "final";
   /** What an alert said, or why the button could not be pressed. */
   objection?: string;
 
@@ -101,6 +102,7 @@ export interface Recording extends Traffic {
   lines: Remark[];
   isNewDocument?: boolean;
   isAtOtherPath?: boolean;
+  isAtOtherAddress?: boolean;
   /** What the parts of the address that are new say. */
   address?: Verdict;
   asksForPassword?: boolean;

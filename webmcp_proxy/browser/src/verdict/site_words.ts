@@ -40,7 +40,12 @@ export function siteWords(it: Recording): Remark[] {
   const notices = fresh.filter((line) => line.isNotice);
   const near = fresh.filter((line) => !line.isNotice && line.isNear);
   if (notices.some((line) => line.isNear || toneOf(line))) {
-    return [...notices, ...near.filter(toneOf)];
+    // A notice that says neither yes nor no may be about something else, so it comes last.
+    const plain = notices.filter((line) => !toneOf(line));
+    const echoes = notices.some(toneOf)
+      ? []
+      : fresh.filter((line) => line.showsInput && !line.isNotice);
+    return [...notices.filter(toneOf), ...near.filter(toneOf), ...echoes, ...plain];
   }
   // A page may leave a message as it is when the new one would be the same.
   const old = lines.filter((line) => line.isOld);

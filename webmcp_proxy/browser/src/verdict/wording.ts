@@ -1,14 +1,14 @@
 // Whether a text, a JSON answer or an address says yes or no.
 
-import { apology, condition, failureValue, successValue, thanks } from "../../../words.json";
+import { apology, condition, failure_value, success_value, thanks } from "../../../words.json";
 import { anyOf, plain } from "../platform/words";
 import type { Verdict } from "./recording";
 
 const THANKS = anyOf(thanks);
 const APOLOGY = anyOf(apology);
 const CONDITION = anyOf(condition);
-const FAILURE_VALUE = anyOf(failureValue);
-const SUCCESS_VALUE = anyOf(successValue);
+const FAILURE_VALUE = anyOf(failure_value);
+const SUCCESS_VALUE = anyOf(success_value);
 const NOTHING = /^(0|false|no|none|null|)$/;
 
 /** The one verdict that all share, or else doubt. */
