@@ -424,6 +424,9 @@ def test_a_login_holds_in_the_frame_also_for_a_try_without_sending(publisher, de
     publisher.save()
     press(card, "Try without sending")
     assert card.locator(".output > pre").inner_text() == "POST /account\ntown = Test"
+    press(card, "Send for real")  # The try was no send, so this is no repeat.
+    card.locator(".lesson").wait_for()
+    assert dev.sent()[-1].get("cookie") == "__Secure-id=1"
 
 
 def test_tools_of_the_attributes_come_from_chromium(publisher, dev):

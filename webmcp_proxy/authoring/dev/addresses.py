@@ -30,7 +30,7 @@ Pattern = re.Pattern[bytes]
 
 
 def local_name(origin: Origin) -> str:
-    """Each site gets a host name of its own, since all the ports of one host share their cookies."""
+    """Each site gets its own host name, since all the ports of one host share their cookies."""
     authority = origin.fixed_host or origin.authority
     host, port = hostname_of(f"//{authority}"), re.search(r":(\d+)$", authority)
     host = "site" if is_loopback(host) else host.removeprefix("www.")
@@ -89,7 +89,7 @@ class AddressMap:
         return _replaced(text, self._local_word, self._local, self._as_site)
 
     def is_in(self, data: bytes) -> bool:
-        """True if the data holds the local name, perhaps in a spelling that `to_site` cannot mend."""
+        """True if the data holds the local name, even in a spelling that `to_site` cannot mend."""
         return any(trace in data for trace in self._traces)
 
     def _as_local(self, found: re.Match[bytes]) -> bytes:

@@ -37,7 +37,7 @@ def host_of(scope: Scope) -> str:
 
 
 def is_local_request(scope: Scope) -> bool:
-    """The Host header must be local too, as any web page can point a name of its own at this machine."""
+    """The Host must be local too, as any web page can point its own name at this machine."""
     return is_loopback((scope.get("client") or [""])[0]) and is_loopback(host_of(scope))
 
 

@@ -25,8 +25,8 @@ const STALLED_MS = 1500;
  * @type {(live: LivePage, page: Document, order: Order, isRead: boolean) => Promise<Json>}
  */
 export const callForReal = async (live, page, order, isRead) => {
-  forgetEarlierCalls();
   if (!isRead) await pause(live.arrivedAt + PAUSE_MS - performance.now());
+  forgetEarlierCalls();
   const { count } = await siteRequests();
   const call = await seeThrough(page, order, () => pause(PAUSE_MS));
   return { ...call, requests: (await siteRequests(count)).requests };
@@ -58,9 +58,13 @@ export const callWithoutSending = async (live, page, order) => {
   ended.abort();
   if (!attempts.length) return call;
   // A site that keeps unsent messages would send this one when it is loaded again.
-  localStorage.clear();
-  Object.assign(localStorage, stored);
-  forgetEarlierCalls();
+  const wipe = () => {
+    localStorage.clear();
+    Object.assign(localStorage, stored);
+    forgetEarlierCalls();
+  };
+  wipe();
+  page.defaultView?.addEventListener("pagehide", wipe); // The page may store it again as it goes.
   const secrets = secretsOn(page);
   return { blocked: await Promise.all(attempts.map((each) => attemptInWords(each, secrets))) };
 };
