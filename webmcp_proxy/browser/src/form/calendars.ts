@@ -1,7 +1,7 @@
 // Working a calendar as a person does: open it, turn to the month, and press the day.
 
 import { captionOf, joined, linesOf } from "../page/text";
-import { isShown } from "../page/visibility";
+import { isInSight, isShown } from "../page/visibility";
 import { all, ancestry, attribute, matches, namesOf } from "../platform/dom";
 import { Scope } from "../platform/scope";
 import { type Day, daysOfOneMonth, monthNamedIn } from "./dates";
@@ -161,7 +161,10 @@ async function zoomTo({ year, month }: Day, popups: Popups, driver: PageDriver):
       target = years.findLast(({ text }) => parseInt(text) == year)?.element;
       hasYear = !!target;
       target ??= turnerOf(popups.shown()[0]!, year - parseInt(years.at(-1)!.text));
-    } else if (!hasYear) target = lines.find(({ text }) => /\b[12]\d{3}/.test(text))?.element;
+    } else if (!hasYear)
+      target = lines.find(
+        ({ text, element }) => /\b[12]\d{3}/.test(text) && isInSight(element),
+      )?.element;
     else if (months.length >= 12) target = months.slice(-12)[month - 1]?.element;
     if (!target) return;
     const before = textNow();

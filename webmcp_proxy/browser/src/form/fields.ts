@@ -259,13 +259,10 @@ function tellingNameOf({ ownName, controls, widget, kind, label }: Field, form: 
   const [control] = controls;
   const isAnId =
     ownName == attribute(widget ?? control, "id") && ownName != ownAttribute(control, "name");
-  // Where a script sends the form, a radio's name may serve only to hold its group together.
-  const mayBeMadeUp =
-    /choice|boolean/.test(kind) &&
-    !control.options &&
-    label &&
-    !form.setting("action") &&
-    !form.setting("method");
+  // Where a script sends the form, a name may only repeat an id, or hold a group of radios together.
+  const isSentByScript = !form.setting("action") && !form.setting("method");
+  const isToggle = /choice|boolean/.test(kind) && !control.options;
+  const mayBeMadeUp = isSentByScript && label != "" && (isToggle || ownName == control.id);
   const isMadeUp = /^(_r_|:r|«r)/i.test(ownName) || (mayBeMadeUp && /\d/.test(ownName));
   return isAnId || isMadeUp ? "" : ownName;
 }

@@ -19,6 +19,7 @@ export { emptyBefore, rememberLeftovers } from "./leftovers";
 
 const NO_SUCH_PARAMETER = "no such parameter";
 const UNFILLABLE = "could not be filled; leave it out, and the person will fill it in";
+const INTERRUPTED = "not filled in time; call again with the same input";
 
 /** A choice may bring other fields about, or change their lists. */
 const isAChoice = ({ kind }: Field) => /choice|list|boolean/.test(kind);
@@ -127,6 +128,7 @@ class Filling {
       );
       if (lost.size > 0) faults = await this.fillIn((name) => lost.has(name));
     }
+    if (!this.driver.mayGoOn()) return this.stopEarly(faults);
     // What the page refused may be why a later field never came about.
     const unkept = this.readBack();
     if (unkept.size > 0)
@@ -137,6 +139,13 @@ class Filling {
     if (faults.size > 0) await this.undo();
     this.remember(faults.size == 0);
     return faults;
+  }
+
+  /** Out of time, or with the person at work, all stays as it is, and the next call goes on from there. */
+  private stopEarly(unfilled: Faults): Faults {
+    const names = [...unfilled.keys(), ...this.readBack().keys()];
+    this.remember(true);
+    return new Map(names.map((name) => [name, INTERRUPTED]));
   }
 
   /** Reads the form anew. A field that has just appeared may be known to the caller by its own name. */
@@ -196,6 +205,8 @@ class Filling {
         field = nextIn(fields);
         if (!field) break;
       }
+      // Working a widget takes waits, for which there is no time left.
+      if ((field.widget || field.date) && !driver.mayGoOn()) break;
       done.add(field.name);
       const value = valueFor(field, rule, this.input);
       const before = this.entries.get(field.name)?.before ?? valueOf(field);

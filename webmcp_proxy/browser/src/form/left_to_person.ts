@@ -9,7 +9,7 @@ import { fieldsOf } from "./fields";
 import type { Form } from "./form";
 import { strayRequiredLabels } from "./labels";
 import type { Field } from "./model";
-import { asksForConsent } from "./owners";
+import { asksForConsent, isGivenUp } from "./owners";
 import { isEmpty, valueOf } from "./values";
 import { isDisabled } from "./widgets";
 
@@ -60,6 +60,7 @@ function isNeeded(field: Field, form: Form, fields: Field[]): boolean {
   if (reason == "readonly" && !isEmpty(valueOf(field))) return onceNeeded.has(control);
   const isNeededNow =
     isRequired ||
+    isGivenUp(field) ||
     reason == "captcha" ||
     control.type == "password" ||
     // Where the page marks no field as required, a secret that it asks for is most likely needed.

@@ -41,9 +41,7 @@ export async function chooseInList(
     const outcome = await choose(list, wanted, mayBeSeveral);
     await list.close();
     if (outcome.fault) return { fault: outcome.fault, isUnfillable: outcome.isUnfillable };
-    return list.shows(outcome.picked)
-      ? { shows: shownIn(widget) }
-      : { fault: list.faultOfShowing(outcome.picked) };
+    return list.shows(outcome.picked) ? { shows: shownIn(widget) } : list.refusalOf(outcome.picked);
   } finally {
     scope.end();
   }
@@ -203,30 +201,39 @@ class DrawnList {
       (each) =>
         each.scrollHeight > each.clientHeight + 20 && getComputedStyle(each).overflowY != "visible",
     );
-    for (let page = 0; scroller && page < MOST_PAGES && this.driver.mayGoOn(); page++) {
-      const top = page * scroller.clientHeight * 0.9;
-      if (top > scroller.scrollHeight) break;
+    const drawnHeight = this.options().reduce((sum, { element }) => sum + element.offsetHeight, 0);
+    if (!scroller || drawnHeight > 0.8 * scroller.scrollHeight) return undefined;
+    let top = 0;
+    for (
+      let page = 0;
+      page < MOST_PAGES && top < scroller.scrollHeight && this.driver.mayGoOn();
+      page++
+    ) {
       const known = this.met.size;
-      const isDrawnWhole =
-        this.options().reduce((sum, { element }) => sum + element.offsetHeight, 0) >
-        0.8 * scroller.scrollHeight;
-      if (isDrawnWhole) break;
+      const isNew = top != scroller.scrollTop;
       this.driver.act(() => scroller.scrollTo({ top, behavior: "instant" }));
-      await this.driver.waitFor(() => look() ?? this.met.size > known, 60);
+      if (isNew) await this.driver.waitFor(() => look() ?? this.met.size > known, OPENING_MS);
       const found = look();
       if (found) return found;
+      // The next page begins at the last option drawn, which may lie well below the view.
+      const last = this.options().at(-1)?.element ?? scroller;
+      const drawnTo = scroller.scrollTop + boxOf(last).top - boxOf(scroller).top;
+      top = Math.max(top + scroller.clientHeight / 2, drawnTo);
     }
     return undefined;
   }
 
-  async pick({ element }: Option): Promise<void> {
+  async pick(option: Option): Promise<void> {
     const before = String(shownIn(this.widget));
-    // A person's click lands on the words, and bubbles up from there.
-    const target = (linesOf(element, { standsAlone: () => true })[0]?.element ??
-      element) as HTMLElement;
-    this.driver.act(() => hover(target));
+    this.driver.act(() => hover(option.element));
     await this.driver.pause();
-    this.driver.act(() => press(target.isConnected ? target : element));
+    // A list may draw its options anew at any moment.
+    const current = () =>
+      option.element.isConnected ? option : choiceFor(this.options(), option.label);
+    const { element } = (await this.driver.waitFor(current, LOADING_MS)) ?? option;
+    // A person's click lands on the words, and bubbles up from there.
+    const target = linesOf(element, { standsAlone: () => true })[0]?.element ?? element;
+    this.driver.act(() => press(target as HTMLElement));
     await this.driver.pause();
     const hasChanged = () => String(shownIn(this.widget)) != before;
     if (takesTyping(this.widget) || !(await this.driver.waitFor(hasChanged, OPENING_MS)))
@@ -258,7 +265,7 @@ class DrawnList {
     const items = (texts: string[]) =>
       texts
         .filter((text) => !picked.some(({ label }) => label == text))
-        .flatMap((text) => (texts.length > 1 ? text : text.split(", ")));
+        .flatMap((text) => (this.met.has(text) ? text : text.split(/, ?/)));
     const before = items(this.showedBefore);
     const isPicked = (text: string) =>
       picked.some(({ label, value }) => value == text || label.includes(text));
@@ -303,10 +310,12 @@ class DrawnList {
     return picked.length == 1 && text != "" && labels[0]!.includes(text);
   }
 
-  faultOfShowing(picked: Option[]): string {
+  refusalOf(picked: Option[]): Outcome {
     const shown = shownIn(this.widget).join(", ");
-    if (picked.length > 1 && picked.at(-1)!.label == shown) return "takes only one choice";
-    return shown ? `the page shows "${shown}" in its place` : "the page did not keep this choice";
+    if (picked.length > 1 && picked.at(-1)!.label == shown)
+      return { fault: "takes only one choice" };
+    // The page may hold the choice and show it in a way that we cannot read, so the person must look.
+    return { fault: `the page shows "${shown}" in its place`, isUnfillable: shown == "" };
   }
 
   miss(wanted: string): Outcome {

@@ -1,8 +1,9 @@
 // Whether a field is the agent's to fill, the person's, or nobody's, and why.
 
-import { attribute, closest, matches, namesOf } from "../platform/dom";
+import { all, ancestry, attribute, matches, namesOf } from "../platform/dom";
 import { anyOf, plain } from "../platform/words";
 import { captcha, consent, honeypot, password, secret } from "../../../words.json";
+import { CONTROLS } from "./form";
 import type { Field, Reason } from "./model";
 import { codeModelOf, editableIn, isDisabled } from "./widgets";
 
@@ -20,6 +21,9 @@ const unfillable = new WeakSet<Element>();
 
 export const giveUpOn = ({ widget, controls }: Field): unknown =>
   unfillable.add(widget ?? controls[0]);
+
+export const isGivenUp = ({ widget, controls }: Field): boolean =>
+  unfillable.has(widget ?? controls[0]);
 
 export interface Circumstances {
   rule: Rule;
@@ -74,7 +78,7 @@ function doubtAbout(field: Field, { reads, isOneOfMany }: Circumstances): Reason
   if (isTicked) {
     if (says(HONEYPOT)) return "trap";
     // A box that stands alone may be consent in any language. A switch is a setting.
-    const isASetting = (isOneOfMany || closest(control, "[role=switch]")) && !field.isRequired;
+    const isASetting = (isOneOfMany || isASwitch(control)) && !field.isRequired;
     const isAlone = controls.length == 1 && !isASetting;
     return !reads && (isAlone || says(CONSENT)) ? "consent" : undefined;
   }
@@ -90,6 +94,13 @@ function doubtAbout(field: Field, { reads, isOneOfMany }: Circumstances): Reason
   const isAnAccount = control.type == "email" || says(ACCOUNT);
   return says(SECRET) || (says(PASSWORD) && !isAnAccount) ? "secret" : undefined;
 }
+
+const isASwitch = (box: Element) =>
+  ancestry(box, 7).some(
+    (each) =>
+      matches(each, "[role=switch]") ||
+      (/-switch(?![\w-])/.test(namesOf(each)) && all(CONTROLS, each).length == 1),
+  );
 
 export const asksForConsent = ({ label, ownName, controls }: Field): boolean =>
   CONSENT.test(plain(`${label} ${ownName} ${namesOf(controls[0])}`));

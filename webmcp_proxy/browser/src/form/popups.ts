@@ -7,8 +7,9 @@ import { isConnected, isElement, matches, namesOf, shadowOf } from "../platform/
 import type { Scope } from "../platform/scope";
 import type { PageDriver } from "./driver";
 import { leave, press, pressKey } from "./gestures";
-import { frameOf, listboxesOf } from "./widgets";
+import { frameOf, isFloating, listboxesOf, sticksOut } from "./widgets";
 
+const POPUP_ROLES = "[role=listbox],[role=option],[role=grid]";
 const CLOSING_MS = 700;
 const GRACE_MS = 120;
 const NEAR = 80; // Pixels between a widget and its popup.
@@ -64,13 +65,20 @@ export class Popups {
       if (visited.has(element) || getComputedStyle(element).display == "none") return [];
       visited.add(element);
       const box = boxOf(element);
-      const floats = /absolute|fixed/.test(getComputedStyle(element).position) && box.height > 0;
-      if (!floats || contains(element, frame)) return childrenOf(element).flatMap(search);
+      if (!isFloating(element) || box.height == 0 || contains(element, frame)) {
+        return childrenOf(element).flatMap(search);
+      }
       const isNear = box.top < own.bottom + NEAR && box.bottom > own.top - NEAR;
-      const sticksOut = box.top < own.top - 15 || box.bottom > own.bottom + 15;
+      const hasRoles = matches(element, POPUP_ROLES) || all(POPUP_ROLES, element).length > 0;
+      // A label that floats up, or an error that appears, is one line.
+      const hasEntries = () =>
+        hasRoles || linesOf(element).length > 1 || all("li,input", element).length > 0;
       const isAPopup =
-        (isNear || all("[role=listbox],[role=grid]", element).length > 0) && sticksOut;
-      return isAPopup && view.isInSight(element) && linesOf(element).length > 0 ? [element] : [];
+        (isNear || hasRoles) &&
+        sticksOut(element, frame) &&
+        view.isInSight(element) &&
+        hasEntries();
+      return isAPopup ? [element] : [];
     };
     const starts = [ancestry(frame, 3).at(-1)!, ...this.changed].filter(
       isConnected,
@@ -106,7 +114,6 @@ export class Popups {
     return this.shown().some((popup) =>
       popup
         .getAnimations({ subtree: true })
-        .filter(({ effect }) => !/ripple/.test(namesOf((effect as KeyframeEffect).target ?? popup)))
         .some(
           ({ playState, effect }) => playState == "running" && effect?.getTiming().iterations == 1,
         ),

@@ -1,6 +1,6 @@
 // Putting one value into one field, as a person would.
 
-import { attribute, closest, documentOf, matches } from "../platform/dom";
+import { all, attribute, closest, documentOf, matches } from "../platform/dom";
 import { sleep } from "../platform/scope";
 import { chooseDay } from "./calendars";
 import { choiceFor } from "./choices";
@@ -11,6 +11,7 @@ import type { Control } from "./form";
 import { announceChange, commit, enter, leave, press, pressKey } from "./gestures";
 import { replaceSelection, setValue, type, typeCharacter } from "./gestures";
 import { chooseInList } from "./lists";
+import { labelElementsOf, labelOf } from "./labels";
 import type { Field, Value } from "./model";
 import { asTyped, holds, isBlank, meansNoChoice, optionsOf, shownIn, textsOf } from "./values";
 import { codeModelOf, editableIn, isChecked, LIST, takesTyping } from "./widgets";
@@ -58,6 +59,7 @@ async function putText(field: Field, value: Value, driver: PageDriver): Promise<
 async function putDay(field: Field, day: Day, driver: PageDriver): Promise<Outcome> {
   const face = field.widget ?? field.controls[0];
   const text = formatDay(day, "Y-M-D");
+  if (field.date?.format && holds(field, text)) return {};
   const sections = sectionsOf(face);
   const canBeTyped =
     takesTyping(face) ||
@@ -151,20 +153,33 @@ async function putIntoToggles(field: Field, value: Value, driver: PageDriver): P
         ? controls
         : []
       : textsOf(value).map((text) => choiceFor(options, text)?.element);
-  const click = (toggle: Control) => (matches(toggle, "input") ? toggle.click() : press(toggle));
   if (holds(field, value)) return {};
   driver.act(() => enter(controls.find((each) => wanted.includes(each)) ?? controls[0]));
   for (const toggle of controls) {
     const isWanted = wanted.includes(toggle);
     // Frameworks listen for the click. No click clears a radio.
     if (kind == "choice" ? isWanted : isChecked(toggle) != isWanted) {
-      driver.act(() => click(toggle));
+      driver.act(() => pressToggle(toggle));
       await driver.pause();
-    } else if (kind == "choice" && wanted.length == 0 && matches(toggle, "input"))
+    } else if (kind == "choice" && wanted.length == 0 && isSentAsItStands(toggle))
       toggle.checked = false;
   }
   driver.act(() => leave(controls.find((each) => wanted.includes(each)) ?? controls[0]));
   return {};
+}
+
+/** A script that sends the form would keep a radio's value, though we unchecked the radio. */
+const isSentAsItStands = ({ form, localName }: Control) =>
+  localName == "input" && !!form && matches(form, "[action],[method]");
+
+function pressToggle(toggle: Control): void {
+  if (!matches(toggle, "input")) return press(toggle);
+  // A star may be a button in the label of a hidden radio, and only that button is listened to.
+  const star = labelElementsOf(toggle)
+    .flatMap((label) => all("button", label))
+    .find((button) => attribute(button, "aria-label") == labelOf(toggle));
+  if (star) press(star);
+  else toggle.click();
 }
 
 async function moveSlider(

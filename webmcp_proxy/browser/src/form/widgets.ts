@@ -3,7 +3,7 @@
 import { captionOf, linesOf } from "../page/text";
 import { isShown } from "../page/visibility";
 import { all, ancestry, attribute, closest, contains, hostsOf, matches } from "../platform/dom";
-import { namesOf, referencedBy } from "../platform/dom";
+import { boxOf, namesOf, referencedBy } from "../platform/dom";
 import { anyOf, plain } from "../platform/words";
 import { prompt } from "../../../words.json";
 import { type Control, CONTROLS } from "./form";
@@ -18,6 +18,7 @@ export const TEXT_BOX = "textarea,input:is(:not([type]),[type=text],[type=search
 
 const PROMPT = anyOf(prompt);
 const FRAME_DEPTH = 6;
+const STICKS_OUT = 15; // Pixels.
 
 /** True for "Please choose" and the like, which stand where no choice is made yet. */
 export const isPrompt = (text: string): boolean => PROMPT.test(plain(text));
@@ -99,7 +100,7 @@ function drawsABox(element: Element): boolean {
 }
 
 const NO_PART_OF_A_VALUE =
-  "label,legend,button,[aria-hidden=true],[aria-live],[role=listbox][aria-expanded=false],[role=alert],[role=status],[role=tooltip],[data-placeholder]:not(:has(*))";
+  "label,legend,button,[aria-hidden=true],[aria-live],[role=alert],[role=status],[role=tooltip],[data-placeholder]:not(:has(*))";
 
 export interface ShownText {
   text: string;
@@ -117,20 +118,34 @@ export function textsShownBy(widget: HTMLElement): ShownText[] {
       matches(part, NO_PART_OF_A_VALUE) ||
       others.includes(part as HTMLElement) ||
       isPlaceholder(part) ||
-      (matches(part, "[role=listbox]") &&
-        all("[role=option]:not([aria-selected=true])", part).length > 0)
+      (isFloating(part) && (sticksOut(part, frame) || !liesIn(part, frame)))
     );
   const lines = linesOf(frame, {
     isRead: (part) => isShown(part) && isOfTheValue(part),
     standsAlone: (part) => getComputedStyle(part).display != "inline",
   });
   return lines
-    .map(({ text, element }) => ({ text: text.replace(/^[×✕]\s*|\s*[×✕]$/g, ""), element }))
+    .map(({ text, element }) => ({ text: text.replace(/^[×✕]\s*|\s*[×✕,]$/g, ""), element }))
     .filter(({ text }) => /[\p{L}\p{N}]/u.test(text) && !isPrompt(text))
     .filter(
       ({ text, element }) =>
         text != attribute(widget, "aria-label") || !/label/.test(namesOf(element)),
     );
+}
+
+export const isFloating = (element: Element): boolean =>
+  /absolute|fixed/.test(getComputedStyle(element).position);
+
+/** True if it reaches well above or below the frame, as a popup does. */
+export function sticksOut(element: Element, frame: Element): boolean {
+  const [box, own] = [boxOf(element), boxOf(frame)];
+  return box.top < own.top - STICKS_OUT || box.bottom > own.bottom + STICKS_OUT;
+}
+
+/** False for a text that is shrunk or moved aside, to be read only by a screen reader. */
+function liesIn(element: Element, frame: Element): boolean {
+  const [box, own] = [boxOf(element), boxOf(frame)];
+  return box.width > 2 && box.right > own.left && box.left < own.right;
 }
 
 /** Some lists show their value in the placeholder's element, and then name it as selected too. */
