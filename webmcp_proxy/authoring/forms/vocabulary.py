@@ -148,7 +148,7 @@ DESTROYS = _any(
     r"lösch|entfern|leeren|abbrechen|supprim|effac|annul|elimin|borrar|vaciar|cancel[al]",
     r"exclu[ií]|verwijder|\busuń|удал|очист|отмен|削除|クリア|删除|清空|삭제",
 )
-SIDE_BUTTON = any_of("sideButton")
+SIDE_BUTTON = any_of("side_button")
 NEXT = _any(
     r"^(go to )?(next|continue|proceed|weiter|nächste|suivant|continuer|siguiente|continuar)",
     r"^(avanti|próximo|volgende|nästa|neste|næste|dalej|další|далее|далі|次へ|下一步|다음)",
