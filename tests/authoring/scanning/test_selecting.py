@@ -153,3 +153,9 @@ def test_fields_without_a_form_get_a_rule(scan, markup, selector, autosubmit):
 )
 def test_a_stray_field_gets_none(scan, markup):
     assert scan(markup).rules == []
+
+
+@pytest.mark.parametrize("inside", ["", "<div><form><input name=nf-field-1></form></div>"])
+def test_a_preset_knows_its_form_before_and_after_a_script_builds_it(scan, inside):
+    rule = scan(f"<div class=nf-form-cont id=nf-form-2-cont>{inside}</div>").rule
+    assert (rule["preset"], rule["selector"]) == ("ninja-forms", '[id="nf-form-2-cont"] form')

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborNode
 
@@ -53,7 +53,16 @@ class Form:
 
     @cached_property
     def preset(self) -> Preset | None:
-        return preset_of(self.element.node)
+        return preset_of(self.preset_node)
+
+    @cached_property
+    def preset_node(self) -> LexborNode:
+        """What a preset would recognise: the form, or the place in which a script has built it."""
+        node = self.element.node
+        if preset_of(node):
+            return node
+        near = takewhile(lambda above: len(above.css("form")) == 1, ancestors(node, 4))
+        return next((above for above in near if preset_of(above)), node)
 
     @cached_property
     def left_out_by_preset(self) -> set[int]:

@@ -163,7 +163,7 @@ class _FormReader:
     @cached_property
     def _selector(self) -> str | None:
         if self._preset:
-            return self._preset.selector_for(self._node)
+            return self._preset.selector_for(self._form.preset_node)
         return selector_on_page(self._node, self._page.document.tree) if self._is_formless else None
 
     @property

@@ -36,7 +36,7 @@ _FILLER = {"a", "an", "the", "our", "your", "us", "me", "my", "for", "this", "he
 _FILLER |= {"submit", "send", "go", "ok", "php", "html", "aspx", "index", "enter", "type", "please"}
 _LOOSE_ENDS = ("to", "in", "on", "of", "by", "via", "and", "or", "with", "is", "are", "do")
 _ANY_BOX = re.compile(
-    "(web)?site|terms?|words?|text|what|are|you|looking|hit|press|and|nach|hier|eingeben|wonach|sie"
+    "(web)?site|terms?|words?|text|field|box|input|what|are|you|looking|hit|press|and|nach|hier|eingeben|wonach|sie"
     "|seite|votre|sur|ici|sitio|aqui|для|по|саиту"
 )
 _MOST_FIELDS_NAMED = 4

@@ -2,7 +2,7 @@
 
 import codecs
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -78,9 +78,11 @@ def _value(value: object) -> str:
 
 def refusal_lines(survey: Survey) -> Iterator[str]:
     alike: dict[tuple[str, str], list[Sighting]] = {}
+    names: dict[Hashable, str] = {}  # One form may stand under another heading on each page.
     for form in survey.sightings:
         if reason := survey.refusals.get(form):
-            alike.setdefault((_called(form), reason), []).append(form)
+            called = names.setdefault(form.identity, _called(form))
+            alike.setdefault((called, reason), []).append(form)
     for (called, reason), forms in alike.items():
         yield printable(f"{called} {_where(forms)}: {reason}")
 
