@@ -160,6 +160,7 @@ def test_a_new_issue_is_no_comment(scan):
     [
         "<textarea name=description>It drops its leaves.</textarea>",
         "<h3>Modify ticket</h3><input name=summary value=Leaves>",
+        "<input type=hidden name=_method value=patch><input name=title value=Leaves>",
     ],
 )
 def test_of_a_form_that_also_edits_a_record_only_the_note_is_offered(scan, record):

@@ -7,6 +7,7 @@ from webmcp_proxy.authoring.forms.kinds import Evidence
 from webmcp_proxy.authoring.forms.reading import Field, Form
 from webmcp_proxy.config.selectors import attribute_equals
 
+_EDIT_MARK = re.compile(r"\bedit\b|\bmethod (patch|put)\b")
 _CHANGES = re.compile(r"^(edit|modify)\b|\bchanges$")
 
 
@@ -22,7 +23,10 @@ def note_fields(form: Form, fields: list[Field], evidence: Evidence) -> list[Fie
     has_values = any(
         f.type == "select" or f.control.get("value") for f in fields if f.type != "checkbox"
     )
-    edits = filled or (has_values and evidence.says(_CHANGES, "heading", "caption"))
+    is_called_an_edit = evidence.says(_CHANGES, "heading", "caption") or evidence.says(
+        _EDIT_MARK, "tag", "hidden"
+    )
+    edits = filled or (has_values and is_called_an_edit)
     if not (notes and edits) or evidence.says(words.COMMANDS, "caption", "heading"):
         return []
     # A contact form may suggest a text too, but then it has no record to edit.
