@@ -234,7 +234,7 @@ def test_annotations(show, form, reads):
 
 
 def test_tools_follow_the_form_and_the_address(show, agent):
-    assert not show("<form id=send toolname=own></form>")
+    assert "send" not in show("<form id=send toolname=own></form>")
     for action, expected in [
         ("document.body.innerHTML = '<form id=send></form>'", {"send"}),
         ("history.pushState(0, '', '/elsewhere')", set()),
@@ -242,7 +242,7 @@ def test_tools_follow_the_form_and_the_address(show, agent):
         ("send.remove()", set()),
     ]:
         agent.page.evaluate(action)
-        agent.wait_until(lambda expected=expected: set(agent.tools()) == expected)
+        agent.wait_until(lambda expected=expected: set(agent.tools()) - {"site_forms"} == expected)
 
 
 REACT = """<div id=root></div><script src=/react.js></script><script src=/react-dom.js></script>

@@ -96,6 +96,19 @@ def test_what_only_the_person_can_mend_keeps_it_waiting(site, agent):
     assert press(agent)["outcome"] == "sent"
 
 
+def test_an_answer_that_comes_too_late_still_counts(site, agent):
+    def slow(request, wire):
+        site.released.wait(20)
+        return wire.reply(headers={"Access-Control-Allow-Origin": "*"})
+
+    post = POST.replace("'/post'", f"'{site.origin.url}/post'")  # The proxy would not wait so long.
+    show(site, agent, form() + on_submit(post + THANKS), post=slow)
+    agent.start_waiting("t", email=ADDRESS)
+    assert press(agent)["outcome"] == "unknown"
+    site.released.set()
+    assert agent.form_result(other_than=("unknown", "loading"))["outcome"] == "sent"
+
+
 def test_an_autosave_is_no_sending(site, agent):
     save = script(f"email.onkeyup = async (event) => {{ if (event.isTrusted) {{ {POST} }} }}")
     show(site, agent, form() + save, post=reply('{"success": true}', type="application/json"))

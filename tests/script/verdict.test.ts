@@ -90,6 +90,8 @@ const CASES: [string, Partial<Recording>, Outcome][] = [
   ["a complaint about consent", { ...arrived(422), lines: [tip({ field: "consent" })] }, "waiting"],
   ["a captcha after sending", { ...arrived(400), form: "asks the person" }, "waiting"],
   ["a page that asks to confirm", { ...arrived(), form: "to confirm", lines: [{ text: FOREIGN }] }, "waiting"],
+  ["the input above a button to confirm it", { ...REDIRECTED, form: "gone", asksFirst: true, lines: [near(FOREIGN, { showsInput: true })] }, "unknown"],
+  ["a check for robots in the form's place", { ...arrived(), form: "gone", lines: [near("Verify you are human")] }, "unknown"],
   ["a preview", { ...arrived(), button: "other", lines: [near(FOREIGN, { showsInput: true })] }, "waiting"],
   ["a draft that is saved", { ...arrived(), button: "other", form: "gone", lines: [near("Saved")] }, "unknown"],
   ["an autosave", { ...arrived(200, { reply: "yes" }), button: "none" }, "waiting"],

@@ -13,8 +13,8 @@ import { settings } from "./settings";
 const LONGEST_CALL_MS = 19_000; // Clients give up after 30 seconds, and we promise 20.
 const POLL_MS = 100; // Another frame's changes are seen only in storage.
 
-/** The call that is filling a form. It gives an answer only if it filled nothing. */
-let filling: { tool: string; done: Promise<Answer | undefined> } | undefined;
+/** The call that is filling a form. It gives an answer only for a draft, or if it filled nothing. */
+let filling: { tool: string; done: Promise<unknown> } | undefined;
 let offer: Scope | undefined;
 
 /** Takes up the last call on this page, also when the Back button brings the page out of its cache. */
@@ -49,14 +49,15 @@ const untied = <T>(action: () => Promise<T>) =>
 export async function runCall(call: Call): Promise<unknown> {
   const { name, mode } = call.rule;
   const deadline = now() + LONGEST_CALL_MS;
-  if (mode == "draft") return untied(() => draft(call));
   // A search can be dropped, but a write that is under way must be followed to its end.
   const isWriting = () =>
     !!filling || (isUnderWay(loadCall()) && !loadCall()?.filling?.searchWords);
   if (isWriting()) await resultBy(deadline - LONGEST_CALL_MS / 2);
   if (isWriting()) return refusal(name, MESSAGES.running);
 
-  const done = untied(() => fillAndWatch(call)).finally(() => (filling = undefined));
+  const done = untied<unknown>(() => (mode == "draft" ? draft(call) : fillAndWatch(call))).finally(
+    () => (filling = undefined),
+  );
   filling = { tool: name, done };
   return resultBy(deadline);
 }

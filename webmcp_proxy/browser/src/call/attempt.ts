@@ -20,6 +20,7 @@ export interface Attempt {
   /** Once it has ended, nobody waits for the page's answer any more. */
   scope: Scope;
   activity: Activity;
+  deadline: number;
   /** What marks a request as the form's. A press on an earlier page has none. */
   payload?: Payload;
   submitted?: Submitted;
@@ -32,8 +33,7 @@ export interface Attempt {
 /** Gives nothing if the attempt ended first. */
 export async function awaitRecording(attempt: Attempt): Promise<Recording | undefined> {
   const { scope, activity } = attempt;
-  const startedAt = now();
-  let quietSince = startedAt;
+  let quietSince = now();
   let last: { recording: Recording; at: number; state: string } | undefined;
   for (;;) {
     await sleep(POLL_MS);
@@ -41,7 +41,7 @@ export async function awaitRecording(attempt: Attempt): Promise<Recording | unde
     if (scope.hasEnded) return undefined;
     const observed = attempt.observe();
     const { request } = observed.traffic;
-    const isLate = now() - startedAt > observed.rule.timeout * 1000;
+    const isLate = now() > attempt.deadline;
     if (attempt.isLeaving) {
       const unanswered = { request: { method: "", isOpen: true }, mayHaveLeft: true };
       if (isLate) return record({ ...observed, traffic: unanswered });

@@ -1,5 +1,6 @@
 // Writing down what a page shows after a press, in place or after a navigation. It decides nothing.
 
+import { asksToConfirm } from "../form/buttons";
 import type { Field } from "../form/model";
 import type { Control } from "../form/form";
 import { markOf } from "../page/notices";
@@ -54,6 +55,7 @@ export function record(observed: Observed): Recording {
   const invalidFields = invalidAmong(fields, observed);
   const earlierSteps = Object.keys({ ...filling.write.steps, ...filling.form.values });
   const alerts = inPlace?.alerted ? [{ text: inPlace.alerted, isNotice: true, isNear: true }] : [];
+  const remarks = remarksOn(words.lines, found, invalidFields, observed);
   const address = verdictOfAddress(location.href);
   // A second refusal may lead to the same address as the first.
   const isAddressNew = address != before.addressSaid || (!inPlace && address == "no");
@@ -68,13 +70,15 @@ export function record(observed: Observed): Recording {
     form: stateOf(found, before, earlierSteps),
     invalidFields,
     personsFields: fields.filter(({ owner }) => owner == "person").map(({ name }) => name),
-    lines: [...alerts, ...remarksOn(words.lines, found, invalidFields, observed)],
+    lines: [...alerts, ...remarks],
     isNewDocument: !inPlace,
     isAtOtherPath: pathHash() != before.path,
     isAtOtherAddress: addressHash() != before.address,
     address: isAddressNew ? address : undefined,
     asksForPassword: !before.hadPassword && showsPassword(),
-    asksFirst: fresh.some(({ element }) => isInQuestion(element)),
+    asksFirst: traffic.request
+      ? remarks.some(({ showsInput }) => showsInput) && !found && asksToConfirm()
+      : fresh.some(({ element }) => isInQuestion(element)),
     isBusy:
       (!!place && !!closest(place, "[aria-busy=true]")) ||
       (!inPlace && sendsItselfOnward(found)) ||

@@ -8,7 +8,7 @@ import { type Activity, watchActivity } from "../page/activity";
 import { beginReading } from "../page/page_lines";
 import type { Request } from "../page/requests";
 import { ancestry, contains, treeOf } from "../platform/dom";
-import { clock, safely, Scope, sleep, until } from "../platform/scope";
+import { clock, now, safely, Scope, sleep, until } from "../platform/scope";
 import { decide, isDetour } from "../verdict/decide";
 import type { ButtonRole, Recording } from "../verdict/recording";
 import { type Answer, lostAnswer } from "./answer";
@@ -31,6 +31,7 @@ import { markWaiting } from "./waiting";
 const MOST_LOADING_MS = 3000;
 const HEAD_START_MS = 250; // An answer needs this long to reach its client before the page goes.
 const SPARE_MS = 2000;
+const LATEST_ANSWER_MS = 120_000;
 
 /** What is noted before a search is typed, since it may show its hits during the typing. */
 export interface BeforeTyping {
@@ -46,6 +47,7 @@ interface Following extends Attempt {
   /** Starts the navigation that we have stopped. */
   replay?: () => void;
   isReplaying?: boolean;
+  hasSent?: boolean;
 }
 
 export class Watch {
@@ -118,11 +120,18 @@ export class Watch {
     const { rule, filling, activity } = this;
     const traffic = trafficOfArrival(departure);
     const observe = () => ({ rule, filling, press: departure, traffic });
-    const following = (this.current = { scope: new Scope(), activity, press: departure, observe });
+    const following = (this.current = {
+      scope: new Scope(),
+      activity,
+      deadline: 0,
+      press: departure,
+      observe,
+    });
     this.call.departure = undefined;
-    this.markBusy();
+    this.startClock(following);
     await until(() => document.readyState == "complete", MOST_LOADING_MS);
     await beginReading();
+    following.deadline = now() + rule.timeout * 1000;
     void this.follow(following);
   }
 
@@ -196,7 +205,12 @@ export class Watch {
   }
 
   private onRequest(request: Request): void {
-    if (this.current) return;
+    const { current } = this;
+    if (current) {
+      if (current.hasSent || !current.observe().traffic.request) return;
+      current.hasSent = true;
+      return this.startClock(current);
+    }
     const form = /^(POST|PUT|PATCH)$/.test(request.method) && this.form();
     const payload = form && payloadOf(form, Object.keys(this.filling.form.values));
     const mayBeOwn = payload && (payload.values.length > 0 || this.lastButton != "none");
@@ -228,21 +242,40 @@ export class Watch {
       const { reply, ...traffic } = trafficOf(activity.requests.all, payload);
       return { rule, filling, press, traffic, reply, inPlace };
     };
-    const following = (this.current = { scope, activity, press, payload, inPlace, observe });
+    const following = (this.current = {
+      scope,
+      activity,
+      deadline: 0,
+      press,
+      payload,
+      inPlace,
+      observe,
+    });
     call.departure = call.pagesAnswer = undefined;
-    this.markBusy();
+    this.startClock(following);
     void this.follow(following);
     return following;
   }
 
-  private markBusy(): void {
-    this.call.busyUntil = clock() + this.rule.timeout * 1000 + SPARE_MS;
+  /** The site's time begins anew when the form really leaves, which a dialog may hold up. */
+  private startClock(following: Following): void {
+    const ms = this.rule.timeout * 1000;
+    following.deadline = now() + ms;
+    this.call.busyUntil = clock() + ms + SPARE_MS;
     saveCall(this.call);
   }
 
   private async follow(following: Following): Promise<void> {
+    const { call, filling } = this;
     try {
-      const recording = await awaitRecording(following);
+      let recording = await awaitRecording(following);
+      const isSlow = recording?.request?.isOpen && !following.isLeaving && !filling.searchWords;
+      if (recording && isSlow && !isDetour(recording)) {
+        // The agent is told now, but the site's answer still counts when it comes.
+        conclude(call, lostAnswer(call.tool, false));
+        following.deadline = now() + LATEST_ANSWER_MS;
+        recording = await awaitRecording(following);
+      }
       if (recording) this.judge(following, recording);
     } catch (error) {
       // The form may have left, so a failure of ours is no refusal.
@@ -320,7 +353,7 @@ export class Watch {
   private leave(following: Following, departure: Departure): void {
     if (following.inPlace) this.filling.emptyBefore = emptyBefore(this.rule);
     this.call.departure = departure;
-    saveCall(this.call);
+    this.startClock(following);
   }
 }
 

@@ -1,8 +1,14 @@
 // Which button sends a form, and what the others do.
 
-import { final_button, next_button, send_button, side_button } from "../../../words.json";
+import {
+  confirm_button,
+  final_button,
+  next_button,
+  send_button,
+  side_button,
+} from "../../../words.json";
 import { captionOf } from "../page/text";
-import { isUsable } from "../page/visibility";
+import { isShown, isUsable } from "../page/visibility";
 import {
   all,
   ancestry,
@@ -16,7 +22,7 @@ import {
 import { unique } from "../platform/collections";
 import { anyOf, plain } from "../platform/words";
 import type { ButtonRole, Recording } from "../verdict/recording";
-import type { Form } from "./form";
+import { CONTROLS, type Form } from "./form";
 import { isRead } from "./search";
 
 export const SUBMITS = "[type=submit],input[type=image],button:not([type=button],[type=reset])";
@@ -25,6 +31,7 @@ const OTHER_BUTTONS =
   ":is(a[href='#'],a:not([href]),div,span):is([class*=btn],[class*=button],[class*=submit]):not(:has(a,button,input)))" +
   ":not([aria-haspopup],[aria-expanded],[aria-pressed],[role=combobox],[role=tab],[role=toolbar] *,:is(a,button,label) *)";
 const NEXT = anyOf(next_button);
+const CONFIRMS = anyOf(confirm_button);
 const FINAL = anyOf(final_button);
 const SENDS = anyOf([...send_button, ...next_button, ...final_button]);
 const SIDE = anyOf(side_button);
@@ -155,13 +162,18 @@ export function roleOfButton(form: Form, target?: Element): ButtonRole | undefin
   const pressed = [...candidates, ...form.all<HTMLElement>(`${SUBMITS},${OTHER_BUTTONS}`)].find(
     isPressed,
   );
-  if (!pressed) {
-    // A page may make a button of any element.
-    const isField = !!closest(target, "input,select,textarea,label,a[href],[contenteditable]");
-    const looksPressable = getComputedStyle(target).cursor == "pointer";
-    return contains(form.root, target) && looksPressable && !isField ? "unsure" : undefined;
-  }
+  if (!pressed) return undefined;
   // Where every button is a side action, one of them is what the form is for.
   if (isSideAction(pressed)) return candidates.includes(pressed) ? "unsure" : "other";
-  return saysSend(pressed) ? "sends" : "unsure";
+  if (saysSend(pressed)) return "sends";
+  // The rest are a widget's, such as a calendar's.
+  return candidates.includes(pressed) || matches(pressed, SUBMITS) ? "unsure" : undefined;
 }
+
+/** True if the page has a form with nothing to fill in, and a button such as "Confirm". */
+export const asksToConfirm = (): boolean =>
+  all(SUBMITS).some((button) => {
+    const form = closest(button, "form");
+    const hasFields = !!form && all(`:is(${CONTROLS}):not([type=checkbox])`, form).some(isShown);
+    return form && !hasFields && isShown(button) && CONFIRMS.test(wordingOf(button));
+  });

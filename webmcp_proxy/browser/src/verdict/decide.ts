@@ -17,8 +17,7 @@ export function isDetour(it: Recording): boolean {
   // We may have mistaken the button, so thanks or a failing server leave doubt.
   const mayHaveSent = (it.mayHaveLeft && isThanked(it)) || (it.request?.status ?? 0) >= 500;
   if (it.button == "other") return !mayHaveSent;
-  if (it.button == "none") return it.form == "filled";
-  return it.button == "unsure" && it.form == "filled" && !it.request && !isThanked(it);
+  return it.button == "none" && it.form == "filled" && !isThanked(it);
 }
 
 function decideWrite(it: Recording): Outcome {
@@ -36,7 +35,7 @@ function decideWrite(it: Recording): Outcome {
   if (it.form == "filled step" && !verdict) return "waiting";
   if (delivery == "arrived") {
     // A button such as "Check availability" has its own good news.
-    const mayBeAboutOtherThing = it.button == "unsure" && it.form == "filled";
+    const mayBeAboutOtherThing = it.button != "sends" && it.form == "filled";
     return verdict == "yes" && !mayBeAboutOtherThing ? "sent" : "unknown";
   }
   return it.request || verdict || it.form != "filled" ? "unknown" : decideUnsent(it);

@@ -106,7 +106,7 @@ export interface Recording extends Traffic {
   /** What the parts of the address that are new say. */
   address?: Verdict;
   asksForPassword?: boolean;
-  /** True if the page shows a question such as "Are you sure?". */
+  /** True if the page asks "Are you sure?", or shows the input above a button to confirm it. */
   asksFirst?: boolean;
   isBusy?: boolean;
 

@@ -41,6 +41,8 @@ const redirectShowsInput: Detector = (it, words) => {
   return !!showsIt && yesUnlessDenied(words);
 };
 
+const asksToConfirm: Detector = ({ asksFirst, request }) => !!request && asksFirst && "doubt";
+
 const markedOrWorded: Detector = (_, words) => toneOfAll(words);
 
 const oldMarksOnFields: Detector = (it, words) =>
@@ -51,7 +53,7 @@ const yesInAddress: Detector = ({ address }) => address == "yes" && "yes";
 /** The highest rank comes first. A configured result outranks them all. */
 const RANKS: Detector[][] = [
   [clientErrorStatus, refusalInReply, refusalInAddress, newMarksOnFields],
-  [yesInReply, wordsWithoutInput, redirectShowsInput],
+  [yesInReply, wordsWithoutInput, redirectShowsInput, asksToConfirm],
   [markedOrWorded, oldMarksOnFields, yesInAddress],
 ];
 

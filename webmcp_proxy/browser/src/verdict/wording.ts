@@ -53,7 +53,8 @@ function verdictOfObject(json: unknown): Verdict | undefined {
     }
     return /^(status( code)?|result|type)$/.test(key) ? verdictOfStatus(key, value) : undefined;
   });
-  return verdicts.includes("no") ? "no" : agreed(verdicts);
+  // An object that says both is no sign.
+  return verdicts.includes("yes") && verdicts.includes("no") ? undefined : agreed(verdicts);
 }
 
 const hasContent = (value: unknown): boolean =>
