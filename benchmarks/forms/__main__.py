@@ -9,9 +9,11 @@ import argparse
 import shutil
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import get_args
 
 from playwright.sync_api import Browser, sync_playwright
 
@@ -74,9 +76,11 @@ def main() -> int:
             with scanned_and_served(name, installed(name, arguments.folder.absolute())) as proxy:
                 forms = [form for form in load_forms() if form.site == name]
                 rows += [print_row(browser, proxy, form) for form in forms]
-    true, false = sum(set(row) == {"true"} for row in rows), sum("false" in row for row in rows)
-    print(f"\n{true} of {len(rows)} forms are true in every case, and {false} gave a false answer.")
-    return 1 if false else 0
+    true_forms = sum(set(row) == {"true"} for row in rows)
+    calls = Counter(verdict for row in rows for verdict in row)
+    print(f"\n{true_forms} of {len(rows)} forms are true in every case.")
+    print("Calls:", ", ".join(f"{calls[verdict]} {verdict}" for verdict in get_args(Verdict)))
+    return 1 if calls["false"] else 0
 
 
 sys.exit(main())

@@ -38,6 +38,7 @@ class Folder:
             "DJANGO_SETTINGS_MODULE": "settings",
             "MW_CONFIG_FILE": str(self.path / "LocalSettings.php"),
             "NEXT_TELEMETRY_DISABLED": "1",
+            "WEBMCP_LOOPBACK_ONLY": "1",
         }
         with (self.path / "output.log").open("ab") as log:
             streams = {"stdin": subprocess.PIPE, "stdout": log, "stderr": log}

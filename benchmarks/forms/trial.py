@@ -13,11 +13,14 @@ from tests.support.agent import Agent
 from webmcp_proxy.config import Config
 
 Case = Literal["good", "refused", "failing"]
-Verdict = Literal["true", "weak", "false"]
+Verdict = Literal["true", "weak", "missed", "false"]
 Answer = dict[str, Any]
 
 CASES: tuple[Case, ...] = ("good", "refused", "failing")
 _SAYS_IT_ARRIVED = ("success", "pending", "sent", "continue")
+_SAYS_IT_DID_NOT = ("waiting", "error", "continue", "repeated")
+_MODEL_DELAY_MS = 1000  # A language model takes at least this long between two calls.
+_MOST_RESULT_CALLS = 3
 _TOOL_AT = """selector => [...document.querySelectorAll(selector)]
     .map(element => element.closest("[data-webmcp-tool]")?.dataset.webmcpTool).find(Boolean)"""
 
@@ -65,7 +68,7 @@ def attempt(
         for path in filter(None, (form.visit_first, form.path)):
             agent.page.goto(url + path)
         answer = _fill_in(agent, config, form, case)
-    except (AssertionError, Error) as error:
+    except (AssertionError, Error, KeyError) as error:  # A call that failed has no output.
         answer = {"outcome": "no answer", "message": str(error)}
     finally:
         agent.page.wait_for_timeout(500)  # Time for a second write to arrive.
@@ -88,13 +91,19 @@ def _fill_in(agent: Agent, config: Config, form: Form, case: Case) -> Answer:
 
 
 def _call(agent: Agent, name: str, arguments: dict[str, str]) -> Answer:
-    """Where the call waits for the person, they press the button that it points to."""
+    """Do as the answers say. When the form waits, a person presses the button that it marks."""
     agent.wait_until(lambda: name in agent.tools())
-    call, button = agent.start(name, arguments), agent.page.locator("[data-webmcp-submit]")
-    agent.wait_until(lambda: agent.answers(call) or button.is_visible())
-    if not agent.answers(call):
-        button.click()
-    return agent.result(call)
+    answer: Answer = agent.call(name, arguments)["output"]
+    if answer["outcome"] == "waiting":
+        agent.page.click("[data-webmcp-submit]")
+    elif answer["outcome"] != "loading":
+        return answer
+    for _ in range(_MOST_RESULT_CALLS):
+        agent.page.wait_for_timeout(_MODEL_DELAY_MS)
+        answer = agent.call("form_result", {})["output"]
+        if answer["outcome"] != "loading":
+            break
+    return answer
 
 
 def judge_write(form: Form, case: Case, answer: Answer, writes: list[dict[str, Any]]) -> Verdict:
@@ -107,8 +116,10 @@ def judge_write(form: Form, case: Case, answer: Answer, writes: list[dict[str, A
         return "true" if (case, outcome) == ("failing", "unknown") else "weak"
     given = {*form.stored, *(value for step in form.steps for value in step.values())}
     is_intact = len(writes) == 1 and given <= set(map(str, writes[0].values()))
-    if case != "good" or not is_intact or outcome in ("error", "continue"):
+    if case != "good" or not is_intact or outcome in _SAYS_IT_DID_NOT:
         return "false"
+    if outcome == "unknown":
+        return "missed"
     return "true" if outcome in _SAYS_IT_ARRIVED and form.words in said else "weak"
 
 
