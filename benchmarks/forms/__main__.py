@@ -35,8 +35,7 @@ def scanned_and_served(name: str, folder: Folder) -> Iterator[Command]:
     with folder.start(*site.command.format(port=port).split()):
         wait_until(lambda: is_listening(port), 60)
         scan = ["scan", f"http://127.0.0.1:{port}/", "--crawl", "-o", "webmcp.toml"]
-        in_browser = ["--browser"] if site.is_built_by_script else []
-        folder.run(sys.executable, "-m", "webmcp_proxy", *scan, *in_browser)
+        folder.run(sys.executable, "-m", "webmcp_proxy", *scan)
         with Command(folder.path, "serve") as proxy:
             yield proxy
 

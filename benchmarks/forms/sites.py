@@ -137,7 +137,6 @@ class Site:
     install: Callable[[Folder], None]
     urls: str = ""  # The module of the Django project that serves it.
     command: str = "venv/bin/django-admin runserver --noreload --insecure 127.0.0.1:{port}"
-    is_built_by_script: bool = False
 
 
 SITES = {
@@ -145,7 +144,7 @@ SITES = {
     "oscar": Site(_oscar, "shop"),
     "turbo": Site(_turbo, "turbo"),
     "next": Site(_next, command="node_modules/.bin/next start -H 127.0.0.1 -p {port}"),
-    "react": Site(_react, "react", is_built_by_script=True),
+    "react": Site(_react, "react"),
     "mediawiki": Site(_mediawiki, command=f"php -S 127.0.0.1:{{port}} -t {MEDIAWIKI}"),
     "sphinx": Site(_sphinx, "manual"),
     "mkdocs": Site(_mkdocs, "manual"),
