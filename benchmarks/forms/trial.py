@@ -20,7 +20,6 @@ CASES: tuple[Case, ...] = ("good", "refused", "failing")
 _SAYS_IT_ARRIVED = ("success", "pending", "sent", "continue")
 _SAYS_IT_DID_NOT = ("waiting", "error", "continue", "repeated")
 _MODEL_DELAY_MS = 1000  # A language model takes at least this long between two calls.
-_MOST_RESULT_CALLS = 3
 _TOOL_AT = """selector => [...document.querySelectorAll(selector)]
     .map(element => element.closest("[data-webmcp-tool]")?.dataset.webmcpTool).find(Boolean)"""
 
@@ -98,12 +97,8 @@ def _call(agent: Agent, name: str, arguments: dict[str, str]) -> Answer:
         agent.page.click("[data-webmcp-submit]")
     elif answer["outcome"] != "loading":
         return answer
-    for _ in range(_MOST_RESULT_CALLS):
-        agent.page.wait_for_timeout(_MODEL_DELAY_MS)
-        answer = agent.call("form_result", {})["output"]
-        if answer["outcome"] != "loading":
-            break
-    return answer
+    agent.page.wait_for_timeout(_MODEL_DELAY_MS)
+    return agent.form_result()
 
 
 def judge_write(form: Form, case: Case, answer: Answer, writes: list[dict[str, Any]]) -> Verdict:
