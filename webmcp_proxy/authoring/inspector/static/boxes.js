@@ -52,17 +52,15 @@ export class Boxes {
   }
 
   /**
-   * Make the page's boxes as the publisher chose, and give the labels of those that are ticked.
+   * Make the page's boxes as the publisher chose.
    * @param {Document} page
    * @param {Json} explanation
    */
   async applyTo(page, explanation) {
-    const found = boxesOn(page, explanation);
-    for (const { field, box } of found) {
+    for (const { field, box } of boxesOn(page, explanation)) {
       if (box.checked == (this.#choices.get(field.name) ?? box).checked) continue;
       box.click();
       await pause(50); // The page may enable its button now.
     }
-    return found.filter(({ box }) => box.checked).map(({ field }) => field.label || field.name);
   }
 }

@@ -12,7 +12,8 @@ import { get } from "./server.js";
  * @typedef {object} Order
  * @property {string} tool
  * @property {Json} input
- * @property {() => Promise<string[]>} tickBoxes gives the labels of those that are then ticked
+ * @property {boolean} pressesItself true if the tool does not wait for the person
+ * @property {() => Promise<void>} tickBoxes
  * @property {AbortSignal} signal
  * @property {(words: string, isWaiting?: boolean) => void} say
  */
@@ -40,23 +41,23 @@ export const callWithoutSending = async (live, page, order) => {
   forgetEarlierCalls();
   const attempts = cutOff(/** @type {Document} */ (live.page));
   const stored = { ...localStorage };
-  const forgetAttempts = async () => void attempts.splice(0);
   const ended = new AbortController();
   const signal = AbortSignal.any([order.signal, ended.signal]);
-  await forgetAttempts();
-  const whenBlocked = async () => {
-    do {
-      await until(() => attempts.length || signal.aborted, Infinity);
-      await pause(STALLED_MS); // What filling caused is forgotten at the press, so look again.
-    } while (!attempts.length && !signal.aborted);
-    return {};
+  let mayBeSending = false;
+  // Filling a field may cause requests too, which are not what the form sends.
+  const startNoting = async () => {
+    attempts.splice(0);
+    mayBeSending = true;
   };
+  if (order.pressesItself) await startNoting();
+  const isBlocked = () => mayBeSending && attempts.length > 0;
+  const whenBlocked = until(() => isBlocked() || signal.aborted, Infinity);
   const call = await Promise.race([
-    seeThrough(page, { ...order, signal }, forgetAttempts),
-    whenBlocked(),
+    seeThrough(page, { ...order, signal }, startNoting),
+    whenBlocked.then(() => pause(STALLED_MS)),
   ]);
   ended.abort();
-  if (!attempts.length) return call;
+  if (!isBlocked()) return call ?? { error: "Cancelled." };
   // A site that keeps unsent messages would send this one when it is loaded again.
   const wipe = () => {
     localStorage.clear();
@@ -74,12 +75,12 @@ const seeThrough = async (page, { tool, input, tickBoxes, signal, say }, beforeT
   const view = /** @type {Window} */ (page.defaultView);
   try {
     // A tool that sends by itself needs the boxes now, and filling may then show more of them.
-    let ticked = await tickBoxes();
+    await tickBoxes();
     const first = await callTool(page, tool, input, signal);
-    if (!isUnderWay(first)) return { output: first, ticked };
+    if (!isUnderWay(first)) return { output: first };
     if (first.outcome == "waiting") {
       say("The agent has filled in the form. Pressing its button, as the visitor would…");
-      ticked = await tickBoxes();
+      await tickBoxes();
       await beforeThePress();
       signal.throwIfAborted();
       const form = waitingForm(page);
@@ -92,7 +93,7 @@ const seeThrough = async (page, { tool, input, tickBoxes, signal, say }, beforeT
       else if (performance.now() - pressedAt > STALLED_MS)
         say(`Waiting for the visitor. ${obstacles(form).join(" ")} Finish it in the page.`, true);
     });
-    return { first, output, ticked };
+    return { first, output };
   } catch (error) {
     return { error: signal.aborted ? "Cancelled." : String(error) };
   }

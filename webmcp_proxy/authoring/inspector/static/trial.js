@@ -141,9 +141,11 @@ export class Trial {
     live.isCalled = true;
     this.#cancelling = new AbortController();
     const view = /** @type {Window} */ (page.defaultView);
+    const explanation = this.#explanation(page);
     const order = {
       tool: this.tool,
       input: this.#fields.read(),
+      pressesItself: !explanation.root || explanation.pressedBy == "script",
       tickBoxes: () => this.#boxes.applyTo(page, this.#explanation(page)),
       signal: this.#cancelling.signal,
       say: this.#say.bind(this),
@@ -201,7 +203,7 @@ export class Trial {
   }
 
   /** @param {Json} call */
-  #show({ status, first, output, error, blocked, requests = [], ticked = [] }) {
+  #show({ status, first, output, error, blocked, requests = [] }) {
     /** @type {(text: string, className?: string) => HTMLElement} */
     const line = (text, className = "soft") => element("p", { className }, text);
     const parts = [];
@@ -219,7 +221,6 @@ export class Trial {
       parts.push(line('The agent learns nothing; set mode = "auto".'));
     for (const { method, url, status } of requests.filter(isTelling).slice(-3))
       parts.push(line(`The site's status was ${status}, for ${method} ${url}`));
-    if (ticked.length) parts.push(line(`Ticked as the visitor: ${ticked.join("; ")}`));
     this.#output.replaceChildren(...parts);
   }
 }
