@@ -49,7 +49,7 @@ def dev(running):
 
 def test_it_prints_both_addresses(dev):
     assert dev.host == f"site-{dev.origin.port}.localhost:{dev.port}"
-    assert f"Open {dev.local}/\nInspector: {dev.local}{INSPECTOR}\n" in dev.log
+    assert f"Open {dev.local}/\nInspector: http://inspector.{dev.host}/\n" in dev.log
 
 
 def test_tools_links_and_cookies_work_at_the_local_name(dev, agent):

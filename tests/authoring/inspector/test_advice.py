@@ -217,7 +217,7 @@ def test_a_rule_that_misses_its_form_is_mended_and_not_doubled(publisher, keys):
     assert search.offer.mend is None
     publisher.apply(contact.offer.mend)
     view = publisher.look(SEARCH + CONTACT, write=CONTACT)
-    assert (view.cards[1].tool.description, advice_in(view)) == ("Does it.", [])
+    assert (view.cards[1].words.description, advice_in(view)) == ("Does it.", [])
 
 
 @pytest.mark.parametrize(

@@ -128,6 +128,13 @@ def test_encoding_line_endings_mode_and_link_stay(files, encoding):
     assert sorted(each.name for each in real.parent.iterdir()) == ["real.toml", "webmcp.toml"]
 
 
+def test_a_file_that_cannot_be_read_or_written_is_told(tmp_path):
+    (tmp_path / "webmcp.toml").mkdir()
+    for folder, reason in ((tmp_path, "cannot be read"), (tmp_path / "gone", "cannot be written")):
+        with pytest.raises(NotSaved, match=reason):
+            Files(folder).save(after=NEW)
+
+
 def test_rules_written_as_one_array(files):
     files.file.write_text('forms = [{ name = "new", description = "New.", selector = "#c" }]')
     files.save(after=B)

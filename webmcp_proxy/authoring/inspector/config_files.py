@@ -21,7 +21,10 @@ def content_of(file: Path) -> bytes | None:
 
 
 def text_in(content: bytes) -> str:
-    return content.decode(json.detect_encoding(content)).replace("\r\n", "\n")
+    try:
+        return content.decode(json.detect_encoding(content)).replace("\r\n", "\n")
+    except UnicodeError:
+        raise NotSaved("First save the file as UTF-8.") from None
 
 
 def encoded_like(content: bytes, text: str) -> bytes:

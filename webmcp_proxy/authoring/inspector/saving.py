@@ -100,10 +100,7 @@ class Saver:
         content = content_of(self._file)
         if content is None:
             return tomli_w.dumps({"origin": {"base_url": self._origin}}) if self._origin else ""
-        try:
-            return text_in(content)
-        except UnicodeError:
-            raise NotSaved(f"First save {self._file.name} as UTF-8.") from None
+        return text_in(content)
 
     def _checked(self, draft: Draft) -> Config:
         try:
