@@ -1,9 +1,10 @@
 // Whether a field is the agent's to fill, the person's, or nobody's, and why.
 
-import { all, ancestry, attribute, matches, namesOf } from "../platform/dom";
+import { all, ancestry, attribute, closest, matches, namesOf } from "../platform/dom";
 import { anyOf, plain } from "../platform/words";
-import { captcha, consent, honeypot, password, secret } from "../../../words.json";
+import { captcha, consent, declaration, honeypot, password, secret } from "../../../words.json";
 import { CONTROLS } from "./form";
+import { labelElementsOf } from "./labels";
 import type { Field, Reason } from "./model";
 import { codeModelOf, editableIn, isDisabled } from "./widgets";
 
@@ -12,6 +13,9 @@ const PASSWORD = anyOf(password);
 const ACCOUNT = /\be ?mail|\buser ?name|benutzername/;
 const CAPTCHA = anyOf(captcha);
 const CONSENT = anyOf(consent);
+const DECLARATION = anyOf(declaration);
+const LANGUAGES_OF_OUR_WORDS = /^(en|de|fr|es|it|nl|pt)\b/i;
+const MOST_WORDS_OF_AN_OPTION = 5;
 const HONEYPOT = anyOf(honeypot);
 // Many a field says "new-password" only to keep autofill away.
 const SECRET_AUTOFILL = /\b(cc-|current-password|one-time-code)/;
@@ -77,8 +81,9 @@ function doubtAbout(field: Field, { reads, isOneOfMany }: Circumstances): Reason
   const isTicked = kind == "boolean" || (/choice/.test(kind) && !control.options);
   if (isTicked) {
     if (says(HONEYPOT)) return "trap";
-    // A box that stands alone may be consent in any language. A switch is a setting.
-    const isASetting = (isOneOfMany || isASwitch(control)) && !field.isRequired;
+    // A box that stands alone may be consent, unless it is plainly an option or a setting.
+    const isASetting =
+      (isOneOfMany || isASwitch(control) || isPlainlyAnOption(field)) && !field.isRequired;
     const isAlone = controls.length == 1 && !isASetting;
     return !reads && (isAlone || says(CONSENT)) ? "consent" : undefined;
   }
@@ -93,6 +98,20 @@ function doubtAbout(field: Field, { reads, isOneOfMany }: Circumstances): Reason
   // A form that sends a new password asks for an address, and names that field after its purpose.
   const isAnAccount = control.type == "email" || says(ACCOUNT);
   return says(SECRET) || (says(PASSWORD) && !isAnAccount) ? "secret" : undefined;
+}
+
+/** A few words that we can read, such as "Gift wrap", with no link and no promise in them. */
+function isPlainlyAnOption({ kind, label, ownName, controls }: Field): boolean {
+  const words = plain(label);
+  const language = attribute(closest(controls[0], "[lang]") ?? controls[0], "lang");
+  return (
+    kind == "boolean" &&
+    /^[a-z][a-z0-9 ]*$/.test(words) &&
+    words.split(" ").length <= MOST_WORDS_OF_AN_OPTION &&
+    LANGUAGES_OF_OUR_WORDS.test(language) &&
+    ![words, plain(ownName)].some((each) => DECLARATION.test(each)) &&
+    labelElementsOf(controls[0]).every((each) => all("a[href]", each).length == 0)
+  );
 }
 
 const isASwitch = (box: Element) =>

@@ -65,6 +65,12 @@ export class Popups {
       if (visited.has(element) || getComputedStyle(element).display == "none") return [];
       visited.add(element);
       const box = boxOf(element);
+      // A list may also unfold in the flow of the page.
+      const isAList = matches(
+        element,
+        "[role=listbox]:has([role=option]:not([aria-selected=true]))",
+      );
+      if (isAList && !contains(element, frame) && view.isInSight(element)) return [element];
       if (!isFloating(element) || box.height == 0 || contains(element, frame)) {
         return childrenOf(element).flatMap(search);
       }

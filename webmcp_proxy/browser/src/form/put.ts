@@ -120,16 +120,10 @@ async function putIntoSelect(field: Field, value: Value, driver: PageDriver): Pr
   const chosen = texts.map(
     (text) => choiceFor(options, text)?.element as HTMLOptionElement | undefined,
   );
-  const selectChosen = () => {
-    const blank =
-      select.multiple || chosen.length > 0 ? undefined : [...select.options!].find(isBlank);
-    enter(select);
-    for (const option of select.options!)
-      option.selected = chosen.includes(option) || option == blank;
-    announceChange(select);
-    leave(select);
-  };
-  if (!widget) return (driver.act(selectChosen), {});
+  if (!widget) {
+    driver.act(() => selectOnly(select, chosen));
+    return {};
+  }
 
   // A widget may keep a state of its own, which only a click changes.
   const words = texts.map((text) => choiceFor(options, text)?.label ?? text);
@@ -138,10 +132,24 @@ async function putIntoSelect(field: Field, value: Value, driver: PageDriver): Pr
   const outcome = await chooseInList(widget, words, driver);
   const hasNotFollowed = !outcome.fault && !holds(field, value);
   if ((outcome.isUnfillable || hasNotFollowed || words.length == 0) && chosen.every(Boolean)) {
-    driver.act(selectChosen);
-    return {};
+    const before = [...select.options!].filter(({ selected }) => selected);
+    driver.act(() => selectOnly(select, chosen));
+    await driver.settle();
+    // A widget that shows no text at all is only a skin, and the <select> is what is sent.
+    const isASkin = !matches(widget, LIST) && shownIn(widget).length == 0;
+    if (hasNotFollowed || isShownAsWanted() || isASkin || words.length == 0) return {};
+    driver.act(() => selectOnly(select, before));
   }
   return { fault: outcome.fault, isUnfillable: outcome.isUnfillable };
+}
+
+function selectOnly(select: Control, chosen: unknown[]): void {
+  const options = [...select.options!];
+  const blank = select.multiple || chosen.length > 0 ? undefined : options.find(isBlank);
+  enter(select);
+  for (const option of options) option.selected = chosen.includes(option) || option == blank;
+  announceChange(select);
+  leave(select);
 }
 
 async function putIntoToggles(field: Field, value: Value, driver: PageDriver): Promise<Outcome> {

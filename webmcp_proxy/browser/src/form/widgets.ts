@@ -88,7 +88,11 @@ export function frameOf(widget: HTMLElement): HTMLElement {
     const holdsMore = all(`label,${TEXT_BOX}`, each).some(
       (part) => part != widget && isShown(part) && !matches(part, "[aria-hidden=true]"),
     );
-    if (drawsABox(frame) || holdsMore || matches(each, "form,label,fieldset")) break;
+    // A read-only box that stays empty may have its value drawn beside it.
+    const isTheFrame =
+      drawsABox(frame) &&
+      (frame != widget || takesTyping(widget) || (widget as Control).value != "");
+    if (isTheFrame || holdsMore || matches(each, "form,label,fieldset")) break;
     frame = each;
   }
   return frame;
@@ -118,6 +122,8 @@ export function textsShownBy(widget: HTMLElement): ShownText[] {
       matches(part, NO_PART_OF_A_VALUE) ||
       others.includes(part as HTMLElement) ||
       isPlaceholder(part) ||
+      (matches(part, "[role=listbox]") &&
+        all("[role=option]:not([aria-selected=true])", part).length > 0) ||
       (isFloating(part) && (sticksOut(part, frame) || !liesIn(part, frame)))
     );
   const lines = linesOf(frame, {
