@@ -53,12 +53,14 @@ def test_each_rule_is_tried_on_its_page(in_browser, origin):
     def script(request, wire):
         loads.append(request.target)
         fresh = f"<label>Town <input name=f_{len(loads)}></label>"
-        page = f"""<style>.shut {{ display: none }}</style>
+        page = f"""<style>.shut {{ display: none }} .dim {{ visibility: hidden }}</style>
           {form("quote", FIELDS + fresh, "<button name=a>Preview</button><button name=b>Send</button>")}
           <div><div class=flip style=cursor:pointer onclick="bar.className = ''">Call me</div>
             <div id=bar class=shut>{form("call", "<label>Phone <input name=phone></label>")}</div></div>
           <div class=shut>{form("never", "<input name=a><input name=b>")}</div>
           <div class=shut>{form("export", "<input name=encoding>")}</div>
+          <div style="margin-top: 3000px" class=dim id=late>{form("faded", "<input name=d>")}</div>
+          <script>onscroll = () => late.className = ""</script>
           {form("fixed", "<div role=combobox aria-disabled=true></div>")}
           {form("once", "<input name=c>") if loads.count("/") <= 2 else ""}"""
         wire.reply(document(page).encode())
@@ -66,7 +68,7 @@ def test_each_rule_is_tried_on_its_page(in_browser, origin):
     origin.script = script
     result = in_browser("scan", origin.url)
     found = rules(result)
-    assert found.keys() == {"form#quote", "form#call"}
+    assert found.keys() == {"form#quote", "form#call", "form#faded"}
     assert found["form#quote"]["submit"] == 'button[name="b"]'
     assert "params" not in found["form#quote"]  # The field has another name on each load.
     assert found["form#call"]["open"] == "div.flip"

@@ -23,7 +23,9 @@ _BACK_OFFICE = re.compile(r"/(wp-admin|admin|administrator)(/|\.php|$)", re.IGNO
 _SECRET_NAME = re.compile(r"hash|key$|^(sid|sig|signature|auth|sesc|sectok|confirm)$", re.I)
 _SECRET_VALUE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[a-zA-Z0-9]{16,}")
 _COMMAND_NAMES = ("action", "do", "op", "cmd", "task", "act")
-_SHOWS_A_PAGE = re.compile(r"\b(new|create|edit|view|show|list|index|search|reply|form|contact)\b")
+_SHOWS_A_PAGE = re.compile(
+    r"\b(new|view)|\b(create|edit|show|list|index|search|reply|post|compose|form|contact)\b"
+)
 _ACTING_ATTRIBUTE = re.compile(r"method$|confirm|^(data-)?hx-(post|put|patch|delete)|^data-remote")
 _LONGEST_COMMAND = 4  # Words. A longer text is the title of an article.
 

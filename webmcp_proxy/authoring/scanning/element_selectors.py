@@ -59,7 +59,9 @@ def _by_name(node: LexborNode, tag: str) -> Iterator[str]:
     for key, text in values.items():
         if is_stable(key) and _NAMES_AN_ELEMENT.fullmatch(text):
             yield tag + attribute_equals(key, text)
-    classes = sorted(values.get("class", "").split(), key=names_a_purpose, reverse=True)
+    classes = sorted(values.get("class", "").split(), key=_says_what_it_does, reverse=True)
+    if values.get("type") == "submit" and not any(map(_says_what_it_does, classes)):
+        yield f'{tag}[type="submit"]'  # A theme's class may be on a button that appears later.
     for word in classes:
         if is_lasting_class(word) and not _ANY_BUTTON_S.fullmatch(word):
             yield f"{tag}.{word}"
@@ -69,6 +71,10 @@ def _by_name(node: LexborNode, tag: str) -> Iterator[str]:
     for control in node.css("[name]")[:2] if tag not in ("input", "button", "a") else ():
         has = attribute_equals("name", control.attrs["name"] or "")
         yield from (f"{tag}:has(> {has})", f"{tag}:has(> * > {has})")
+
+
+def _says_what_it_does(word: str) -> bool:
+    return names_a_purpose(word) or bool(re.search("submit|send|next", word, re.IGNORECASE))
 
 
 def _by_shape(node: LexborNode, tag: str) -> Iterator[str]:

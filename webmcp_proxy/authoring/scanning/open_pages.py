@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from playwright.sync_api import Request
 
 _BUILDING_REQUESTS = ("script", "stylesheet", "xhr", "fetch")
+_LONGEST_FADE = 1.5  # Seconds.
 _LONGEST_WAIT = 4  # Seconds. A page may poll for ever.
 
 
@@ -78,6 +79,12 @@ class LivePage:
     def wait_for(self, selector: str) -> None:
         is_there = "(css) => !!document.querySelector(css)"
         self._tab.wait_until(lambda: self._tab.page.evaluate(is_there, selector), _LONGEST_WAIT)
+        # Many a theme fades a form in when it is scrolled to.
+        is_drawn = """(css) => [...document.querySelectorAll(css)].some((form) => {
+            form.scrollIntoView({ behavior: "instant" });
+            return form.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+        })"""
+        self._tab.wait_until(lambda: self._tab.page.evaluate(is_drawn, selector), _LONGEST_FADE)
 
     def explain(self, rule: FormRule) -> Explanation:
         return explain_in(self._tab, [rule])[0]

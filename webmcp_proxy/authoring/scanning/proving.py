@@ -123,7 +123,9 @@ def _button_to_name(forms: list[Sighting], found: Explanation) -> Button | None:
         return None
     else:
         chosen = found.button or _saying_the_purpose(form, found.candidates)
-        button = _same_in_markup(chosen, form.buttons) if chosen else None
+        if chosen is None or words.NEXT.search(plain(chosen.text)):
+            return None  # A later step may have the button that sends.
+        button = _same_in_markup(chosen, form.buttons)
     if button is None or button.selector is None:
         return None
     is_everywhere = all(button.selector in [b.selector for b in each.buttons] for each in forms)

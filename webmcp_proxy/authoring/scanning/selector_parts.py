@@ -35,6 +35,7 @@ _SAYS_NOTHING = re.compile(
     r"(the|my|main|page|aspnet|admin|edit|post|new|user|email|ajax|web)?[-_]?(form|frm|f|user)?",
     re.IGNORECASE,
 )
+_COMMON_NAMES = ("email", "name", "phone")
 _LANDMARKS = ("header", "footer", "main", "aside", "nav", "dialog", "article")
 # As "jet-form-builder", which outlives a theme, and unlike "form-inline" or "main-form".
 _SOFTWARE_S_CLASS = re.compile(r"(?!(main|page|user|ajax|ui|js)[-_])[a-z]{3,}[-_]\w*form", re.I)
@@ -231,6 +232,7 @@ class _PartReader:
             css = f":has({attribute_equals('name', name)})"
             is_sure = self._is_sure_name(name)
             cost = 7 if is_sure or name in seen else 9  # Every form has a token and a button.
+            cost += 1 if name.lower() in _COMMON_NAMES else 0
             yield Part("after", css, cost if name in fit else 0, True, is_sure)
             if name in fit and is_get and self._purpose == "search" and is_query_name(name):
                 yield Part("after", NOT_POST + css, 7, True, True, keys=(NOT_POST, css))
