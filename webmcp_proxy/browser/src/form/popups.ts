@@ -3,7 +3,7 @@
 import { linesOf } from "../page/text";
 import { Viewpoint } from "../page/visibility";
 import { all, ancestry, attribute, boxOf, closest, contains, focused } from "../platform/dom";
-import { isConnected, isElement, matches, namesOf, shadowOf } from "../platform/dom";
+import { isConnected, isElement, matches, shadowOf } from "../platform/dom";
 import type { Scope } from "../platform/scope";
 import type { PageDriver } from "./driver";
 import { leave, press, pressKey } from "./gestures";
