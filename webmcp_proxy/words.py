@@ -27,6 +27,6 @@ def plain(text: str) -> str:
     return " ".join(_WORD_BREAK.sub(" ", unaccented(text[:_LONGEST_TEXT])).lower().split())
 
 
-def any_of(name: str) -> re.Pattern[str]:
-    """One regular expression for the list of that name, to be used on `plain` text."""
-    return re.compile(unaccented("|".join(WORDS[name])))
+def any_of(*names: str) -> re.Pattern[str]:
+    """One regular expression for the lists of these names, to be used on `plain` text."""
+    return re.compile(unaccented("|".join(entry for name in names for entry in WORDS[name])))

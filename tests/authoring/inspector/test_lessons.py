@@ -3,7 +3,7 @@
 import pytest
 import tomli_w
 
-from webmcp_proxy.authoring.inspector.lessons import Evidence, lesson
+from webmcp_proxy.authoring.inspector.lessons import Observation, lesson
 from webmcp_proxy.config import load_config
 
 RULE = {"name": "tool", "description": "Does it.", "selector": "form"}
@@ -24,7 +24,9 @@ def teach(tmp_path):
         (tmp_path / "webmcp.toml").write_text(tomli_w.dumps({"forms": [rule]}))
         answer = {"tool": "tool", "outcome": "sent", "untrusted": True} | answer
         facts = {"worked": worked, "answer": answer, "input": GIVEN} | seen
-        change = lesson(load_config(tmp_path / "webmcp.toml"), "/a", Evidence.model_validate(facts))
+        change = lesson(
+            load_config(tmp_path / "webmcp.toml"), "/a", Observation.model_validate(facts)
+        )
         return change if isinstance(change, str) else change.after["results"]
 
     return results

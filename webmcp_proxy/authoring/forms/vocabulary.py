@@ -124,20 +124,8 @@ PERSONAL = _any(
     r"vorname|nachname|prénom|apellido|telefon|фамилия|телефон",
 )
 PASSWORD = re.compile(any_of("password").pattern + r"|\bpass$")
-CARD = _any(
-    r"\bcc ?(num|no\b|csc|exp|cvv)|card ?(num|no\b|code|element|expir|holder)|credit ?card",
-    r"\bcv[vc]\b|\biban\b|kartennummer|kreditkarte|numéro de carte|número de tarjeta|номер карты",
-    r"カード番号|信用卡",
-)
-CONSENT = _any(
-    r"consent|agree|accept|\bterms|\btos\b|privacy|\bgdpr|\bopt ?in\b|policy|conditions|cookie",
-    r"i (confirm|certify|understand|have read)|marketing|newsletter|subscri|permission|dsgvo",
-    r"\bagb\b|datenschutz|einverst|einwillig|zustimm|akzept|rgpd|confidentialité|acept|privacid",
-    r"aceit|concordo|accett|akkoord|voorwaarden|godkänn|samty|zgod|akcept|regulamin|souhlas",
-    r"elfogad|kabul|соглас|принима|погодж|згод|同意|동의|أوافق",
-    r"\b(send|keep|sign|add|contact|e ?mail|notify|inform|remember) me\b|receive|\boffers\b",
-    r"\bupdates\b|\bnews\b|promotion|mailing|\b(i|ich|je|j|yes|ja|oui)\b \w+ \w+|\b18\b|\bgdp",
-)
+CARD = re.compile(any_of("card").pattern + r"|\biban\b")
+CONSENT = any_of("consent", "declaration")
 CAPTCHA = any_of("captcha")
 HONEYPOT = any_of("honeypot")
 # Names of honeypots. In a label they are honey, horsepower, or an Indonesian mobile number.

@@ -14,7 +14,7 @@ from webmcp_proxy.authoring.browser.call_report import fields_in
 from webmcp_proxy.authoring.browser.calling import Person, caller_at
 from webmcp_proxy.authoring.browser.explanation import Explanation
 from webmcp_proxy.authoring.inspector.cards import PageView
-from webmcp_proxy.authoring.inspector.lessons import Evidence, lesson
+from webmcp_proxy.authoring.inspector.lessons import Observation, lesson
 from webmcp_proxy.authoring.inspector.live_judge import LiveJudge
 from webmcp_proxy.authoring.inspector.loaded_pages import LoadedPages
 from webmcp_proxy.authoring.inspector.site_map import SiteMap
@@ -69,9 +69,9 @@ class Questions:
             case "call":
                 return self._call(target, _CallOrder.model_validate(order), cookie)
             case "lesson":
-                evidence = Evidence.model_validate(order)
-                learned = lesson(self._proxy.config, target, evidence)
-                return {"html": render("lesson.html", lesson=learned, outcome=evidence.outcome)}
+                seen = Observation.model_validate(order)
+                learned = lesson(self._proxy.config, target, seen)
+                return {"html": render("lesson.html", lesson=learned, outcome=seen.outcome)}
         raise ValueError(question)
 
     def _cards(self, target: str, order: _CardsOrder, render: Render) -> object:

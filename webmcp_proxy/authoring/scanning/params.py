@@ -24,9 +24,7 @@ _FILLER = re.compile(
 )
 _RANDOM = re.compile(r"[\W_]*[0-9a-f]{12,}", re.IGNORECASE)  # Such a name may change every day.
 _GENERATED_PART = re.compile(r"(?=[a-f]*\d[a-f]*\d)[0-9a-f]{6}|[A-Za-z]+\d+[A-Za-z]+\d+[A-Za-z]")
-_THE_PERSON_S = re.compile(
-    "|".join(any_of(name).pattern for name in ("password", "secret", "captcha"))
-)
+_THE_PERSON_S = any_of("password", "card", "secret", "captcha")
 _LONGEST_NAME = 40
 _LONGEST_OPTION = 6  # Words. Consent in a language that we do not know is a sentence.
 

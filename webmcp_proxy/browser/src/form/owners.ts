@@ -2,13 +2,21 @@
 
 import { all, ancestry, attribute, closest, matches, namesOf } from "../platform/dom";
 import { anyOf, plain } from "../platform/words";
-import { captcha, consent, declaration, honeypot, password, secret } from "../../../words.json";
+import {
+  captcha,
+  card,
+  consent,
+  declaration,
+  honeypot,
+  password,
+  secret,
+} from "../../../words.json";
 import { CONTROLS } from "./form";
 import { labelElementsOf } from "./labels";
 import type { Field, Reason } from "./model";
 import { codeModelOf, editableIn, isDisabled } from "./widgets";
 
-const SECRET = anyOf(secret);
+const SECRET = anyOf([...card, ...secret]);
 const PASSWORD = anyOf(password);
 const ACCOUNT = /\be ?mail|\buser ?name|benutzername/;
 const CAPTCHA = anyOf(captcha);
