@@ -100,6 +100,15 @@ export function showsDay(text: string, wanted: Day, languages: string[], format?
   return namesTheMonth && ["DY", "YD", "D"].some(isInOrder);
 }
 
+/** How many numbers after the first of the month a day stands. The first is day 0. */
+const LAYOUTS: ((day: number) => number)[] = [
+  (day) => day,
+  // Each week has its number, and the month may begin on any weekday.
+  ...[0, 1, 2, 3, 4, 5, 6].map((weekday) => (day: number) => day + Math.floor((day + weekday) / 7)),
+  // Each day has a figure, such as a price.
+  (day) => 2 * day,
+];
+
 /**
  * Where the days of one month stand among a calendar's texts. Days of the months beside it, and the
  * numbers of the weeks, are passed over.
@@ -109,16 +118,15 @@ export function daysOfOneMonth(texts: string[]): number[] | undefined {
     /^\d{1,2}$/.test(text) ? { number: Number(text), at } : [],
   );
   for (let start = 0; start < numbers.length; start++) {
-    const places: number[] = [];
-    for (let next = start; ;) {
-      const isDue = (offset: number) => numbers[next + offset]?.number == places.length + 1;
-      // A week's number may stand before the next day, and may even be equal to it.
-      const offset = isDue(1) ? 1 : isDue(0) ? 0 : undefined;
-      if (offset === undefined) break;
-      places.push(numbers[next + offset]!.at);
-      next += offset + 1;
+    for (const placeOf of LAYOUTS) {
+      const places: number[] = [];
+      for (let day = 0; day < 31; day++) {
+        const cell = numbers[start + placeOf(day)];
+        if (cell?.number != day + 1) break;
+        places.push(cell.at);
+      }
+      if (places.length >= 28) return places;
     }
-    if (places.length >= 28) return places.slice(0, 31);
   }
   return undefined;
 }

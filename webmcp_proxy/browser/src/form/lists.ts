@@ -105,7 +105,7 @@ class DrawnList {
       withRole.length > 0
         ? withRole.map(optionOf)
         : popups.flatMap(linesAsOptions).filter(({ element }) => view.isInSight(element));
-    const usable = found.filter(
+    return found.filter(
       ({ element, label }) =>
         label &&
         !isPrompt(label) &&
@@ -113,7 +113,6 @@ class DrawnList {
           (each) => isDisabled(each) || /(^|[ -])disabled\b/.test(namesOf(each)),
         ),
     );
-    return usable;
   }
 
   private isOpen = (): boolean => this.popups.shown().length > 0;

@@ -35,7 +35,7 @@ export async function openForm(rule: Rule): Promise<void> {
     const form = findForm(rule);
     return form && isShown(form.root) && (!rule.open || form.all(CONTROLS).some(isShown));
   };
-  if (!hasWoken) await wakeDelayedScripts(rule);
+  if (!hasWoken) await wakeDelayedScripts(rule, isOpen);
   // The opener may itself be built by a script that is still at work.
   if (rule.open) await until(() => isOpen() || openerOf(rule), OPENING_MS);
   const panels = ancestry(findForm(rule)?.root ?? null);
@@ -51,7 +51,7 @@ export async function openForm(rule: Rule): Promise<void> {
   await until(isOpen, OPENING_MS);
 }
 
-async function wakeDelayedScripts(rule: Rule): Promise<void> {
+async function wakeDelayedScripts(rule: Rule, isOpen: () => unknown): Promise<void> {
   hasWoken = true;
   const delayed = () => all(DELAYED_SCRIPT).length;
   let count = delayed();
@@ -66,6 +66,8 @@ async function wakeDelayedScripts(rule: Rule): Promise<void> {
     // They are run one after another, and each then leaves the page or gets its true type.
     while (count > 0 && now() < deadline && (await until(() => delayed() < count, NEXT_SCRIPT_MS)))
       count = delayed();
+    // One of them may be slow to load, and may be the one that shows the form.
+    await until(() => isOpen() || openerOf(rule), deadline - now());
     driver.act(() => {});
     await driver.settle();
   } finally {

@@ -2,15 +2,8 @@
 
 import { all, ancestry, attribute, closest, matches, namesOf } from "../platform/dom";
 import { anyOf, plain } from "../platform/words";
-import {
-  captcha,
-  card,
-  consent,
-  declaration,
-  honeypot,
-  password,
-  secret,
-} from "../../../words.json";
+import { account, captcha, card, consent, declaration, honeypot } from "../../../words.json";
+import { password, recovery, secret } from "../../../words.json";
 import { CONTROLS } from "./form";
 import { labelElementsOf } from "./labels";
 import type { Field, Reason } from "./model";
@@ -18,7 +11,8 @@ import { codeModelOf, editableIn, isDisabled } from "./widgets";
 
 const SECRET = anyOf([...card, ...secret]);
 const PASSWORD = anyOf(password);
-const ACCOUNT = /\be ?mail|\buser ?name|benutzername/;
+const ACCOUNT = anyOf(account);
+const RECOVERY = anyOf(recovery);
 const CAPTCHA = anyOf(captcha);
 const CONSENT = anyOf(consent);
 const DECLARATION = anyOf(declaration);
@@ -103,8 +97,11 @@ function doubtAbout(field: Field, { reads, isOneOfMany }: Circumstances): Reason
   if (isProse || control.type == "search")
     return [SECRET, PASSWORD].some((words) => words.test(plain(ownName))) ? "secret" : undefined;
   if (says(CAPTCHA)) return "captcha";
+  if (matches(control, "[type=email],[autocomplete~=email],[autocomplete~=username]"))
+    return undefined;
   // A form that sends a new password asks for an address, and names that field after its purpose.
-  const isAnAccount = control.type == "email" || says(ACCOUNT);
+  const isLabelledAsAccount = ACCOUNT.test(plain(label)) && !PASSWORD.test(plain(label));
+  const isAnAccount = isLabelledAsAccount || (says(ACCOUNT) && says(RECOVERY));
   return says(SECRET) || (says(PASSWORD) && !isAnAccount) ? "secret" : undefined;
 }
 

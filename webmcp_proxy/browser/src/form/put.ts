@@ -198,17 +198,16 @@ async function moveSlider(
   const position = () => Number(attribute(slider, "aria-valuenow"));
   const direction = Math.sign(wanted - position());
   const keys = direction > 0 ? ["ArrowRight", "ArrowUp"] : ["ArrowLeft", "ArrowDown"];
+  const isShort = () => (wanted - position()) * direction > 0;
   const start = position();
   driver.act(() => enter(slider));
-  for (
-    let step = 0;
-    step < MOST_SLIDER_STEPS && keys[0] && (wanted - position()) * direction > 0;
-    step++
-  ) {
-    const before = position();
-    driver.act(() => pressKey(slider, keys[0]!));
-    await driver.pause();
-    if (!(await driver.waitFor(() => position() != before, 200))) keys.shift();
+  for (const key of keys) {
+    for (let step = 0; step < MOST_SLIDER_STEPS && isShort(); step++) {
+      const before = position();
+      driver.act(() => pressKey(slider, key));
+      await driver.pause();
+      if (!(await driver.waitFor(() => position() != before, 200))) break;
+    }
   }
   driver.act(() => leave(slider));
   return { isUnfillable: position() == start };
