@@ -5,6 +5,7 @@
 TARGET is one of the names at the end of this file.
 """
 
+import gzip
 import io
 import json
 import re
@@ -16,9 +17,12 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import atheris
+import tomli
 
 with atheris.instrument_imports(include=["webmcp_proxy"]):
     from webmcp_proxy import stamp
+    from webmcp_proxy.authoring.inspector.config_change import ConfigChange, edited
+    from webmcp_proxy.authoring.inspector.config_files import NotSaved
     from webmcp_proxy.call_route import CallRoute
     from webmcp_proxy.config import ConfigError, parse_config
     from webmcp_proxy.config.advice import config_findings
@@ -32,7 +36,10 @@ with atheris.instrument_imports(include=["webmcp_proxy"]):
     from webmcp_proxy.page.stamping import Stamping
     from webmcp_proxy.page.tokens import proven_template, shared_pieces
     from webmcp_proxy.proxy.exchange import SCOPE_KEY, Exchange
+    from webmcp_proxy.proxy.failures import Failure
+    from webmcp_proxy.proxy.forward.answer import Answer
     from webmcp_proxy.proxy.rewrite import validators
+    from webmcp_proxy.proxy.rewrite.gzip_template import GzipTemplate
     from webmcp_proxy.server.log_reading import read_log
     from webmcp_proxy.server.log_summary import summarize
     from webmcp_proxy.stamper import page_rewriter
@@ -226,6 +233,48 @@ def calls(data):
     assert exchange.call is None or exchange.call[0] == "t", body
 
 
+def answers(data):
+    """An origin's answer reads the same, wherever its bytes are split."""
+    words = ["HTTP/1.1 200 OK\r\n", "HTTP/1.1 103 Hints\r\n", "\r\n", "\r\n\r\n", "\n", ": ", " "]
+    words += ["Content-Length", "Transfer-Encoding: chunked", "X(ms)", "3\r\nabc\r\n", "0", "3"]
+    raw = spelled(data[1:], words).encode()
+
+    def read(*parts):
+        answer = Answer(is_head=False)
+        with suppress(Failure):
+            for part in parts:
+                if part and not answer.is_whole:
+                    answer.feed(part)
+            return answer.is_whole and (answer.status, answer.headers, b"".join(answer.pieces))
+        return False
+
+    split = sum(data[:1])
+    assert read(raw) == read(raw[:split], raw[split:]), (raw, split)
+
+
+def gzip_templates(data):
+    """A page with @ for each token, then a line that fills them."""
+    page, token, *_ = [*spelled(data[1:], ["@", "\n", "<form class=a>", "\0" * 9]).split("\n"), ""]
+    pieces = page.encode().split(b"@")
+    tokens = [token.encode()] * (len(pieces) - 1)
+    varies = sum(data[:1])
+    lengths = [None if varies & 2**at else len(each) for at, each in enumerate(tokens)]
+    filled = token.encode().join(pieces)
+    assert gzip.decompress(GzipTemplate(pieces, lengths).encode(filled, tokens)) == filled, data
+
+
+def edits(data):
+    """A save keeps each line that is a comment, or is refused."""
+    words = [*TOML_WORDS, "\n# note\n", "\n  ", "\n[[forms.results]]", " # why"]
+    text = '[[forms]]\nname="a"\n' + spelled(data, words)
+    with suppress(tomli.TOMLDecodeError, NotSaved):
+        before = tomli.loads(text)["forms"][0]
+        after = before | {"name": "b", "title": 'The "b"', "submit": "#send"}
+        changed = edited(text, ConfigChange(before=before, after=after), 0)
+        assert tomli.loads(changed)["forms"][0]["name"] == "b", text
+        assert changed.count("\n# note\n") >= text.count("\n# note\n") - str(before).count("# note")
+
+
 if __name__ == "__main__":
     targets = {
         "pages": pages,
@@ -234,6 +283,7 @@ if __name__ == "__main__":
         "validators": conditions,
         "csp": policies,
         **{each.__name__: each for each in (configs, folders, hosts, selectors, logs, calls)},
+        **{each.__name__: each for each in (answers, gzip_templates, edits)},
     }
     atheris.Setup([sys.argv[0], "-max_len=120", *sys.argv[2:]], targets[sys.argv[1]])
     atheris.Fuzz()

@@ -1,4 +1,4 @@
-"""Saving an change, and taking it back. What is written always loads."""
+"""Saving a change, and taking it back. What is written always loads."""
 
 import hashlib
 import threading
