@@ -18,7 +18,7 @@ def press(agent, button="#go"):
 
 def test_a_call_answers_at_once_and_form_result_follows_the_form(site, agent):
     tool = show(site, agent, form(EMAIL + NAME))
-    assert tool["description"] == "A tool. This fills the form; the person sends it."
+    assert tool["description"] == "A tool. The person then sends it."
     assert not tool["annotations"]["consequentialHint"]
     assert agent.form_result()["outcome"] == "unknown"
 

@@ -36,5 +36,5 @@ export function describe(rule: Rule, form?: Form): ToolDescription {
 function personsSentence(toAdd: string[], sendsIt: boolean): string {
   const tasks = [toAdd.length > 0 && `adds ${toAdd.join(", ")}`, sendsIt && "sends it"];
   const list = tasks.filter(Boolean).join(" and ");
-  return list && `This fills the form; the person ${list}.`;
+  return list && `The person then ${list}.`;
 }

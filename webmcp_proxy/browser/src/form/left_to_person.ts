@@ -87,6 +87,6 @@ const quoted = (label: string) => `"${cut(label.replace(/"/g, "'"), LONGEST_NAME
 
 function nameOf({ label, reason, name, kind }: Field): string {
   if (reason == "captcha") return "a captcha";
-  const what = reason == "file" ? "the file " : kind == "boolean" ? "the box " : "";
+  const what = reason == "file" ? "the file " : kind == "boolean" ? "a tick for " : "";
   return what + quoted(label || name);
 }
