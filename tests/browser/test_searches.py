@@ -5,7 +5,12 @@ import pytest
 from tests.browser.pages import RULE, on_submit, reply, script, show
 from tests.support.page_table import document
 
-RULES = RULE + "autosubmit = true\n"
+RULES = f"""{RULE}
+autosubmit = true
+results = [
+  {{ outcome = "success", selector = "#listed", items = "li", fields = {{ title = "b", text = "p" }} }},
+]
+"""
 BOX = "<form id=f action=/find><input name=q id=q><button>Go</button></form>"
 MENU = (
     "<nav><ul><li><a href=/m1>Ferns</a><li><a href=/m2>Palms</a><li><a href=/m3>Pots</a></ul></nav>"
@@ -49,6 +54,14 @@ def test_one_call_gives_the_hits_and_the_person_sees_them(search, site, agent, p
     assert "Read more" not in str(answer)
     assert (answer["outcome"], answer["on_this_page"]) == ("success", 2)
     agent.page.wait_for_url("**/find?q=fern")
+
+
+def test_the_text_of_a_results_items_is_cut_to_excerpts(search, agent):
+    text = "It grows slowly. " * 14 + "Water a fern weekly."
+    page = f"<ul id=listed>{f'<li><b>Care</b><p>{text}</p>' * 6}</ul>"
+    items = agent.answer(search(page))["output"]["items"]
+    assert len(items) >= 5
+    assert all(item["text"].endswith("Water a fern weekly.") for item in items)
 
 
 def test_hits_that_a_script_adds_come_from_the_next_page(search, agent):

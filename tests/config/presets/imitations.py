@@ -156,8 +156,8 @@ OTHER_POSTS = '<div><ul><li class="hentry"><h3><a href="/a">Cake</a></h3></li><l
 SEARCHES = {
     "wordpress-search": Search(
         get('class="wp-block-search"', '<input name="s">'), "s",
-        page_of("search-results", f'<main><div class="wp-block-query"><div class="hentry"><h2>{TEA}</h2></div></div>{OTHER_POSTS}</main>'),
-        page_of("search-no-results", f"<main>{OTHER_POSTS}</main>"),
+        page_of("search-results", f'<main><div class="wp-block-query"><div class="hentry"><h2>{TEA}</h2><p class="entry-summary">Hot</p></div></div>{OTHER_POSTS}</main>'),
+        page_of("search-no-results", f"<main>{OTHER_POSTS}</main>"), {"text": "Hot"},
     ),
     "woocommerce-search": Search(
         get('role="search" class="search-form"', '<input name="s"><input type="hidden" name="post_type" value="product">'), "s",
@@ -185,6 +185,7 @@ SEARCHES = {
     ),
     "mkdocs-material-search": Search(
         """<form class="md-search__form"><input name="query" onkeyup="hits.replaceChildren(hit.content.cloneNode(true))"></form><ol id="hits" class="md-search-result__list"></ol>"""
-        '<template id="hit"><li class="md-search-result__item"><a href="/tea"><h1>Tea</h1><p>Hot</p></a></li></template>', "query", "",
+        '<template id="hit"><li class="md-search-result__item"><a href="/tea"><article><h1>Tea</h1><p>Hot</p></article></a></li></template>', "query", "",
+        None, {"text": "Hot"},
     ),
 }  # fmt: skip

@@ -5,7 +5,7 @@ import { MOST_BUSY_MS } from "../page/activity";
 import { readAhead } from "../page/page_lines";
 import { now, POLL_MS, type Scope, sleep } from "../platform/scope";
 import { hasSearchFailed } from "../search/failed_search";
-import { hitsOn, type Search } from "../search/search_hits";
+import { hitsOn, type Search, shortened } from "../search/search_hits";
 import { patienceFor } from "../verdict/patience";
 import type { Recording } from "../verdict/recording";
 import { addressHash, type Snapshot } from "./snapshot";
@@ -74,6 +74,7 @@ async function recordWithHits(observed: Observed): Promise<Recording> {
   if (!filling.searchWords) return recording;
   const { result, lines } = recording;
   const search = searchOf(filling.searchWords, press.before, !!traffic.request);
+  if (result) result.reading = shortened(result.reading, search.words, document);
   const hits = result ? undefined : await hitsOn(document, search);
   const foundNothing = result ? result.reading.on_this_page === 0 : !hits;
   const words = lines.map(({ text }) => text).join(" ");

@@ -3,7 +3,7 @@
 import { shown } from "../page/results";
 import { textOf } from "../page/text";
 import type { Scope } from "../platform/scope";
-import { hitsOn } from "../search/search_hits";
+import { hitsOn, shortened } from "../search/search_hits";
 import { settings } from "../settings";
 import { type Answer, answerOf, failureOf } from "./answer";
 import { searchOf } from "./attempt";
@@ -41,7 +41,7 @@ export async function answerFromHtml(
     newText: () => textOf(page.body),
     select: (selector) => shown(selector, [page]),
   });
-  const hits = result ? result.reading : await hitsOn(page, search);
+  const hits = result ? shortened(result.reading, search.words, page) : await hitsOn(page, search);
   return hits?.on_this_page
     ? answerOf(rule.name, result?.outcome ?? "success", { ...hits, url: page.URL })
     : undefined;

@@ -6,6 +6,7 @@ import { cut, linesOf, textOf } from "../page/text";
 import { isShown } from "../page/visibility";
 import { all, closest, contains } from "../platform/dom";
 import { hashOf } from "../platform/storage";
+import type { Reading } from "../verdict/recording";
 import { bestList, type List } from "./best_list";
 import { type Item, withExcerpts } from "./excerpts";
 import { mentions, wordsOf } from "./search_words";
@@ -62,8 +63,14 @@ export async function hitsOn(page: Document, search: Search): Promise<Hits | und
   });
   if (!list) return undefined;
   const next = all<HTMLAnchorElement>(NEXT_PAGE, page).find(isShown)?.href;
-  const items = withExcerpts(itemsOf(list), words, ROOM - page.URL.length - (next?.length ?? 0));
-  return { items, on_this_page: list.signs.rowCount, next, untrusted: true };
+  const hits = { items: itemsOf(list), on_this_page: list.signs.rowCount, next };
+  return { ...shortened(hits, words, page), untrusted: true };
+}
+
+/** Cuts each item's `text` to an excerpt. The items may also be those of a configured result. */
+export function shortened<T extends Reading>(hits: T, words: string[], page: Document): T {
+  const room = ROOM - page.URL.length - (hits.next?.length ?? 0);
+  return { ...hits, items: hits.items && withExcerpts(hits.items as Item[], words, room) };
 }
 
 /** Where the links all say the same, such as "Open", the row's own text is the title. */
