@@ -18,6 +18,7 @@ name = "book"
 description = "Book a gardener."
 selector = "#app"
 """
+MOST_REPEATS = 2
 
 
 def _call(agent: Agent, given: dict[str, Any]) -> Any:
@@ -47,14 +48,14 @@ def try_library(
     # An agent that is refused a field leaves it out, and calls again.
     taken = [kind for kind in kinds if inputs[kind]]
     longest = 0.0
-    for _ in range(len(kinds) + 1):
+    for calls in range(len(kinds) + MOST_REPEATS + 1):
         started = time.monotonic()
         given = {key: value for kind in taken for key, value in inputs[kind].items()}
         answer = _call(agent, given)
         longest = max(longest, time.monotonic() - started)
         log(answer, always=answer["outcome"] == "error")
         faults = answer.get("fields", {})
-        if "call again with the same input" in str(faults):
+        if "call again with the same input" in str(faults) and calls < MOST_REPEATS:
             continue
         refused = [kind for kind in taken if inputs[kind].keys() & faults.keys()]
         if not refused:

@@ -118,3 +118,95 @@ def test_scripts_that_wait_for_the_visitor_are_woken(site, agent, seconds):
     page = form(tag="method=post action=/post hidden") + held + script(optimiser)
     show(site, agent, page, shows=slowly)
     assert agent.ask("t", email=ADDRESS)["outcome"] == "sent"
+
+
+KEPT = "<input type=hidden name=kept id=kept>"
+POINTER = "style=cursor:pointer"
+
+
+def test_a_list_with_no_role_is_known_by_its_label_and_its_manner(site, agent):
+    fields = f"""{KEPT}<div><label>Tree</label><div class=tree-select>
+    <div id=face tabindex=0 {POINTER} onclick="menu.hidden = false" onblur="menu.hidden = true">Please choose</div></div></div>
+    <div class=select-all tabindex=0 {POINTER}>Mark all</div>"""
+    menu = """<div id=menu hidden style="position:absolute;top:60px"
+    onclick="kept.value = face.textContent = event.target.textContent; hidden = true"><p>Ash<p>Birch</div>"""
+    assert list(parameters(site, agent, form(fields) + menu)) == ["tree"]
+    assert agent.ask("t", tree="Oak")["fields"] == {"tree": "must be one of: Ash, Birch"}
+    agent.ask("t", tree="Birch")
+    assert site.posted("/post") == [{"kept": "Birch"}]
+
+
+def stars(when_pressed):
+    row = "".join(f"<i {POINTER} onclick='{when_pressed}' title={at}>★</i>" for at in range(1, 6))
+    return form(f"{KEPT}<p><label>Service</label><span class=rating>{row}</span></p>")
+
+
+def test_stars_with_no_role_are_a_number(site, agent):
+    found = parameters(site, agent, stars('kept.value = title; className = "lit"'))
+    assert found == {"service": {"type": "number", "minimum": 1, "maximum": 5}}
+    agent.ask("t", service=4)
+    assert site.posted("/post") == [{"kept": "4"}]
+
+
+def test_a_widget_that_does_not_answer_is_named_as_the_persons(site, agent):
+    show(site, agent, stars(""))
+    assert "the person will fill it in" in agent.ask("t", service=4)["fields"]["service"]
+    answer = agent.call("t", {})["output"]
+    assert answer["outcome"] == "waiting" and '"Service"' in answer["message"]
+
+
+def test_a_radio_that_only_its_label_sets(site, agent):
+    radios = "".join(
+        f"""<input type=radio name=size id={size} value={size} hidden onclick="return id == kept.value">
+        <label for={size} onclick="kept.value = htmlFor">{size}</label>"""
+        for size in ("small", "large")
+    )
+    show(site, agent, form(KEPT + radios))
+    agent.ask("t", size="large")
+    assert site.posted("/post") == [{"kept": "large", "size": "large"}]
+
+
+def test_the_parts_of_a_widget_make_one_parameter(site, agent):
+    fields = f"""<p><label for=box>Town</label><input id=box role=combobox>
+    <button type=button tabindex=-1 aria-haspopup=listbox aria-label=Towns>▾</button></p>
+    <div style="width:1em;height:1em"><div style="position:absolute;clip:rect(0 0 0 0)">
+    <input type=range aria-label=Hours></div></div>{KEPT}"""
+    assert list(parameters(site, agent, form(fields))) == ["town", "hours"]
+
+
+CALENDAR = """<label>Date of visit <input id=box name=day readonly onclick="sheet.hidden = false"></label>
+<div id=sheet hidden style="position:absolute;background:white">ARROWS<p id=heading></p><div id=days></div></div>"""
+TURNING = """
+let month = 0;
+function turn(by) {
+  month += by;
+  heading.textContent = ["March", "April", "May"][month] + " 2027";
+  days.innerHTML = Array.from({ length: 30 }, (_, at) => `<b>${at + 1}</b> `).join("");
+}
+turn(0);
+days.onclick = ({ target }) => {
+  box.value = `${target.textContent} ${heading.textContent}`;
+  sheet.hidden = true;
+};"""
+
+
+@pytest.mark.parametrize("mark", ["class=next", "aria-label='Next month'", "data-way=next"])
+def test_a_calendar_is_turned_by_its_arrow(site, agent, mark):
+    arrow = f"<button type=button {mark} onclick=turn(1)>+</button>"
+    show(site, agent, form(CALENDAR.replace("ARROWS", arrow)) + script(TURNING))
+    agent.ask("t", day="2027-05-09")
+    assert site.posted("/post") == [{"day": "9 May 2027"}]
+
+
+def test_a_calendar_that_we_cannot_turn_is_the_persons(site, agent):
+    show(site, agent, form(CALENDAR.replace("ARROWS", "")) + script(TURNING))
+    assert "the person will fill it in" in agent.ask("t", day="2027-05-09")["fields"]["day"]
+
+
+def test_a_widget_that_uses_up_two_calls_is_the_persons(site, agent):
+    # The page's clock leaps, in place of a widget that is slow.
+    slow = "skipped += 15000"
+    clock = "let skipped = 0; const now = performance.now.bind(performance); performance.now = () => now() + skipped"
+    show(site, agent, stars(slow) + script(clock))
+    assert "call again" in agent.ask("t", service=4)["fields"]["service"]
+    assert "the person will fill it in" in agent.ask("t", service=4)["fields"]["service"]

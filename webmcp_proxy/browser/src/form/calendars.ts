@@ -2,7 +2,7 @@
 
 import { captionOf, joined, linesOf } from "../page/text";
 import { isInSight, isShown } from "../page/visibility";
-import { all, ancestry, attribute, matches, namesOf } from "../platform/dom";
+import { all, ancestry, attribute, attributeNames, matches, namesOf } from "../platform/dom";
 import { Scope } from "../platform/scope";
 import { type Day, daysOfOneMonth, monthNamedIn } from "./dates";
 import type { Outcome, PageDriver } from "./driver";
@@ -17,7 +17,7 @@ const FAR_MONTHS = 24;
 const MOST_ZOOM_STEPS = 20;
 const BACK = /prev|arrow-left|chevron-left|[‹«<←]/;
 const FORWARD = /next|arrow-right|chevron-right|[›»>→]/;
-const BY_YEARS = /year|super|double|d-arrow|[«»]/;
+const BY_YEARS = /year|super|double|fast|d-arrow|[«»]/;
 const CONFIRMS = /^(ok|apply|done|confirm|set)$/i;
 
 /** The month that a calendar shows. */
@@ -57,6 +57,7 @@ export async function chooseDay(
     const first = look();
     if (!first) return undefined;
 
+    const hasArrows = [-1, 1].some((distance) => turnerOf(first.popup, distance));
     const isFar = Math.abs(monthsBetween(first, day)) > FAR_MONTHS;
     if (isFar && !turnerOf(first.popup, 1, true) && !yearControlOf(first))
       await zoomTo(day, popups, driver);
@@ -68,7 +69,8 @@ export async function chooseDay(
       if (confirm) driver.act(() => press(confirm));
     }
     await popups.close(() => !!look());
-    return { fault: "the calendar does not offer this day" };
+    const isUnfillable = !hasArrows && monthsBetween(first, day) != 0;
+    return { fault: "the calendar does not offer this day", isUnfillable };
   } finally {
     scope.end();
   }
@@ -184,8 +186,10 @@ function turnerOf(
   return all("button,a,span,div,th,[role=button]", popup).find((each) => {
     const text = each.textContent.trim();
     if (/\d/.test(text) || !isShown(each)) return false;
-    const words =
-      `${namesOf(each)} ${attribute(each, "aria-label")} ${attribute(each, "title")} ${text}`.toLowerCase();
+    const hints = attributeNames(each)
+      .filter((name) => /^(data-|aria-label$|title$)/.test(name))
+      .map((name) => attribute(each, name));
+    const words = [namesOf(each), ...hints, text].join(" ").toLowerCase();
     const isInAnother = ancestry(each.parentElement, 2).some((outer) => matches(outer, "button,a"));
     return (
       direction.test(words) &&

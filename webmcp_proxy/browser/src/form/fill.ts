@@ -100,7 +100,12 @@ export async function fill(
 interface Entry extends Outcome {
   value: Value;
   before: Value;
+  /** We had to stop while we worked on it, so its fault says nothing. */
+  isCutShort: boolean;
 }
+
+/** The fields at which a call has had to stop. */
+const stoppedAt = new WeakSet<Element>();
 
 class Filling {
   /** The fields that this call has touched, by name. */
@@ -143,9 +148,11 @@ class Filling {
 
   /** Out of time, or with the person at work, all stays as it is, and the next call goes on from there. */
   private stopEarly(unfilled: Faults): Faults {
-    const names = [...unfilled.keys(), ...this.readBack().keys()];
+    const faults: Faults = new Map([...unfilled.keys()].map((name) => [name, INTERRUPTED]));
+    for (const [name, fault] of this.readBack())
+      faults.set(name, this.entries.get(name)!.isCutShort ? INTERRUPTED : fault);
     this.remember(true);
-    return new Map(names.map((name) => [name, INTERRUPTED]));
+    return faults;
   }
 
   /** Reads the form anew. A field that has just appeared may be known to the caller by its own name. */
@@ -210,7 +217,7 @@ class Filling {
       done.add(field.name);
       const value = valueFor(field, rule, this.input);
       const before = this.entries.get(field.name)?.before ?? valueOf(field);
-      this.entries.set(field.name, { value, before, ...(await put(field, value, driver)) });
+      this.entries.set(field.name, { value, before, ...(await this.putInTime(field, value)) });
       await driver.pause();
       if (isAChoice(field) && hasPending()) fields = this.fields();
     }
@@ -220,6 +227,18 @@ class Filling {
     return new Map(
       left.map((name) => [name, faultIn(named.get(name), rule, this.input) ?? NO_SUCH_PARAMETER]),
     );
+  }
+
+  /** A widget that uses up the time of two calls would have the agent call again for ever. */
+  private async putInTime(field: Field, value: Value): Promise<Omit<Entry, "value" | "before">> {
+    const hadTime = this.driver.mayGoOn();
+    const outcome = await put(field, value, this.driver);
+    if (this.driver.mayGoOn()) return { ...outcome, isCutShort: false };
+    const face = field.widget ?? field.controls[0];
+    if (hadTime && stoppedAt.has(face))
+      return { ...outcome, isUnfillable: true, isCutShort: false };
+    if (hadTime) stoppedAt.add(face);
+    return { ...outcome, isCutShort: true };
   }
 
   private isKept(field: Field): boolean {
@@ -239,10 +258,10 @@ class Filling {
   private readBack(): Faults {
     const named = byName(this.touchedFields());
     const faults: Faults = new Map();
-    for (const [name, { value, fault, isUnfillable }] of this.entries) {
+    for (const [name, { value, fault, isUnfillable, isCutShort }] of this.entries) {
       const field = named.get(name);
       if (field && this.isKept(field)) continue;
-      if (field && isUnfillable && this.driver.mayGoOn()) {
+      if (field && isUnfillable && !isCutShort) {
         giveUpOn(field);
         faults.set(name, UNFILLABLE);
       } else faults.set(name, fault ?? changeIn(field, value));

@@ -9,6 +9,7 @@ import { anyOf, plain } from "../platform/words";
 import { required } from "../../../words.json";
 import { CONTROLS, type Form } from "./form";
 import type { Field } from "./model";
+import { holdsRolelessWidget } from "./roleless";
 import { EDITABLE, frameOf, LIST, ownAttribute, SLIDER, TOGGLE, wrappersOf } from "./widgets";
 
 export const GROUP = "fieldset,[role=group],[role=radiogroup]";
@@ -142,7 +143,7 @@ function elementsBefore(start: HTMLElement, root: HTMLElement, depth: number): H
       const isAField = fields.some(
         (field) => !matches(field, "[aria-hidden=true],[hidden],[tabindex='-1']"),
       );
-      if (isAField || found.length > 8) return found;
+      if (isAField || holdsRolelessWidget(each) || found.length > 8) return found;
       // A box's own label may stand before it, and is not the question.
       if (!isLabelOfABox(each)) found.push(each);
     }

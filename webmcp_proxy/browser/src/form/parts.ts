@@ -5,7 +5,8 @@ import { all, ancestry, attribute, closest, contains, elementsOf, matches } from
 import { namesOf, nextOf, parentOf, previousOf, tagOf } from "../platform/dom";
 import { isDateBox, isDateButton } from "./date_fields";
 import { type Control, CONTROLS, type Form } from "./form";
-import { labelElementsOf } from "./labels";
+import { labelElementsOf, looseLabelOf } from "./labels";
+import { isPlainList, isRowOfStars, MAYBE_ROLELESS } from "./roleless";
 import {
   CODE_EDITOR,
   codeModelOf,
@@ -27,6 +28,7 @@ const OPERABLE = [
   EDITABLE,
   CODE_EDITOR,
   DIALOG_BUTTON,
+  MAYBE_ROLELESS,
   "iframe",
 ].join();
 const IN_A_WIDGET = "[role=listbox],[role=toolbar]";
@@ -52,7 +54,7 @@ export function partsOf(form: Form): Part[] {
   for (const element of operableIn(form)) {
     // A widget has controls of its own, such as a box to filter its list, which are never sent.
     if (widget && contains(widget, element) && !matches(element, "select")) continue;
-    const role = roleOf(element, view);
+    const role = roleOf(element, view, form);
     if (!role) continue;
     const face = (matches(element, DATE_SECTION) ? groupOfSections(element) : element) as Control;
     if (!face) continue;
@@ -76,7 +78,7 @@ function operableIn(form: Form): Control[] {
 }
 
 /** Undefined if the element is only a wrapper, or is no field at all. */
-function roleOf(element: Control, view: Viewpoint): Role | undefined {
+function roleOf(element: Control, view: Viewpoint, { root }: Form): Role | undefined {
   if (matches(element, CONTROLS)) {
     if (element.options) return "select";
     if (element.type == "radio" || element.type == "checkbox") return element.type;
@@ -89,12 +91,23 @@ function roleOf(element: Control, view: Viewpoint): Role | undefined {
   if (matches(element, DATE_SECTION)) return "date";
   if (matches(element, SLIDER)) return "slider";
   if (matches(element, LIST)) {
-    return all(TEXT_BOX, element).some((box) => view.isDrawn(box)) ? undefined : "list";
+    const holdsABox = all(TEXT_BOX, element).some((box) => view.isDrawn(box));
+    return holdsABox || isArrowOfABox(element) ? undefined : "list";
   }
   if (matches(element, DIALOG_BUTTON)) return isDateButton(element) ? "date" : undefined;
+  if (!matches(element, TOGGLE) && !("checked" in element)) {
+    const role = isPlainList(element) ? "list" : isRowOfStars(element) ? "slider" : undefined;
+    // With no role to go by, only a label makes it a field.
+    return role && looseLabelOf(element, root).text ? role : undefined;
+  }
   if (all("input:is([type=radio],[type=checkbox])", element).length > 0) return undefined;
   return /radio/.test(attribute(element, "role") || tagOf(element)) ? "radio" : "checkbox";
 }
+
+/** A button that the keyboard passes over, and that opens the list of the box beside it. */
+const isArrowOfABox = (element: Element) =>
+  matches(element, "[tabindex='-1']:not([role=combobox])") &&
+  all("input[role=combobox]", parentOf(element)!).length > 0;
 
 /** A read-only box that came empty and invites a click is filled from what it opens. */
 const opensSomething = (box: Control) =>
@@ -111,6 +124,10 @@ function isSeen(role: Role, face: Control, view: Viewpoint): boolean {
   // A widget may keep its own <input> transparent, and draw something else in its place.
   const frame = role == "list" ? frameOf(face) : wrappersOf(face)[0];
   if (isDrawn && frame && view.isUsable(frame)) return true;
+  // A slider may hide its <input> in the thumb that it draws.
+  const thumb =
+    face.type == "range" && ancestry(face, 3).findLast((each) => !each.textContent.trim());
+  if (isDrawn && thumb && view.isUsable(thumb)) return true;
   if (isDrawn && (face.type == "range" || (role == "date" && !matches(face, CONTROLS))))
     return view.isUsable(parentOf(face)!);
   // A styled box hides the real one, and shows its label.

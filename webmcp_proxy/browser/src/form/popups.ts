@@ -127,5 +127,9 @@ export class Popups {
   }
 }
 
+/** A field named "children" hides that member of its form. */
+const ownChildrenOf = (element: Element): HTMLCollection =>
+  Reflect.get(Element.prototype, "children", element);
+
 const childrenOf = (element: HTMLElement) =>
-  [...(shadowOf(element)?.children ?? []), ...all(":scope>*", element)] as HTMLElement[];
+  [...(shadowOf(element)?.children ?? []), ...ownChildrenOf(element)] as HTMLElement[];

@@ -13,6 +13,7 @@ import { replaceSelection, setValue, type, typeCharacter } from "./gestures";
 import { chooseInList } from "./lists";
 import { labelElementsOf, labelOf } from "./labels";
 import type { Field, Value } from "./model";
+import { isRowOfStars, ratingOf, starsOf } from "./roleless";
 import { asTyped, holds, isBlank, meansNoChoice, optionsOf, shownIn, textsOf } from "./values";
 import { codeModelOf, editableIn, isChecked, LIST, takesTyping } from "./widgets";
 
@@ -24,6 +25,7 @@ export async function put(field: Field, value: Value, driver: PageDriver): Promi
   if (kind == "list") return putIntoList(field, value, driver);
   if (controls[0].options) return putIntoSelect(field, value, driver);
   if (/choice|boolean/.test(kind)) return putIntoToggles(field, value, driver);
+  if (widget && isRowOfStars(widget)) return pressStar(widget, Number(value), driver);
   if (widget && kind == "number") return moveSlider(widget, Number(value), driver);
   const day =
     (kind == "text" && !driver.isSearching) || field.date ? parseDay(String(value)) : undefined;
@@ -155,14 +157,13 @@ function selectOnly(select: Control, chosen: unknown[]): void {
 async function putIntoToggles(field: Field, value: Value, driver: PageDriver): Promise<Outcome> {
   const { kind, controls } = field;
   const options = optionsOf(field);
-  const wanted =
-    kind == "boolean"
-      ? value === true
-        ? controls
-        : []
-      : textsOf(value).map((text) => choiceFor(options, text)?.element);
+  const chosen = textsOf(value).map((text) => choiceFor(options, text)?.element);
+  const wanted = controls.filter((each) =>
+    kind == "boolean" ? value === true : chosen.includes(each),
+  );
   if (holds(field, value)) return {};
-  driver.act(() => enter(controls.find((each) => wanted.includes(each)) ?? controls[0]));
+  const [first = controls[0]] = wanted;
+  driver.act(() => enter(first));
   for (const toggle of controls) {
     const isWanted = wanted.includes(toggle);
     // Frameworks listen for the click. No click clears a radio.
@@ -172,7 +173,12 @@ async function putIntoToggles(field: Field, value: Value, driver: PageDriver): P
     } else if (kind == "choice" && wanted.length == 0 && isSentAsItStands(toggle))
       toggle.checked = false;
   }
-  driver.act(() => leave(controls.find((each) => wanted.includes(each)) ?? controls[0]));
+  driver.act(() => leave(first));
+  await driver.pause();
+  // A person presses the label of a hidden radio, and a page may listen to that alone.
+  const [label] = labelElementsOf(first);
+  if (kind == "choice" && wanted.length > 0 && label && !holds(field, value))
+    driver.act(() => press(label));
   return {};
 }
 
@@ -211,6 +217,15 @@ async function moveSlider(
   }
   driver.act(() => leave(slider));
   return { isUnfillable: position() == start };
+}
+
+async function pressStar(row: HTMLElement, wanted: number, driver: PageDriver): Promise<Outcome> {
+  // Where a rating can be taken back at all, a second press on its star does so.
+  const star = starsOf(row)[(wanted || ratingOf(row)) - 1];
+  if (!star || wanted == ratingOf(row)) return {};
+  driver.act(() => press(star));
+  await driver.settle();
+  return { isUnfillable: ratingOf(row) != wanted };
 }
 
 async function putIntoEditor(field: Field, text: string, driver: PageDriver): Promise<Outcome> {

@@ -7,6 +7,7 @@ import { plain } from "../platform/words";
 import type { Control } from "./form";
 import type { Field } from "./model";
 import { safeName } from "./names";
+import { isRowOfStars, starsOf } from "./roleless";
 import { allowedOptionsOf, isMultiple, maskOf } from "./values";
 
 const LONGEST_ENUM = 800; // Characters. The fifty states fit, and the world's countries do not.
@@ -121,6 +122,7 @@ function typeOf(field: Field): Property {
 }
 
 export function boundsOf({ controls, widget }: Field): Pick<Property, "minimum" | "maximum"> {
+  if (widget && isRowOfStars(widget)) return { minimum: 1, maximum: starsOf(widget).length };
   const bound = (name: string) => {
     const face = widget ?? controls[0];
     const number = parseFloat(attribute(face, name) || attribute(face, "aria-value" + name));

@@ -10,6 +10,7 @@ import { formatDay, parseDay, showsDay } from "./dates";
 import type { Control } from "./form";
 import { labelOf } from "./labels";
 import type { Field, Value } from "./model";
+import { isRowOfStars, ratingOf } from "./roleless";
 import { meansTheSame } from "./same_text";
 import { firstValueOf, wrappersOf } from "./widgets";
 import { codeModelOf, editableIn, isChecked, isDisabled, isPrompt, listboxesOf } from "./widgets";
@@ -184,9 +185,10 @@ function editorTextOf(widget: HTMLElement): string {
     .join("\n");
 }
 
-/** The value of a slider, of a date in sections, or of a button that shows a date. */
+/** The value of a slider, of stars, of a date in sections, or of a button that shows a date. */
 function drawnValueOf(widget: HTMLElement, control: Control): string {
   if (matches(widget, "[role=slider]")) return attribute(widget, "aria-valuenow");
+  if (isRowOfStars(widget)) return String(ratingOf(widget) || "");
   const text = sectionsOf(widget).length > 0 ? widget.textContent : captionOf(widget);
   return /\d/.test(text)
     ? tidy(text.replace(/\p{Cf}/gu, ""))
