@@ -84,7 +84,7 @@ def test_a_closed_panel_is_opened_or_refused_at_once(sent, around, posts):
     [
         form(EMAIL + "<input type=checkbox id=ok name=ok required>"),
         form(EMAIL + "<input type=checkbox id=ok name=ok onchange='go.disabled = false'>", button="<button id=go disabled>Send</button>"),
-        form(EMAIL + "<input type=checkbox id=ok>", button="<button id=go name=a>Publish</button><button name=b>Archive</button>"),
+        form(EMAIL + "<input type=checkbox id=ok>", button="<button name=b>Archive</button><button id=go name=a>Publish</button>"),
     ],
     ids=["required box", "disabled button", "unsure"],
 )  # fmt: skip
@@ -222,7 +222,7 @@ def test_a_form_that_is_built_when_opened_names_its_fields(site, agent):
         "listed",
         "/listed",
     )
-    assert agent.ask("listed")["fields"] == {"email": "can be given now (Email)"}
+    assert agent.ask("listed")["parameters"] == {"email": "email"}
     assert agent.ask("listed", email=ADDRESS)["outcome"] == "sent"
 
 
@@ -301,7 +301,7 @@ def test_a_list_that_is_fetched_after_an_earlier_field(site, agent):
 def test_a_field_that_an_earlier_one_brings_about(site, agent):
     fields = "<select name=s onchange='why.hidden = value != `other`'><option>a<option>other</select><input id=why name=why aria-label=Why aria-required=true hidden>"
     show(site, agent, form(fields))
-    assert agent.ask("t", s="other")["fields"] == {"why": "required (Why)"}
+    assert agent.ask("t", s="other")["fields"] == {"why": "required"}
     agent.ask("t", s="other", why="x")
     assert site.posted("/post") == [{"s": "other", "why": "x"}]
 

@@ -210,3 +210,61 @@ def test_a_widget_that_uses_up_two_calls_is_the_persons(site, agent):
     show(site, agent, stars(slow) + script(clock))
     assert "call again" in agent.ask("t", service=4)["fields"]["service"]
     assert "the person will fill it in" in agent.ask("t", service=4)["fields"]["service"]
+
+
+def test_a_date_in_sections_that_only_keys_can_change(site, agent):
+    sections = "/".join(
+        f"<span role=spinbutton contenteditable aria-valuemax={most}>{unit}</span>"
+        for unit, most in [("DD", 31), ("MM", 12), ("YYYY", 9999)]
+    )
+    fields = f"""<label id=l>Visit</label><div role=group aria-labelledby=l><div id=parts>{sections}</div>
+    <button type=button aria-label="Open the calendar"></button></div>{KEPT}"""
+    keys = """parts.onbeforeinput = (event) => {
+      event.preventDefault();
+      event.target.textContent = event.target.textContent.replace(/\\D/g, "") + event.data;
+      kept.value = parts.textContent;
+    }"""
+    [(name, schema)] = parameters(site, agent, form(fields) + script(keys)).items()
+    assert (name, schema["format"]) == ("visit", "date")
+    agent.ask("t", visit="2027-03-01")
+    assert site.posted("/post") == [{"kept": "01/03/2027"}]
+
+
+def test_a_field_in_a_shadow_root(site, agent):
+    box = "<label>Town <input oninput=\"document.getElementById('kept').value = value\"></label>"
+    show(site, agent, form(f"{KEPT}<x-box><template shadowrootmode=open>{box}</template></x-box>"))
+    agent.ask("t", town="Leeds")
+    assert site.posted("/post") == [{"kept": "Leeds"}]
+
+
+def test_radios_with_no_value_are_told_apart_by_their_words(site, agent):
+    radios = "".join(
+        f"<label><input type=radio name=pets onclick=\"kept.value = '{each}'\">{each}</label>"
+        for each in ("Yes", "No")
+    )
+    show(site, agent, form(KEPT + radios))
+    agent.ask("t", pets="No")
+    assert site.posted("/post") == [{"kept": "No", "pets": "on"}]
+
+
+def test_a_mask_with_places_left_empty_is_not_sent(site, agent):
+    mask = "value = value.replace(/\\D/g, '').padEnd(6, '_')"
+    show(site, agent, form(f'<input name=code placeholder=______ oninput="{mask}">'))
+    assert "with places left empty" in agent.ask("t", code="1234")["fields"]["code"]
+    assert not site.posted("/post")
+
+
+def test_secrets_are_named_as_the_persons(site, agent):
+    labels = ["Social Security number", "Card PIN", "Kennwort"]
+    fields = "".join(f"<label>{each} <input required></label>" for each in labels)
+    tool = show(site, agent, form(fields + "<input name=cc_email>"))
+    assert list(tool["inputSchema"]["properties"]) == ["cc_email"]
+    assert all(each in tool["description"] for each in labels)
+
+
+@pytest.mark.parametrize(("name", "posts"), [("toggle", 1), ("like-toggle", 0)])
+def test_only_a_plain_toggle_is_pressed_to_open_a_form(site, agent, name, posts):
+    opener = f"<div class={name} {POINTER} onclick='nextSibling.hidden = false'>More</div>"
+    show(site, agent, f"{opener}<div hidden>{form()}</div>")
+    agent.ask("t", email=ADDRESS)
+    assert len(site.posted("/post")) == posts
