@@ -21,6 +21,7 @@ CHROMIUM_FLAGS = (
     # This list replaces Playwright's, so its last line repeats what the tests need of that.
     "--disable-features=InitialWebUI,PreloadTopChromeWebUI,WebUIReloadButton,"
     "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"
+    "RenderDocument,"  # With it, a tab that is closed just as a page arrives stays open for ever.
     "DestroyProfileOnBrowserClose,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PaintHolding",
     "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND,"
     " EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost",

@@ -1,5 +1,6 @@
 // The script's modules, for the tests that call them directly.
 
+export { answerOf } from "../../webmcp_proxy/browser/src/call/answer";
 export { forwardOf } from "../../webmcp_proxy/browser/src/form/buttons";
 export { Form } from "../../webmcp_proxy/browser/src/form/form";
 export { isRead } from "../../webmcp_proxy/browser/src/form/search";

@@ -222,7 +222,7 @@ def test_the_same_write_is_sent_once_and_only_its_hash_is_kept(ask, agent, site)
     agent.wait_until(lambda: agent.tools().get("t", {}).get("title"))
     again = agent.ask("t", email=ADDRESS)
     assert (again["outcome"], again["earlier"], "isError" in again) == ("repeated", "sent", False)
-    assert all(words in again["message"] for words in ("Nothing was sent now", "by hand", "Merci."))
+    assert all(words in again["message"] for words in ("Not sent", "the person must", "Merci."))
     assert len(site.posted("/post")) == 1
     assert "visitor" not in agent.page.evaluate("JSON.stringify(sessionStorage)")
 
@@ -278,3 +278,13 @@ def test_the_tool_outlives_a_stamped_fragment(site, agent):
         assert agent.ask("t", email=address)["outcome"] == "error"
         agent.wait_until(lambda: agent.tools().get("t", {}).get("title"))
     assert len(site.posted("/post")) == 2
+
+
+def test_a_refusal_that_the_page_keeps_to_itself_has_its_reason(ask, site):
+    answer = ask(POST, post=reply('{"message": "Too late."}', 422, "application/json"))
+    assert (answer["outcome"], answer["message"]) == ("error", "Too late.")
+
+
+def test_the_colour_of_a_badge_is_no_verdict(ask):
+    badge = "f.outerHTML = '<p>Kia ora <b class=\"badge is-danger\">Urgent</b>'"
+    assert ask(POST + badge)["outcome"] == "sent"

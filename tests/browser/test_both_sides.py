@@ -109,4 +109,4 @@ def test_a_dynamic_tool_follows_rebuilds_and_navigation(site, agent):
         ("history.back()", {"first"}),
     ]:
         agent.page.evaluate(action)
-        agent.wait_until(lambda expected=expected: set(agent.tools()) == expected)
+        agent.wait_until(lambda expected=expected: set(agent.tools()) - {"site_forms"} == expected)

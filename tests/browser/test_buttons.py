@@ -34,3 +34,11 @@ def test_the_choice_among_buttons(internals, captions, pressed):
 def test_a_submit_is_not_pressed_if_another_button_says_that_it_sends(internals):
     buttons = "<button>Apply</button><button type=button>Place order</button>"
     assert internals.evaluate(PRESSED, buttons) is None
+
+
+@pytest.mark.parametrize(
+    "part",
+    ["<div role=button>p</div>", "<div role=application><div role=button>strong</div></div>"],
+)
+def test_an_editors_parts_are_no_buttons_of_the_form(internals, part):
+    assert internals.evaluate(PRESSED, part + "<button>Preview</button>") == "Preview"

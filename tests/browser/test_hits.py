@@ -60,6 +60,16 @@ def test_a_row_of_several_links(hits):
     assert hits(f"<table>{rows(cells, TWO)}</table>")[1] == item("Ivy", "Ann | £6")
 
 
+def test_an_only_hit_needs_no_row(hits):
+    topic = "<div class=name><a href=/Shade>Shade</a><small>by Ann</small></div>"
+    assert hits(topic) == [item("Shade", "by Ann")]
+    assert hits("<section>Did you mean <a href=/other>shades</a>?</section>") == []
+
+
+def test_a_table_that_says_it_has_no_footer_is_none(hits):
+    assert len(hits(f"<div class=grid-empty-footer><ul class=results>{rows()}</ul></div>")) == 3
+
+
 def test_two_rows_with_one_address_are_two_hits(hits):
     found = hits(f"<ul>{rows('<li><a href=/>{name}</a>', TWO)}</ul>")
     assert [each["title"] for each in found] == TWO

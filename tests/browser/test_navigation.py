@@ -45,7 +45,7 @@ def test_the_next_page_gives_the_answer(site, agent):
     agent.page.wait_for_load_state("networkidle")
     assert agent.form_result() == {"tool": "t", **expected}
     show(site, agent, form())
-    assert "Nothing was sent now" in agent.ask("t", email=ADDRESS)["message"]
+    assert "Not sent, as it repeats" in agent.ask("t", email=ADDRESS)["message"]
     assert site.posted("/post") == [{"email": ADDRESS}]
 
 
@@ -205,7 +205,7 @@ def test_a_wizards_last_step_is_not_sent_twice(site, agent):
     assert agent.ask("t", email=ADDRESS)["outcome"] == "continue"
     agent.wait_until(lambda: "area" in str(agent.tools()))
     assert agent.ask("t", area="40")["message"] == "Danke"
-    assert agent.ask("t", area="40")["message"].startswith("Nothing was sent now")
+    assert agent.ask("t", area="40")["message"].startswith("Not sent, as it repeats")
     assert site.posted("/post") == [{"email": ADDRESS, "area": "40"}]
 
 

@@ -99,11 +99,11 @@ def test_a_search_that_fails_may_be_retried(search, agent):
     assert agent.ask("t", q="fern")["outcome"] == "error"
 
 
-def test_a_search_in_doubt_does_not_lock_its_tool(search, site, agent):
-    post = "out.innerHTML = await (await fetch('/find', { method: 'POST', body: q.value })).text()"
-    page = BOX + "<div id=out></div>" + on_submit(post)
-    assert agent.result(search(reply(status=500), start=page))["outcome"] == "unknown"
-    site.pages["/find"] = LIST
+def test_a_search_in_doubt_does_not_lock_its_tool(site, agent):
+    post = "out.innerHTML = await (await fetch('/ask', { method: 'POST', body: q.value })).text()"
+    show(site, agent, BOX + "<div id=out></div>" + on_submit(post), ask=reply(status=500))
+    assert agent.ask("t", q="fern")["outcome"] == "unknown"
+    site.pages["/ask"] = LIST
     assert agent.ask("t", q="tree")["on_this_page"] == 2
 
 
@@ -181,3 +181,10 @@ def test_a_lone_box_that_searches_as_one_types(search, agent, found, outcome, ti
         outcome,
         [{"title": title} for title in titles],
     )
+
+
+@pytest.mark.parametrize(("path", "outcome"), [("get_rows", "error"), ("save_search", "unknown")])
+def test_a_search_that_posts_is_a_read_if_its_request_is_named_so(site, agent, path, outcome):
+    ask = on_submit(f"fetch('/{path}', {{ method: 'POST', body: q.value }})")
+    show(site, agent, BOX + ask, **{path: reply(status=500)})
+    assert agent.ask("t", q="fern")["outcome"] == outcome

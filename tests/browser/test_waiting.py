@@ -76,6 +76,18 @@ def test_a_page_that_asks_to_confirm_is_no_sending(site, agent):
     assert [press(agent)["outcome"] for _ in range(2)] == ["waiting", "sent"]
 
 
+def test_a_preview_that_must_be_confirmed_is_no_sending(site, agent):
+    ask = (
+        f"<form method=post action=/done><h2>{ADDRESS}</h2><button id=go>Submit it</button></form>"
+    )
+    page = form(button="<button id=go>Preview</button>")
+    show(site, agent, page, post=document(ask), done=document("<p>Kia ora"))
+    agent.start_waiting("t", email=ADDRESS)
+    answer = press(agent)
+    assert (answer["outcome"], '"Submit it"' in answer["message"]) == ("waiting", True)
+    assert press(agent)["outcome"] == "sent"
+
+
 def test_the_watch_goes_on_after_a_refusal(site, agent):
     refuse = "if (email.value.includes('visitor')) return email.ariaInvalid = true;"
     show(site, agent, form() + on_submit(refuse + POST + THANKS))

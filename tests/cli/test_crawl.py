@@ -198,9 +198,12 @@ def test_logged_in_it_follows_no_link_that_may_act(folder, origin):
     acting = [
         *("/issues/1/watch", "/forum?mark=all", "/index.php?action=bump", "/wp-admin/edit.php"),
         *("/t/1?h=0123456789abcdef0", "/course?sesskey=x", "/notifications/mark-all-read"),
+        *("/t/2?grab", "/t/2?page=1&bump"),
     ]
     worded = """<a href=/a>Abmelden</a><a href=/a><img></a><a href=/b data-turbo-method=put>B</a>
-      <a href=/c onclick="return confirm('Sure?')">C</a><a href=/d title="Close ticket"></a>"""
+      <a href=/c onclick="return confirm('Sure?')">C</a><a href=/d title="Close ticket"></a>
+      <a href=/e aria-label="Assign this long ticket to somebody else">E</a>
+      <a href=/f class="btn small"><i></i></a>"""
     harmless = ["/index.php?action=edit", "/issues/new", "/posts/how-to-move-a-tall-fern"]
     serve_pages(origin, {"/": links(*acting, *harmless) + worded})
     folder.run("scan", origin.url, "--crawl", "--cookie", COOKIE)

@@ -16,6 +16,7 @@ from webmcp_proxy.config import parse_config
 from webmcp_proxy.proxy.budgets import Budgets, Shares
 from webmcp_proxy.proxy.forward.answer import Answer
 from webmcp_proxy.proxy.rewrite.codings import ENCODER_BYTES
+from webmcp_proxy.proxy.rewrite.page_cache import _LastPage
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 5), st.integers(1, 40))))
@@ -71,7 +72,7 @@ def test_an_open_stream_keeps_no_pages_of_an_old_config(site_with, origin):
             site.app.reconfigure(site.app.config)
         gc.collect()
         page = b"<form>" + b"x" * 20_000
-        entries = [o for o in gc.get_objects() if isinstance(o, tuple) and o[:1] == (page,)]
+        entries = [o for o in gc.get_objects() if isinstance(o, _LastPage) and o.received == page]
         assert 0 < len(entries) <= 4
 
 

@@ -87,6 +87,7 @@ const CASES: [string, Partial<Recording>, Outcome][] = [
   ["silence with no request", {}, "unknown"],
   ["a question with no request", { asksFirst: true, lines: [notice("Sure?")] }, "waiting"],
   ["the person's press that led to nothing", { pressedBy: "person" }, "waiting"],
+  ["the person's press that an alert stops", { pressedBy: "person", wasAlerted: true, objection: FOREIGN }, "error"],
   ["a complaint about consent", { ...arrived(422), lines: [tip({ field: "consent" })] }, "waiting"],
   ["a captcha after sending", { ...arrived(400), form: "asks the person" }, "waiting"],
   ["a page that asks to confirm", { ...arrived(), form: "to confirm", lines: [{ text: FOREIGN }] }, "waiting"],
@@ -107,6 +108,7 @@ const CASES: [string, Partial<Recording>, Outcome][] = [
   ["a read without hits", READ, "sent"],
   ["a read that failed", { ...READ, request: { method: "GET", status: 500 } }, "error"],
   ["a search that wrote and failed", { looksLikeRead: true, ...arrived(500) }, "unknown"],
+  ["a search that posts to a search and fails", { looksLikeRead: true, ...arrived(500, { isNamedARead: true }) }, "error"],
 ];
 
 for (const [name, it, outcome] of CASES) {

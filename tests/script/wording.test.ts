@@ -25,6 +25,18 @@ table("the text", wording.verdictOfWords, [
   ["Ferns like shade."],
 ]);
 
+for (const [reply, words] of [
+  ['{"code": 7, "message": "Too late."}', "Too late."],
+  ['{"error": {"message": "Too late."}}', "Too late."],
+  ["<title>400</title><h1>No</h1>\n<p>Too late.</p>", "No Too late."],
+  ["<p>Menu</p>".repeat(100)],
+  ["0"],
+  [""],
+]) {
+  test(`the words of ${reply!.slice(0, 50)}`, () =>
+    assert.equal(wording.wordsOfReply(reply), words));
+}
+
 table("the reply", wording.verdictOfReply, [
   ['{"success": true, "errors": [], "error": null}', "yes"],
   ['{"status": "mail_sent"}', "yes"],

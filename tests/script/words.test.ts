@@ -11,7 +11,8 @@ test("no list matches a meaningless text", () => {
   for (const [name, list] of Object.entries(words)) assert.ok(!anyOf(list).test("zzz"), name);
 });
 
-const isSecret = (text: string) => anyOf([...words.password, ...words.secret]).test(plain(text));
+const isSecret = (text: string) =>
+  anyOf([...words.password, ...words.card, ...words.secret]).test(plain(text));
 
 test("secrets are known by their words", () => {
   const secrets = `Kennwort; Mot de passe; user[passwd]; Kartennummer; cardNumber; CVV2; cc_exp; IBAN;

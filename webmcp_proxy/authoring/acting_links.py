@@ -27,6 +27,7 @@ _SHOWS_A_PAGE = re.compile(
     r"\b(new|view)|\b(create|edit|show|list|index|search|reply|post|compose|form|contact)\b"
 )
 _ACTING_ATTRIBUTE = re.compile(r"method$|confirm|^(data-)?hx-(post|put|patch|delete)|^data-remote")
+_BUTTON = re.compile(r"\b(btn|button)\b")
 _LONGEST_COMMAND = 4  # Words. A longer text is the title of an article.
 
 
@@ -37,9 +38,11 @@ def may_act(target: str, is_logged_in: bool = False) -> bool:
     if not is_logged_in:
         return False
     path, _, query = target.partition("?")
+    # A parameter with no value, as in ?take, is most likely a verb.
     return (
         bool(_BACK_OFFICE.search(path))
         or any(map(_is_a_command, unquote(path).split("/")))
+        or any(part.isalpha() and not _SHOWS_A_PAGE.search(part) for part in query.split("&"))
         or any(_parameter_may_act(*pair) for pair in parse_qsl(query, keep_blank_values=True))
     )
 
@@ -49,10 +52,18 @@ def link_may_act(link: LexborNode, is_logged_in: bool) -> bool:
     attributes = link.attributes
     if any(map(_ACTING_ATTRIBUTE.search, attributes)):
         return True
-    texts = [attributes.get(name) or "" for name in ("title", "aria-label")]
-    return is_logged_in and (
+    if not is_logged_in:
+        return False
+    text = short_text(link, 80)
+    # A tooltip is no article's title, so its first word counts however long it is.
+    tooltips = [attributes.get(name) or "" for name in ("title", "aria-label")]
+    verbs = [plain(tip).partition(" ")[0] for tip in tooltips if tip != text]
+    is_an_icon = not text and not link.css_first("img")
+    is_a_button = bool(_BUTTON.search(f"{attributes.get('class')} {attributes.get('role')}"))
+    return (
         "confirm" in (attributes.get("onclick") or "")
-        or any(map(_is_a_command, [short_text(link, 80), *texts]))
+        or any(map(_is_a_command, [text, *tooltips, *verbs]))
+        or (is_an_icon and is_a_button)
     )
 
 

@@ -77,7 +77,7 @@ def search_for_tea(agent, site, name, page):
     site.pages |= dict.fromkeys(("/find", "/find/search/", "/find/search.html"), page)
     open_form(agent, site, name)
     answer = agent.ask(name, **{SEARCHES[name].parameter: "tea"})
-    assert answer["outcome"] == "success"
+    assert answer["outcome"] == "success", answer
     return answer["items"]
 
 

@@ -35,6 +35,7 @@ _FLAGS = (
     # Playwright's own, so its last two lines repeat what we need of that.
     "--disable-features=InitialWebUI,PreloadTopChromeWebUI,WebUIReloadButton,WebUIOmniboxPopup,"
     "WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"
+    "RenderDocument,"  # With it, a tab that is closed just as a page arrives stays open for ever.
     "DestroyProfileOnBrowserClose,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PaintHolding,"
     "MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch",
     # Nothing may go round the gate, be it UDP or the browser's own traffic.

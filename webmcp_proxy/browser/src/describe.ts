@@ -1,11 +1,13 @@
 // A form's tool, as it is registered.
 
-import { forwardOf, whoPresses } from "./form/buttons";
+import { type Forward, forwardOf, whoPresses } from "./form/buttons";
 import { fieldsOf, offered } from "./form/fields";
 import type { Form } from "./form/form";
 import { personsPart } from "./form/left_to_person";
 import { inputSchema, schemaFromRule } from "./form/schema";
 import { isRead } from "./form/search";
+
+const STEP = "More steps follow this one.";
 
 export function describe(rule: Rule, form?: Form): ToolDescription {
   const { name, title, mode } = rule;
@@ -13,13 +15,17 @@ export function describe(rule: Rule, form?: Form): ToolDescription {
   const fields = offered(allFields);
   const sends = mode != "draft";
   const reads = sends && (form ? isRead(form) : !!rule.readOnly);
-  const forward = form ? forwardOf(form) : { candidates: [] };
+  const forward: Forward = form ? forwardOf(form) : { candidates: [] };
   const toAdd = form && sends ? personsPart(form, allFields) : [];
   // The agent presses Next by itself, but that says nothing of the last step.
   const weSend =
     whoPresses(rule, { ...forward, isStep: false }) == "script" &&
     (mode != "auto" || !toAdd.length);
-  const sentence = sends ? personsSentence(toAdd, !weSend) : "";
+  const sentence = !sends
+    ? ""
+    : forward.isStep && !toAdd.length
+      ? STEP
+      : personsSentence(toAdd, !weSend);
   return {
     name,
     title,

@@ -20,8 +20,7 @@ export const MESSAGES = {
   opened: "The form is open now. Call again with these parameters.",
   noCall: "This tab has no call to report.",
   inputGone: "The filled form is no longer here, and we saw no send. Ask the person.",
-  repeated:
-    "Nothing was sent now: the same was sent a moment ago. The person can repeat it by hand.",
+  repeated: "Not sent, as it repeats the last call. If that is meant, the person must send it.",
   inDoubt: "An earlier call may have sent this.",
 };
 

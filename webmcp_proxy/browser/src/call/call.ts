@@ -23,7 +23,7 @@ import { matches } from "../platform/dom";
 import { Scope, sleep, until } from "../platform/scope";
 import { hashOf } from "../platform/storage";
 import { report } from "../report";
-import { searchWordsIn } from "../search/search_hits";
+import { mentions, searchWordsIn } from "../search/search_words";
 import { type Answer, answerOf, refusal } from "./answer";
 import { conclude, type Filling, type LastCall, loadCall, newCall, saveCall } from "./last_call";
 import { watchFreshResults } from "./matching";
@@ -139,7 +139,7 @@ function filledFields(form: Form, given: Input): Field[] {
 
 const repeated = ({ tool, outcome, message, untrusted }: Answer): Answer =>
   answerOf(tool, "repeated", {
-    message: `${MESSAGES.repeated} ${message ?? ""}`.trim(),
+    message: MESSAGES.repeated + (message ? ` The answer then: ${message}` : ""),
     earlier: outcome,
     untrusted,
   });
@@ -178,7 +178,7 @@ async function handOn(
   const correctsEarlier = earlier?.tool == rule.name && earlier.answer.outcome == "waiting";
   const doubt = isInDoubt ? { message: MESSAGES.inDoubt } : {};
   const last: LastCall = newCall(rule, waitingAnswer(form, names, doubt), filling);
-  const hasAnswered = !!typing?.activity && (await answersWhileTyping(form, names, typing));
+  const hasAnswered = !!typing?.activity && (await answersWhileTyping(form, names, input, typing));
   saveCall(last);
   const watch = startWatch(last, rule, scope);
   try {
@@ -197,11 +197,21 @@ async function handOn(
 }
 
 /** Sending such a form would only load its page again. */
-function answersWhileTyping(form: Form, names: string[], typing: BeforeTyping): Promise<boolean> {
+function answersWhileTyping(
+  form: Form,
+  names: string[],
+  input: Input,
+  typing: BeforeTyping,
+): Promise<boolean> {
+  const words = searchWordsIn(input);
   const { snapshot, activity } = typing;
   // The request of a real form may be for suggestions, so there only new words count.
   const hasAsked = () => !!trafficOf(activity!.requests.all, payloadOf(form, names)).request;
-  const showsNews = () => readPage(snapshot.lines, form.root, true).lines.some((it) => !it.isOld);
+  function showsNews(): boolean {
+    const { lines, everything } = readPage(snapshot.lines, form.root, true);
+    // The hits may be links alone, which are not among a page's words.
+    return lines.some((it) => !it.isOld) || everything.some(({ text }) => mentions(text, words));
+  }
   return until(() => (!form.element && hasAsked()) || showsNews(), TYPING_MS, 100);
 }
 

@@ -5,10 +5,14 @@ import type { Form } from "../form/form";
 import { valueOf } from "../form/values";
 import { parseUrl } from "../page/address";
 import type { Request } from "../page/requests";
+import { plain } from "../platform/words";
 import { fails } from "../verdict/delivery";
 import type { Traffic } from "../verdict/recording";
 import { verdictOfReply } from "../verdict/wording";
 import { filledAmong } from "./snapshot";
+
+const NAMES_A_READ = /(?<!re)search|filter|\b(find|get|load|fetch|suggest\w*|results)\b/;
+const NAMES_A_WRITE = /\b(save|saved|create|add|new|update|delete|subscribe|alerts?)\b/;
 
 /** What marks a request as the form's. */
 export interface Payload {
@@ -62,11 +66,25 @@ export function trafficOf(requests: Request[], payload: Payload): Traffic & { re
   }
   const { method, status, isRedirected, endedAt, reply } = own;
   return {
-    request: { method, status, isRedirected, isOpen: !endedAt, reply: verdictOfReply(reply) },
+    request: {
+      method,
+      status,
+      isRedirected,
+      isOpen: !endedAt,
+      isNamedARead: isNamedARead(own),
+      reply: verdictOfReply(reply),
+    },
     mayHaveLeft: true,
     requestsDisagree: likely.some(fails) && !likely.every(fails),
     reply,
   };
+}
+
+/** Many searches post. Where one address serves all requests, a parameter names what is wanted. */
+function isNamedARead({ url, content }: Request): boolean {
+  const action = /\baction\W+([\w-]+)/.exec(content)?.[1] ?? "";
+  const name = plain(`${parseUrl(url)?.pathname} ${action}`);
+  return NAMES_A_READ.test(name) && !NAMES_A_WRITE.test(name);
 }
 
 const withoutQuery = (url: string) => url.replace(/[?#].*/, "");

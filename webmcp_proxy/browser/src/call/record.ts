@@ -1,6 +1,6 @@
 // Writing down what a page shows after a press, in place or after a navigation. It decides nothing.
 
-import { asksToConfirm } from "../form/buttons";
+import { formsThatConfirm } from "../form/buttons";
 import type { Field } from "../form/model";
 import type { Control } from "../form/form";
 import { markOf } from "../page/notices";
@@ -8,8 +8,9 @@ import { inSight } from "../page/results";
 import { joined, textOf } from "../page/text";
 import { isShown } from "../page/visibility";
 import { all, ancestry, closest, contains, isConnected, referencedBy } from "../platform/dom";
+import { fails } from "../verdict/delivery";
 import type { MatchedResult, Recording, Remark, Traffic } from "../verdict/recording";
-import { verdictOfAddress } from "../verdict/wording";
+import { verdictOfAddress, wordsOfReply } from "../verdict/wording";
 import type { Filling, Press } from "./last_call";
 import { matchingResult, MOST_SEARCHED } from "./matching";
 import { type FoundLine, lastQuoted, type PageWords, readPage } from "./page_words";
@@ -67,6 +68,8 @@ export function record(observed: Observed): Recording {
     button,
     buttonSays: before.buttonSays,
     objection: inPlace?.objection,
+    wasAlerted: alerts.length > 0,
+    wordsOfReply: fails(traffic.request) ? wordsOfReply(observed.reply) : undefined,
     form: stateOf(found, before, earlierSteps),
     invalidFields,
     personsFields: fields.filter(({ owner }) => owner == "person").map(({ name }) => name),
@@ -77,7 +80,7 @@ export function record(observed: Observed): Recording {
     address: isAddressNew ? address : undefined,
     asksForPassword: !before.hadPassword && showsPassword(),
     asksFirst: traffic.request
-      ? remarks.some(({ showsInput }) => showsInput) && !found && asksToConfirm()
+      ? remarks.some(({ showsInput }) => showsInput) && !found && formsThatConfirm().length > 0
       : fresh.some(({ element }) => isInQuestion(element)),
     isBusy:
       (!!place && !!closest(place, "[aria-busy=true]")) ||
@@ -119,7 +122,7 @@ function remarksOn(
       (!traffic.mayHaveLeft || invalidFields.some(({ name }) => name == field));
     if (isOld && !filling.searchWords && !quoted.includes(hash) && !isOldComplaint) return [];
     const isInReply = [text, JSON.stringify(text).slice(1, -1)].some((it) => reply?.includes(it));
-    const showsInput = !isOld && showsAny(text, press.before.phrases);
+    const showsInput = !isOld && showsAny(text, press.before.form.phrases);
     return { text, mark: markOf(element), isNotice, isNear, isOld, showsInput, isInReply, field };
   });
 }

@@ -1,6 +1,6 @@
 // The form and its page as they were at one moment, in hashes, and how they differ now.
 
-import { forwardOf, saysSend, SUBMITS, whatButtonSays } from "../form/buttons";
+import { formsThatConfirm, forwardOf, saysSend, SUBMITS, whatButtonSays } from "../form/buttons";
 import { fieldsOf, offered } from "../form/fields";
 import type { Field } from "../form/model";
 import { findForm } from "../form/find";
@@ -8,13 +8,14 @@ import { CONTROLS, type Control, Form } from "../form/form";
 import { isEmpty, valueOf } from "../form/values";
 import { withoutFragment } from "../page/address";
 import { ownMark } from "../page/notices";
+import { linesOf } from "../page/text";
 import { isShown } from "../page/visibility";
 import { all, matches } from "../platform/dom";
 import { hashOf } from "../platform/storage";
 import type { FormState, Recording, Verdict } from "../verdict/recording";
 import { verdictOfAddress } from "../verdict/wording";
 import { shownLineHashes } from "./page_words";
-import { type Phrase, phraseOf } from "./phrases";
+import { type Phrase, phraseOf, showsAny } from "./phrases";
 
 export interface FormSnapshot {
   identity: string;
@@ -22,6 +23,8 @@ export interface FormSnapshot {
   values: Record<string, number>;
   /** The filled fields that are typed into. An emptied form shows in those. */
   typed: string[];
+  /** The beginnings of what was typed, by which a page that shows the input is known. */
+  phrases: Phrase[];
 }
 
 export interface Snapshot {
@@ -29,8 +32,6 @@ export interface Snapshot {
   buttonSays: Recording["buttonSays"];
   seenFields: string[];
   invalidFields: string[];
-  /** The beginnings of what was typed, by which a page that shows the input is known. */
-  phrases: Phrase[];
   /** The hash of each line of the page. */
   lines: number[];
   /** The names of all the controls that the page showed. */
@@ -72,6 +73,7 @@ export function snapshotOfForm(form: Form, filled: Field[]): FormSnapshot {
     identity: form.identity,
     values: Object.fromEntries(filled.map((field) => [field.name, valueHash(valueOf(field))])),
     typed: filled.filter((each) => isTypedInto(each) && !isEmpty(valueOf(each))).map(nameOf),
+    phrases: filled.filter(isTypedInto).flatMap((field) => phraseOf(String(valueOf(field))) ?? []),
   };
 }
 
@@ -85,7 +87,6 @@ export function takeSnapshot(form: Form, filledNames: string[]): Snapshot {
     buttonSays: whatButtonSays(form),
     seenFields: fields.filter(({ isSeen }) => isSeen).map(nameOf),
     invalidFields: markedInvalid(fields).map(nameOf),
-    phrases: filled.filter(isTypedInto).flatMap((field) => phraseOf(String(valueOf(field))) ?? []),
     lines: shownLineHashes(form.root),
     controlNames: all<Control>(CONTROLS)
       .filter(isShown)
@@ -117,7 +118,9 @@ export function findAgain(rule: Rule, earlier: FormSnapshot): FormNow | undefine
   const isSame =
     form?.identity == earlier.identity || fields.some(({ name }) => name in earlier.values);
   if (form && isSame) return { form, fields };
-  const carrier = all("form").find((each) => carries(each, earlier));
+  const carrier =
+    all("form").find((each) => carries(each, earlier)) ??
+    formsThatConfirm().find((each) => previews(each, earlier));
   return carrier && { form: new Form(carrier, rule), fields: [], isCarrier: true };
 }
 
@@ -126,6 +129,9 @@ function carries(form: HTMLElement, { typed, values }: FormSnapshot): boolean {
   const hidden = all<Control>("input[type=hidden]", form).map(({ value }) => valueHash(value));
   return typed.length > 1 && typed.every((name) => hidden.includes(values[name]!));
 }
+
+const previews = (form: HTMLElement, { phrases }: FormSnapshot): boolean =>
+  linesOf(form).some(({ text }) => showsAny(text, phrases));
 
 /** A site may fill in the visitor's name again, but not their message. */
 export function isEmptied(fields: Field[], { typed }: FormSnapshot): boolean {

@@ -48,7 +48,8 @@ export function answerOfPage(tool: string, given: unknown): Answer {
 
 function detailsOf(it: Recording, outcome: Outcome, lines: Remark[]): Details {
   const texts = [it.objection, ...lines.map(({ text }) => text)];
-  const words = cut(unique(texts.filter(Boolean)).join(" "), MOST_WORDS);
+  const unshown = outcome == "error" ? it.wordsOfReply : undefined;
+  const words = cut(unique(texts.filter(Boolean)).join(" ") || (unshown ?? ""), MOST_WORDS);
   const fields = ["error", "waiting"].includes(outcome) ? complaintsFor(it) : undefined;
   if (it.result?.outcome == outcome) {
     const { reading } = it.result;

@@ -29,12 +29,14 @@ export const SUBMITS = "[type=submit],input[type=image],button:not([type=button]
 const OTHER_BUTTONS =
   ":is([type=button],[role=button],a[onclick],a[href^='javascript:']," +
   ":is(a[href='#'],a:not([href]),div,span):is([class*=btn],[class*=button],[class*=submit]):not(:has(a,button,input)))" +
-  ":not([aria-haspopup],[aria-expanded],[aria-pressed],[role=combobox],[role=tab],[role=toolbar] *,:is(a,button,label) *)";
+  ":not([aria-haspopup],[aria-expanded],[aria-pressed],[role=combobox],[role=tab]," +
+  ":is([role=toolbar],[role=application],a,button,label) *)";
 const NEXT = anyOf(next_button);
 const CONFIRMS = anyOf(confirm_button);
 const FINAL = anyOf(final_button);
 const SENDS = anyOf([...send_button, ...next_button, ...final_button]);
 const SIDE = anyOf(side_button);
+const HAS_A_WORD = /[a-z]{2}|[^\P{L}a-z]/u; // In some scripts, one letter is a word.
 const EVERY_SIDE_PHRASE = RegExp(SIDE, "g");
 
 export interface Forward {
@@ -92,7 +94,9 @@ export function forwardOf(form: Form): Forward {
   const others = buttonsOf(form, OTHER_BUTTONS).filter(isSeen);
   const fitSubmits = submits.filter((button) => !isSideAction(button));
   // A button with no words is a widget's, such as a calendar's.
-  const fitOthers = others.filter((each) => !isSideAction(each) && /\p{L}/u.test(wordingOf(each)));
+  const fitOthers = others.filter(
+    (each) => !isSideAction(each) && HAS_A_WORD.test(wordingOf(each)),
+  );
   if (isRead(form)) {
     const button = fitSubmits[0] ?? (form.element ? fitOthers.find(saysSend) : fitOthers[0]);
     return { button, candidates: unique([...fitSubmits, ...fitOthers]) };
@@ -170,10 +174,10 @@ export function roleOfButton(form: Form, target?: Element): ButtonRole | undefin
   return candidates.includes(pressed) || matches(pressed, SUBMITS) ? "unsure" : undefined;
 }
 
-/** True if the page has a form with nothing to fill in, and a button such as "Confirm". */
-export const asksToConfirm = (): boolean =>
-  all(SUBMITS).some((button) => {
+/** The page's forms that have nothing to fill in, and a button such as "Confirm". */
+export const formsThatConfirm = (): HTMLElement[] =>
+  all(SUBMITS).flatMap((button) => {
     const form = closest(button, "form");
-    const hasFields = !!form && all(`:is(${CONTROLS}):not([type=checkbox])`, form).some(isShown);
-    return form && !hasFields && isShown(button) && CONFIRMS.test(wordingOf(button));
+    if (!form || !isShown(button) || !CONFIRMS.test(wordingOf(button))) return [];
+    return all(`:is(${CONTROLS}):not([type=checkbox])`, form).some(isShown) ? [] : form;
   });

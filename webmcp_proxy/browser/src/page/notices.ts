@@ -13,6 +13,8 @@ const MARKS: [Mark, RegExp][] = [
 ];
 // Styles for a state that may not hold, Angular's bookkeeping, buttons, and denials.
 const SAYS_NOTHING = /\S*(:|\bng-|btn|button|\bno-|boundary|unsuccess)\S*/g;
+// The colour of a badge tells of a record, such as its priority, and not of the form.
+const BADGE = /\b(badge|chip|pill)\b/;
 const MENU =
   "nav,aside,body>header,body>footer,[role=navigation],[role=menu],[role=menubar],[role=banner]," +
   "[role=contentinfo],[role=complementary],:is(header,footer):not(:is(main,article,section) *)";
@@ -23,7 +25,7 @@ const REACH = 6; // A wrapper's class speaks of the text inside up to this many 
 /** The mark that the element's own id and classes give it. */
 export function ownMark(element: Element): Mark | undefined {
   const names = namesOf(element).replace(SAYS_NOTHING, "");
-  return MARKS.find(([, pattern]) => pattern.test(names))?.[0];
+  return BADGE.test(names) ? undefined : MARKS.find(([, pattern]) => pattern.test(names))?.[0];
 }
 
 function isRed(element: Element): boolean {

@@ -2,7 +2,7 @@
 
 import { decoded, parseUrl, withoutFragment } from "../page/address";
 import { isInMain } from "../page/notices";
-import { all, ancestry, closest, contains, matches, unique } from "../platform/dom";
+import { all, ancestry, closest, contains, matches, parentOf, unique } from "../platform/dom";
 import { pauseIfDue } from "../platform/scope";
 import { type Entry, hasLinksOrFields, listsOf, ROW, rowOf } from "./lists";
 import { holdsHits, type ListSigns, scoreOf, type SearchSigns } from "./ranking";
@@ -108,6 +108,9 @@ const shareARow = (one: HTMLElement, other: HTMLElement) =>
 
 function readList(entries: Entry[], query: Query, page: PageFacts): List | undefined {
   const rowElements = entries.slice(0, SAMPLE).map((_, index) => rowOf(entries, index));
+  if (entries.length == 1 && !rowElements[0]!.length) {
+    rowElements[0] = rowOfOnlyHit(entries[0]![0], query.words);
+  }
   const first = rowElements[0]?.[0];
   if (!first) return undefined;
   const rows = rowElements.map((each, index) => readRow(entries[index]!, each, query.words));
@@ -141,6 +144,15 @@ function readList(entries: Entry[], query: Query, page: PageFacts): List | undef
     isDenied: page.nothingFound.some((message) => rows.length == 1 || !isInARow(message)),
   };
   return { rows, signs };
+}
+
+/** With no neighbour to show where its row ends, a link is a hit only if it heads a block. */
+function rowOfOnlyHit(link: HTMLElement, words: string[]): HTMLElement[] {
+  const block = parentOf(link);
+  const title = link.textContent.trim();
+  const headsIt =
+    block && !matches(block, "p,body,main") && block.textContent.trim().startsWith(title);
+  return headsIt && mentions(title, words) ? [block] : [];
 }
 
 /** Makes a function that gives the content's last heading before a row. One pass serves all lists. */

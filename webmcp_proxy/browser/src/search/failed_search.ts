@@ -7,7 +7,8 @@ const INDEX_FILE = /(?<!re)search[-_]?index[^/]*\.js/i;
 // React streams a server's exception as a row of an answer that has begun with status 200.
 const STREAMED_ERROR = /^\w+:E\{"digest":"\d/m;
 // A framework may show its error page in place, with no request that we saw.
-const SERVER_ERROR = /^(5\d\d\W+)?(internal (server )?|server )error\b/i;
+const SERVER_ERROR =
+  /^(5\d\d\W+)?(internal (server )?|server )error\b|\b(request|search) (has )?failed|\b(status|http|error):? 5\d\d\b/i;
 
 /** `words` are the page's, and `reply` is the body of the answer to the search's request. */
 export function hasSearchFailed(words: string, reply = ""): boolean {

@@ -11,7 +11,7 @@ const CONTROLS_OF_RESULTS = /pagina|pager|facet|filter/;
 const BESIDE_THE_ANSWER =
   /\b(menu|nav|navbar|ctxtnav|altlinks|pagina\w+|pager|paging|breadcrumbs?|facets?|filters?|toc|related|upsells|popular|recent|recommend\w*|suggest\w*|similar|footer|sidebar|mini-?cart|social|share|tabs)\b/;
 // A class such as "has-sidebar" or "tag-social" does not say what its own element is.
-const ABOUT_SOMETHING_ELSE = /\S*\b(has|with|no|tag|category)-\S*/g;
+const ABOUT_SOMETHING_ELSE = /\S*\b(has|with|without|no|empty|show|hide|tag|category)-\S*/g;
 const MARKED_AS_EMPTY =
   "[class*=no-result i],[class*=noresult i],[class*=not-found i],[class*=nodata i],[class*=no-data i]";
 const MAY_BE_A_MESSAGE = "h1,h2,h3,p,[role=status],[role=alert],[class*=alert],[class*=info]";

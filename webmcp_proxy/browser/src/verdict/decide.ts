@@ -65,7 +65,7 @@ function refusalOf(it: Recording): Outcome {
 /** We saw no request of the form's, and it still stands filled, with no sign either way. */
 function decideUnsent(it: Recording): Outcome {
   if (it.mayHaveLeft) return "unknown";
-  if (it.pressedBy == "person" || it.asksFirst) return "waiting";
+  if ((it.pressedBy == "person" && !it.wasAlerted) || it.asksFirst) return "waiting";
   // Words beside a form that has not left are an objection, in any language.
   const objects = it.objection !== undefined || (it.lines.length > 0 && !it.isBusy);
   return objects ? "error" : "unknown";

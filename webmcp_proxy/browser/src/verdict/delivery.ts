@@ -22,7 +22,7 @@ export function deliveryOf(it: Recording): Delivery {
 export function wasRead(it: Recording): boolean {
   const hasList = !!(it.hits ?? it.result?.reading.items);
   const hasWritten = it.request
-    ? !/^(GET|)$/.test(it.request.method)
+    ? !/^(GET|)$/.test(it.request.method) && !it.request.isNamedARead
     : it.mayHaveLeft && !it.lines.length;
   return it.looksLikeRead && (!!it.isDeclaredRead || hasList || !hasWritten);
 }

@@ -55,6 +55,8 @@ export interface OwnRequest {
   status?: number;
   isRedirected?: boolean;
   isOpen?: boolean;
+  /** True if its address names a search or a list, though it may be a POST. */
+  isNamedARead?: boolean;
   /** What the JSON of its answer says. */
   reply?: Verdict;
 }
@@ -93,6 +95,9 @@ export interface Recording extends Traffic {
   buttonSays?: "next" | "final";
   /** What an alert said, or why the button could not be pressed. */
   objection?: string;
+  wasAlerted?: boolean;
+  /** The reason that a failed request's answer gives, which the page may not show. */
+  wordsOfReply?: string;
 
   form: FormState;
   /** The fields that the page or the browser marks as invalid. */

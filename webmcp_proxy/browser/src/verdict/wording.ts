@@ -9,6 +9,7 @@ const APOLOGY = anyOf(apology);
 const CONDITION = anyOf(condition);
 const FAILURE_VALUE = anyOf(failure_value);
 const SUCCESS_VALUE = anyOf(success_value);
+const LONGEST_PLAIN_REPLY = 600; // A longer one is a whole page.
 const NOTHING = /^(0|false|no|none|null|)$/;
 
 /** The one verdict that all share, or else doubt. */
@@ -38,6 +39,18 @@ export function verdictOfReply(reply = ""): Verdict | undefined {
   const { data, result } = Object(json);
   const verdicts = [json, data, result].map(verdictOfObject);
   return verdicts.includes("no") ? "no" : agreed(verdicts);
+}
+
+/** What a short answer says: the message of its JSON, or else its text. */
+export function wordsOfReply(reply = ""): string | undefined {
+  try {
+    const { message, error, detail } = Object(JSON.parse(reply));
+    return [message, error, error?.message, detail].find((each) => typeof each == "string");
+  } catch {
+    if (reply.length > LONGEST_PLAIN_REPLY) return undefined;
+    const text = reply.replace(/<(title|style|script)\b.*?<\/\1>|<[^>]*>/gis, " ");
+    return /\p{L}/u.test(text) ? text.replace(/\s+/g, " ").trim() : undefined;
+  }
 }
 
 function verdictOfObject(json: unknown): Verdict | undefined {
