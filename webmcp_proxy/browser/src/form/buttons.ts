@@ -51,7 +51,7 @@ export interface Forward {
 
 export const captionOfButton = (button: HTMLElement): string =>
   captionOf(button) ||
-  (matches(button, "input") ? attribute(button, "value") : "") ||
+  (matches(button, "input") ? attribute(button, "value").trim() : "") ||
   attribute(button, "aria-label") ||
   attribute(button, "alt");
 
