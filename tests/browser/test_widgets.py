@@ -6,7 +6,8 @@ import pytest
 
 from tests.browser.pages import ADDRESS, EMAIL, RULE, form, script, show
 
-RULES = RULE + "autosubmit = true"
+BY_HAND = RULE.replace('"t"', '"by_hand"').replace("#f", "#by-hand")
+RULES = BY_HAND + RULE + "autosubmit = true"
 
 TREES = "<option value=''>Please choose<option value=a>Ash<option value=b>Birch"
 OUT_OF_SIGHT = (
@@ -268,3 +269,87 @@ def test_only_a_plain_toggle_is_pressed_to_open_a_form(site, agent, name, posts)
     show(site, agent, f"{opener}<div hidden>{form()}</div>")
     agent.ask("t", email=ADDRESS)
     assert len(site.posted("/post")) == posts
+
+
+SWATCHES = f"<div>{f'<i {POINTER}>●</i>' * 3}</div>"
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        f"<label>Shade</label>{SWATCHES}",
+        f"<div><div class=row-label>Shade</div>{SWATCHES}</div>",
+        f"<label for=h>Shade</label><div {POINTER}>None yet</div><input id=h name=h hidden>",
+        "<div><p>Shade</p><div tabindex=0>None yet</div></div>",
+        "<div><p>Shade</p><canvas></canvas></div>",
+        "<p><label>Shade</label><x-shade style='display:block;height:2em'></x-shade></p>",
+        "<p><label for=r>Shade</label><input id=r readonly><button type=button>…</button></p>",
+    ],
+)
+def test_a_widget_that_we_do_not_know_is_named_to_the_person_who_sends(site, agent, row):
+    page = form(EMAIL + row).replace("id=f", "id=by-hand")
+    assert 'adds "Shade" and' in show(site, agent, page, "by_hand")["description"]
+
+
+@pytest.mark.parametrize(("label", "is_named"), [("Shade", False), ("Shade *", True)])
+def test_a_widget_that_we_do_not_know_holds_the_form_only_if_required(site, agent, label, is_named):
+    tool = show(site, agent, form(f"{EMAIL}<label>{label}</label>{SWATCHES}"))
+    assert ("The person" in tool["description"]) == is_named
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "<label>Price *</label><span>12.00</span>",
+        "<label>Terms *</label><a href=/terms>Read them here</a>",
+        "<label>Hint *</label><span tabindex=0>?</span>",
+    ],
+)
+def test_a_label_with_nothing_to_work_is_no_field(site, agent, row):
+    assert "person" not in show(site, agent, form(EMAIL + row))["description"]
+
+
+def test_a_read_only_box_that_says_it_has_a_popup_is_a_list(site, agent):
+    fields = """<label>Time <input id=box name=time readonly aria-haspopup=true aria-owns=hours
+    onclick="hours.hidden = false"></label><ul id=hours role=listbox hidden
+    onclick="box.value = event.target.textContent; hidden = true"><li role=option>18:00<li role=option>19:00</ul>"""
+    show(site, agent, form(fields))
+    agent.ask("t", time="19:00")
+    assert site.posted("/post") == [{"time": "19:00"}]
+
+
+def folded(words):
+    link = f"<p><a href=# onclick='fold.hidden = false; return false'>{words}</a></p>"
+    return form(
+        f"{EMAIL}{link}<p id=fold hidden><label>Note <textarea name=note></textarea></label></p>"
+    )
+
+
+def test_a_field_behind_a_link_that_adds_it(site, agent):
+    show(site, agent, folded("Add a note"))
+    agent.ask("t", note="By the window")
+    assert site.posted("/post") == [{"note": "By the window"}]
+
+
+@pytest.mark.parametrize("words", ["Delete this note", "Add a guest"])
+def test_no_other_link_unfolds_a_field(site, agent, words):
+    assert list(parameters(site, agent, folded(words))) == ["email"]
+
+
+@pytest.mark.parametrize("mark", ["disabled", "readonly", "tabindex=-1"])
+def test_a_namesake_that_shows_a_suggestion_is_no_second_value(site, agent, mark):
+    found = parameters(site, agent, form(f"<input name=words><input name=words {mark}>"))
+    assert found["words"]["type"] == "string"
+
+
+def test_a_radio_with_neither_words_nor_a_value_is_no_choice(site, agent):
+    radios = "".join(f"<input type=radio name=sort value='{each}'>" for each in ("age", "size", ""))
+    assert parameters(site, agent, form(radios))["sort"]["enum"] == ["age", "size"]
+
+
+@pytest.mark.parametrize(
+    ("note", "required"), [("Looks in the titles too", None), ("This one is required here", ["q"])]
+)
+def test_a_star_in_a_search_may_point_to_a_footnote(site, agent, note, required):
+    page = form(f"<label>Words* <input name=q></label><p>*: {note}</p>", tag="role=search")
+    assert show(site, agent, page)["inputSchema"].get("required") == required

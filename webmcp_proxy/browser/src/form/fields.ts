@@ -3,9 +3,10 @@
 import { cachedForNow, groupBy } from "../platform/collections";
 import { all, ancestry, attribute, closest, contains, matches } from "../platform/dom";
 import { dateFormatOf } from "./date_fields";
+import { unfolderOf } from "./folded";
 import { type Control, CONTROLS, type Form } from "./form";
 import { attributeLabelOf, firstLabel, GROUP, headingOf, type Label } from "./labels";
-import { looseLabelOf, NO_LABEL, textBefore, tiedLabelOf } from "./labels";
+import { explainsStarOtherwise, looseLabelOf, NO_LABEL, textBefore, tiedLabelOf } from "./labels";
 import type { Field, Kind } from "./model";
 import { distinctNames, nameFromLabel, safeName } from "./names";
 import { ownershipOf } from "./owners";
@@ -16,6 +17,7 @@ import { frameOf, LIST, ownAttribute, takesTyping, TOGGLE, wrappersOf } from "./
 export type { Field } from "./model";
 
 const REQUIRED = "[required],[aria-required=true]";
+const NOT_TYPED_INTO = ":disabled,[readonly],[tabindex='-1']";
 const RADIO = "[type=radio],[role=radio]";
 const CHECKBOX = "[type=checkbox],[role=checkbox]";
 
@@ -35,7 +37,7 @@ export function fieldsOf(form: Form): Field[] {
   if (reads) treatAsSearch(parts);
 
   const groups = [...groupBy(parts, (part) => questionOf(part, form)).values()].map(partsInUse);
-  const fields = groups.map((group) => fieldOf(group, form));
+  const fields = groups.map((group) => fieldOf(group, form, reads));
   const listed = applyParams(fields, groups, form);
   giveNames(fields, listed, form);
   fields.forEach((field, at) => {
@@ -91,14 +93,17 @@ function questionOf(part: Part, { root }: Form): unknown {
   return holdsOnlyBoxes(group) ? group : face;
 }
 
-/** Leaves out a hidden control of the same name, such as a checkbox often has. */
+/** Leaves out a checkbox's hidden namesake, and a box that only shows how a word may go on. */
 function partsInUse(group: Part[]): Parts {
   const seen = group.filter(({ isSeen }) => isSeen);
   const unhidden = group.filter(({ face }) => face.type != "hidden");
-  return [seen, unhidden, group].find((each) => each.length > 0) as Parts;
+  const typedInto = seen.filter(
+    ({ role, face }) => role != "text" || !matches(face, NOT_TYPED_INTO),
+  );
+  return [typedInto, seen, unhidden, group].find((each) => each.length > 0) as Parts;
 }
 
-function fieldOf(parts: Parts, form: Form): Field {
+function fieldOf(parts: Parts, form: Form, reads: boolean): Field {
   const [first] = parts;
   const { role, face, twin } = first;
   const kind = kindOf(parts);
@@ -112,6 +117,10 @@ function fieldOf(parts: Parts, form: Form): Field {
     role == "list" && closest(face, LIST),
   ];
   const isWidget = !isToggle && (!!twin || kind == "list" || !matches(face, CONTROLS));
+  const isFolded = kind == "text" && !first.isDrawn && face.type != "hidden";
+  const unfolder = isFolded ? unfolderOf(face, tiedLabelOf(face).text, form.root) : undefined;
+  // A write that lacks a field costs more than a search does, so there a star always counts.
+  const isStarred = label.marksRequired && !(reads && explainsStarOtherwise(form.root));
   return {
     name: "",
     ownName:
@@ -123,8 +132,9 @@ function fieldOf(parts: Parts, form: Form): Field {
     widget: isWidget ? face : undefined,
     date: role == "date" ? { format: dateFormatOf(face) } : undefined,
     label: steadyLabel(face, label.text),
-    isRequired: label.marksRequired || marked.some((each) => each && matches(each, REQUIRED)),
-    isSeen: first.isSeen,
+    isRequired: !unfolder && (isStarred || marked.some((each) => each && matches(each, REQUIRED))),
+    isSeen: first.isSeen || !!unfolder,
+    unfolder,
     reason: "seen",
   };
 }

@@ -1,20 +1,19 @@
 // What a page calls a field, and whether it marks the field as required.
 
-import { captionOf, cut, tidy } from "../page/text";
-import { isUsable } from "../page/visibility";
+import { captionOf, cut, linesOf, tidy } from "../page/text";
 import { cachedForNow, groupBy } from "../platform/collections";
 import { all, ancestry, attribute, closest, contains, matches, previousOf } from "../platform/dom";
 import { namesOf, nextOf, parentOf, referencedBy, treeOf } from "../platform/dom";
 import { anyOf, plain } from "../platform/words";
 import { required } from "../../../words.json";
-import { CONTROLS, type Form } from "./form";
-import type { Field } from "./model";
+import { CONTROLS } from "./form";
 import { holdsRolelessWidget } from "./roleless";
 import { EDITABLE, frameOf, LIST, ownAttribute, SLIDER, TOGGLE, wrappersOf } from "./widgets";
 
 export const GROUP = "fieldset,[role=group],[role=radiogroup]";
 const A_FIELD = `:is(${CONTROLS},${LIST},${TOGGLE},${SLIDER},${EDITABLE}):not([type=hidden])`;
-const REQUIRED_WORD = RegExp(`^(?:${anyOf(required).source})(?: field)?$`);
+const SAYS_REQUIRED = anyOf(required);
+const REQUIRED_WORD = RegExp(`^(?:${SAYS_REQUIRED.source})(?: field)?$`);
 const STAR = /^\s*[*＊]|[*＊][\s:]*$/;
 const LONGEST = 150;
 
@@ -52,7 +51,7 @@ export function labelFromText(written: string): Label {
   return { text, marksRequired: bare != written || STAR.test(bare) };
 }
 
-function labelFromElements(elements: HTMLElement[]): Label {
+export function labelFromElements(elements: HTMLElement[]): Label {
   if (elements.length == 0) return NO_LABEL;
   // A label may be around a list, and the list's value is no part of it.
   const lists = elements.flatMap((label) =>
@@ -172,20 +171,8 @@ export function textBefore(start: HTMLElement, root: HTMLElement): Label {
   return before ? labelFromElements([before]) : NO_LABEL;
 }
 
-/** The labels that mark a field as required where we found none, as for a widget with no roles. */
-export function strayRequiredLabels(form: Form, fields: Field[]): string[] {
-  const faces = fields
-    .filter(({ isSeen }) => isSeen)
-    .flatMap(({ widget, controls }) => (widget ? [widget] : controls));
-  const withFields = new Set(faces.flatMap((face) => ancestry(face)));
-  const isKnown = (text: string) => fields.some(({ label }) => label.includes(text));
-  const isExcluded = (label: Element) =>
-    form.rule.exclude.some((css) => form.all(css).some((each) => contains(each, label)));
-  return form
-    .all<HTMLElement>("label,legend")
-    .filter((label) => !withFields.has(parentOf(label)!) && !(label as HTMLLabelElement).control)
-    .filter((label) => isUsable(label, form.root) && !isExcluded(label))
-    .map((label) => labelFromElements([label]))
-    .filter(({ text, marksRequired }) => marksRequired && text && !isKnown(text))
-    .map(({ text }) => text);
-}
+/** Whether a footnote gives the star another meaning than that a field is required. */
+export const explainsStarOtherwise = cachedForNow((root: HTMLElement) => {
+  const notes = linesOf(root).filter(({ text }) => /^[*＊][\s:]*\p{L}+( \S+){3}/u.test(text));
+  return notes.length > 0 && !notes.some(({ text }) => SAYS_REQUIRED.test(plain(text)));
+});

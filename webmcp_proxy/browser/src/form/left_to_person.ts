@@ -1,17 +1,17 @@
 // What the person must add before a form can go: consent, a file, a captcha, a secret, and any
-// required field that we cannot fill.
+// field that we cannot fill.
 
 import { cut } from "../page/text";
 import { isShown } from "../page/visibility";
-import { all, boxOf, matches } from "../platform/dom";
-import { forwardOf } from "./buttons";
+import { all, boxOf, matches, parentOf } from "../platform/dom";
+import { forwardOf, whoPresses } from "./buttons";
 import { fieldsOf } from "./fields";
-import type { Form } from "./form";
-import { strayRequiredLabels } from "./labels";
+import { CONTROLS, type Form } from "./form";
 import type { Field } from "./model";
 import { asksForConsent, isGivenUp } from "./owners";
+import { strayLabels } from "./strays";
 import { isEmpty, valueOf } from "./values";
-import { isDisabled } from "./widgets";
+import { firstValueOf, isDisabled } from "./widgets";
 
 const CAPTCHA =
   "iframe:is([src*=captcha],[src*=turnstile]):not([src*=invisible]),[data-sitekey]:not(button,input,[data-size=invisible])";
@@ -40,17 +40,29 @@ const namesOf = (tasks: Task[]) => [...new Set(tasks.map(({ name }) => name))];
 
 function tasksOf(form: Form, fields: Field[]): Task[] {
   const isInView = (each: Element) => isShown(each) && boxOf(each).height > 15;
+  // A field that may stay empty keeps no form from being sent, so it is named only to one who sends.
+  const personSends = () => whoPresses(form.rule, forwardOf(form)) == "person";
   const tasks = fields
-    .filter((field) => field.owner == "person" && isNeeded(field, form, fields))
+    .filter(({ owner }) => owner == "person")
+    .filter((field) => isNeeded(field, form, fields) || (isBeyondUs(field) && personSends()))
     .map((field) => ({ name: nameOf(field), isDone: !isEmpty(valueOf(field)) }));
   if (all(CAPTCHA, form.root).some(isInView)) {
     tasks.push({ name: "a captcha", isDone: form.all(CAPTCHA_TOKEN).some(({ value }) => value) });
   }
   if (all(HOSTED_CARD, form.root).some(isInView))
     tasks.push({ name: "payment details", isDone: false });
-  for (const label of strayRequiredLabels(form, fields))
-    tasks.push({ name: quoted(label), isDone: false });
+  for (const { text, marksRequired } of strayLabels(form, fields)) {
+    if (marksRequired || personSends()) tasks.push({ name: quoted(text), isDone: false });
+  }
   return tasks;
+}
+
+/** A widget that we cannot work, or a read-only box that came empty and has a button to fill it. */
+function isBeyondUs({ reason, label, controls: [box] }: Field): boolean {
+  if (reason != "readonly") return reason == "unfillable";
+  const beside = all("button[type=button],input[type=button],[role=button]", parentOf(box)!);
+  const isAlone = all(`:is(${CONTROLS}):not([type=hidden])`, parentOf(box)!).length == 1;
+  return label != "" && firstValueOf(box) == "" && isAlone && beside.some(isShown);
 }
 
 function isNeeded(field: Field, form: Form, fields: Field[]): boolean {

@@ -40,6 +40,8 @@ export interface Field {
   controls: [Control, ...Control[]];
   /** What a person uses in place of the control. */
   widget?: HTMLElement;
+  /** What a person presses to bring it into sight. */
+  unfolder?: HTMLElement;
   /** It takes a date. With a format such as "D/M/Y", the date can be typed. */
   date?: { format?: string };
   param?: Param;

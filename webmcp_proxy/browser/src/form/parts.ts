@@ -31,6 +31,7 @@ const OPERABLE = [
   MAYBE_ROLELESS,
   "iframe",
 ].join();
+const HAS_A_POPUP = "[aria-haspopup]:not([aria-haspopup=false]),[aria-expanded]";
 const IN_A_WIDGET = "[role=listbox],[role=toolbar]";
 const NAMED_AS_WIDGET = /editor|mirror|select|chosen|choices|dropdown/;
 
@@ -109,9 +110,11 @@ const isArrowOfABox = (element: Element) =>
   matches(element, "[tabindex='-1']:not([role=combobox])") &&
   all("input[role=combobox]", parentOf(element)!).length > 0;
 
-/** A read-only box that came empty and invites a click is filled from what it opens. */
+/** A read-only box that came empty, and has a popup or invites a click, is filled from what it opens. */
 const opensSomething = (box: Control) =>
-  box.readOnly && firstValueOf(box) == "" && getComputedStyle(box).cursor == "pointer";
+  box.readOnly &&
+  firstValueOf(box) == "" &&
+  (matches(box, HAS_A_POPUP) || getComputedStyle(box).cursor == "pointer");
 
 /** The box that holds a date's day, month and year. */
 const groupOfSections = (section: HTMLElement) =>

@@ -1,5 +1,6 @@
 // Putting one value into one field, as a person would.
 
+import { isShown } from "../page/visibility";
 import { all, attribute, closest, documentOf, matches } from "../platform/dom";
 import { sleep } from "../platform/scope";
 import { chooseDay } from "./calendars";
@@ -17,10 +18,16 @@ import { isRowOfStars, ratingOf, starsOf } from "./roleless";
 import { asTyped, holds, isBlank, meansNoChoice, optionsOf, shownIn, textsOf } from "./values";
 import { codeModelOf, editableIn, isChecked, LIST, takesTyping } from "./widgets";
 
+const UNFOLDING_MS = 1000;
 const MOST_SLIDER_STEPS = 1000;
 
 export async function put(field: Field, value: Value, driver: PageDriver): Promise<Outcome> {
-  const { kind, controls, widget } = field;
+  const { kind, controls, widget, unfolder } = field;
+  if (unfolder && value !== "") {
+    driver.act(() => press(unfolder));
+    if (!(await driver.waitFor(() => isShown(controls[0]), UNFOLDING_MS)))
+      return { isUnfillable: true };
+  }
   if (kind == "editor") return putIntoEditor(field, String(value), driver);
   if (kind == "list") return putIntoList(field, value, driver);
   if (controls[0].options) return putIntoSelect(field, value, driver);

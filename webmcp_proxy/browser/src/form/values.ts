@@ -46,7 +46,12 @@ const firstLabels = new WeakMap<Element, string[]>();
 function allOptionsOf({ kind, controls, widget }: Field): Option[] {
   const [{ options }] = controls;
   if (kind == "list") return distinctLabels(optionsOfDrawnList(widget!));
-  if (!options) return distinctLabels(controls.map(optionOfToggle));
+  if (!options) {
+    const toggles = controls.map(optionOfToggle);
+    // Among radios with values, one with neither words nor a value stands for no choice.
+    const hasValues = toggles.some(({ value }) => value);
+    return distinctLabels(toggles.filter(({ label, value }) => label || value || !hasValues));
+  }
   // A widget may take an option's text for markup.
   const wordsOf = (label: string) => tidy(widget ? label.replace(/<\/?[a-z][^<>]*>/g, "") : label);
   return distinctLabels(
