@@ -12,8 +12,11 @@ import { isRead } from "./search";
 const SENDERS = `:is(${SUBMITS}):not([role],[aria-haspopup],[role=listbox] *)`;
 const HTMX_WRITE = /hx-(post|put|patch)$/;
 
-export function holdBack(scope: Scope, form?: Form): void {
-  if (form) holdBackRequests(scope, form);
+/** Sends a request, or drops it. */
+type Gate = <T>(request: Outgoing, send: () => T, drop: () => T) => T | Promise<T>;
+
+export function holdBack(scope: Scope, form?: Form, gate = form && gateFor(form)): void {
+  if (gate) holdBackRequests(scope, gate);
   scope.listen(window, "submit", cancel);
   scope.listen(window, "click", (event) => {
     if (!event.isTrusted && closest(event.target as Element, SENDERS)) cancel(event);
@@ -25,10 +28,10 @@ export function holdBack(scope: Scope, form?: Form): void {
 }
 
 /**
- * Only a write of all the form's fields to its own address. Pages also ask their server for a
+ * Drops only a write of all the form's fields to its own address. Pages also ask their server for a
  * dependent list, or whether a value is valid, and that must go on.
  */
-function holdBackRequests(scope: Scope, form: Form): void {
+function gateFor(form: Form): Gate {
   const { button } = forwardOf(form);
   const posts = /post/i.test(form.setting("method", button));
   const addresses = [
@@ -39,7 +42,7 @@ function holdBackRequests(scope: Scope, form: Form): void {
   const names = controls.filter((each) => !isChoice(each) && !each.disabled);
   const writesByGet = !posts && !isRead(form);
 
-  function unlessTheForm<T>(request: Outgoing, send: () => T, drop: () => T) {
+  return (request, send, drop) => {
     const { method, url } = request;
     const isGet = method == "GET";
     const bare = (address: string) => address.replace(isGet ? /[?#].*/ : /#.*/, "");
@@ -51,8 +54,10 @@ function holdBackRequests(scope: Scope, form: Form): void {
     const isGiven = ({ name }: Control) => new URL(url).searchParams.has(name);
     const isWhole = [...names, ...controls.filter((each) => each.options)].every(isGiven);
     return isWhole && controls.some(isGiven) ? drop() : send();
-  }
+  };
+}
 
+function holdBackRequests(scope: Scope, unlessTheForm: Gate): void {
   replaceSenders(scope, {
     fetch: (send, request) =>
       unlessTheForm(request, send, () => Promise.reject(AbortSignal.abort().reason)),
@@ -68,7 +73,8 @@ function holdBackRequests(scope: Scope, form: Form): void {
 /** For a timer that our filling set off, and that may fire when the filling is long over. */
 export function heldBack<T>(action: () => T, form?: Form): T {
   const scope = new Scope();
-  holdBack(scope, form);
+  // A page may run hundreds of timers, so the form is read only for one that sends something.
+  holdBack(scope, form, form && ((request, send, drop) => gateFor(form)(request, send, drop)));
   try {
     return action();
   } finally {

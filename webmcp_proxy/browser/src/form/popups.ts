@@ -10,13 +10,14 @@ import { leave, press, pressKey } from "./gestures";
 import { frameOf, isFloating, listboxesOf, sticksOut } from "./widgets";
 
 const POPUP_ROLES = "[role=listbox],[role=option],[role=grid]";
+const OPEN_LIST = "[role=listbox]:has([role=option]:not([aria-selected=true]))";
 const CLOSING_MS = 700;
 const GRACE_MS = 120;
 const NEAR = 80; // Pixels between a widget and its popup.
 
 export class Popups {
   private readonly changed = new Set<Element>();
-  private readonly wereThere: Set<Element>;
+  private readonly wereThere = new Set<Element>();
 
   /** From now until the scope ends, takes note of what appears. */
   constructor(
@@ -24,7 +25,7 @@ export class Popups {
     private readonly driver: PageDriver,
     scope: Scope,
   ) {
-    this.wereThere = new Set(this.isExpanded() ? [] : this.floating());
+    if (!this.isExpanded()) this.wereThere = new Set(this.floating());
     scope.observe((records) => {
       for (const { target, addedNodes, type } of records) {
         for (const node of type == "attributes" ? [target] : addedNodes) {
@@ -50,46 +51,41 @@ export class Popups {
     const named = listboxesOf(this.widget).filter(
       (each) => view.isInSight(each) && boxOf(each).height > 0 && !contains(each, this.widget),
     );
-    const found = [
-      ...new Set([...named, ...this.floating().filter((each) => !this.wereThere.has(each))]),
-    ];
+    const found = [...new Set([...named, ...this.floating(named)])];
     return found.filter((each) => !found.some((outer) => outer != each && contains(outer, each)));
   }
 
-  private floating(): HTMLElement[] {
+  private floating(known: HTMLElement[] = []): HTMLElement[] {
     const view = new Viewpoint();
     const frame = frameOf(this.widget);
     const own = boxOf(frame);
     const visited = new Set<Element>();
     const search = (element: HTMLElement): HTMLElement[] => {
-      if (visited.has(element) || getComputedStyle(element).display == "none") return [];
+      if (visited.has(element)) return [];
       visited.add(element);
-      const box = boxOf(element);
+      if (getComputedStyle(element).display == "none") return [];
       // A list may also unfold in the flow of the page.
-      const isAList = matches(
-        element,
-        "[role=listbox]:has([role=option]:not([aria-selected=true]))",
-      );
-      if (isAList && !contains(element, frame) && view.isInSight(element)) return [element];
-      if (!isFloating(element) || box.height == 0 || contains(element, frame)) {
+      if (matches(element, OPEN_LIST) && !contains(element, frame) && view.isInSight(element))
+        return [element];
+      if (!isFloating(element) || boxOf(element).height == 0 || contains(element, frame)) {
         return childrenOf(element).flatMap(search);
       }
+      if (!sticksOut(element, frame) || !view.isInSight(element)) return [];
+      if (matches(element, POPUP_ROLES) || all(POPUP_ROLES, element).length > 0) return [element];
+      const box = boxOf(element);
       const isNear = box.top < own.bottom + NEAR && box.bottom > own.top - NEAR;
-      const hasRoles = matches(element, POPUP_ROLES) || all(POPUP_ROLES, element).length > 0;
       // A label that floats up, or an error that appears, is one line.
-      const hasEntries = () =>
-        hasRoles || linesOf(element).length > 1 || all("li,input", element).length > 0;
-      const isAPopup =
-        (isNear || hasRoles) &&
-        sticksOut(element, frame) &&
-        view.isInSight(element) &&
-        hasEntries();
-      return isAPopup ? [element] : [];
+      const hasEntries = () => all("li,input", element).length > 0 || linesOf(element).length > 1;
+      return isNear && hasEntries() ? [element] : [];
     };
-    const starts = [ancestry(frame, 3).at(-1)!, ...this.changed].filter(
-      isConnected,
-    ) as HTMLElement[];
-    return starts.flatMap(search);
+    const found: HTMLElement[] = [];
+    for (const start of [ancestry(frame, 3).at(-1)!, ...this.changed]) {
+      // Most of what changes is the options of a popup that we have found already.
+      const isInOne = [...known, ...found].some((each) => contains(each, start));
+      if (!isConnected(start) || isInOne) continue;
+      found.push(...search(start as HTMLElement).filter((each) => !this.wereThere.has(each)));
+    }
+    return found;
   }
 
   /** Escape comes last, since it may also undo the choice or close a dialog around the form. */

@@ -88,22 +88,27 @@ function select(css: string, root: Node): NodeListOf<Element> {
   return (prototype as ParentNode).querySelectorAll.call(root, css);
 }
 
-const hasShadowsInside = cachedForNow((root: Node) => {
+/** The elements with an open shadow root, in the root's own tree. */
+const hostsInside = cachedForNow((root: Node) => {
+  const hosts: Element[] = [];
   const walker = Document.prototype.createTreeWalker.call(document, root, NodeFilter.SHOW_ELEMENT);
-  while (walker.nextNode()) if (shadowOf(walker.currentNode)) return true;
-  return false;
+  while (walker.nextNode())
+    if (shadowOf(walker.currentNode)) hosts.push(walker.currentNode as Element);
+  return hosts;
 });
 
 /** In the page's order. One selector never spans two trees. */
 export function all<T extends Element = HTMLElement>(css: string, root: Node = document): T[] {
-  const own = [...select(css, root)] as T[];
-  if (!hasShadowsInside(root)) return [...inShadowOf<T>(root, css), ...own];
-  const isMatch = new Set<Element>(own);
+  const own = select(css, root) as NodeListOf<T>;
   const found = inShadowOf<T>(root, css);
-  for (const each of select("*", root)) {
-    if (isMatch.has(each)) found.push(each as T);
-    if (shadowOf(each)) found.push(...inShadowOf<T>(each, css));
+  let at = 0;
+  for (const host of hostsInside(root)) {
+    const inside = inShadowOf<T>(host, css);
+    if (inside.length == 0) continue;
+    while (at < own.length && !comesBefore(host, own[at]!)) found.push(own[at++]!);
+    found.push(...inside);
   }
+  while (at < own.length) found.push(own[at++]!);
   return found;
 }
 
