@@ -17,8 +17,9 @@ from typing import get_args
 
 from playwright.sync_api import Browser, sync_playwright
 
+from benchmarks.forms.recordings import Recorder
 from benchmarks.forms.sites import SITES, Folder, installed
-from benchmarks.forms.trial import CASES, Form, Verdict, attempt, load_forms
+from benchmarks.forms.trial import CASES, Form, Verdict, attempt, load_forms, writes_in
 from tests.support.agent import Agent
 from tests.support.servers import Command, free_port, is_listening, wait_until
 from webmcp_proxy import load_config
@@ -40,15 +41,17 @@ def scanned_and_served(name: str, folder: Folder) -> Iterator[Command]:
             yield proxy
 
 
-def print_row(browser: Browser, proxy: Command, form: Form) -> list[Verdict]:
+def print_row(browser: Browser, proxy: Command, form: Form, recorder: Recorder) -> list[Verdict]:
     config, folder = load_config(proxy.config_file), proxy.config_file.parent
     cells, verdicts = dict.fromkeys(CASES, ""), []
     for case in CASES:
         if case == "refused" and not form.refused:
             continue
         with browser.new_context() as context:
+            recordings = recorder.listen(context)
             agent = Agent(context.new_page())
             answer, verdict = attempt(agent, proxy.url, config, folder, form, case)
+        recorder.keep(form, case, recordings, bool(writes_in(folder)))
         verdicts.append(verdict)
         cells[case] = f"`{answer['outcome']}`"
         if verdict != "true":
@@ -63,18 +66,21 @@ def main() -> int:
     parser.add_argument("sites", nargs="*", metavar="SITE", help=f"of {', '.join(SITES)}")
     default = Path(tempfile.gettempdir(), "webmcp-forms")
     parser.add_argument("--folder", type=Path, default=default, help="keeps the installed sites")
+    parser.add_argument("--record", action="store_true", help="renew the Node tests' recordings")
     arguments = parser.parse_args()
     if unknown := set(arguments.sites) - set(SITES):
         parser.error(f"no such site: {', '.join(unknown)}")
 
     print("| Form | Good input | Refused input | Failing server |\n|---|---|---|---|")
-    rows = []
+    rows, recorder = [], Recorder()
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
         for name in arguments.sites or SITES:
             with scanned_and_served(name, installed(name, arguments.folder.absolute())) as proxy:
                 forms = [form for form in load_forms() if form.site == name]
-                rows += [print_row(browser, proxy, form) for form in forms]
+                rows += [print_row(browser, proxy, form, recorder) for form in forms]
+    if arguments.record:
+        recorder.save()
     true_forms = sum(set(row) == {"true"} for row in rows)
     calls = Counter(verdict for row in rows for verdict in row)
     print(f"\n{true_forms} of {len(rows)} forms are true in every case.")

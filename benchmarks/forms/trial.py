@@ -3,6 +3,7 @@
 import json
 import secrets
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -59,8 +60,8 @@ def load_forms() -> list[Form]:
 def attempt(
     agent: Agent, url: str, config: Config, folder: Path, form: Form, case: Case
 ) -> tuple[Answer, Verdict]:
-    received, switch = folder / "received.jsonl", folder / "failing"
-    received.write_text("")
+    switch = folder / "failing"
+    (folder / "received.jsonl").write_text("")
     if case == "failing":
         switch.touch()
     try:
@@ -72,10 +73,17 @@ def attempt(
     finally:
         agent.page.wait_for_timeout(500)  # Time for a second write to arrive.
         switch.unlink(missing_ok=True)
+        # Chromium may hang if a tab is closed while a search still leads it to the hits.
+        with suppress(Error):
+            agent.page.goto("about:blank")
     if form.first_hit:
         return answer, judge_search(form, case, answer)
-    writes = [json.loads(line) for line in received.read_text().splitlines()]
-    return answer, judge_write(form, case, answer, writes)
+    return answer, judge_write(form, case, answer, writes_in(folder))
+
+
+def writes_in(folder: Path) -> list[dict[str, Any]]:
+    """What the site has stored since the attempt began."""
+    return [json.loads(line) for line in (folder / "received.jsonl").read_text().splitlines()]
 
 
 def _fill_in(agent: Agent, config: Config, form: Form, case: Case) -> Answer:

@@ -1,5 +1,6 @@
 """What scan learns from a page's own scripts, and from ours."""
 
+import time
 import tomllib
 
 from tests.support.commands import serve_pages
@@ -85,6 +86,23 @@ def test_two_pages_of_a_template_stand_for_the_rest(in_browser, origin):
     result = in_browser("scan", origin.url, "--crawl")
     assert "and 3 more page(s)" in result.stdout
     assert len({r.target for r in origin.requests if r.target.startswith("/seen")}) == 2
+
+
+def test_a_request_that_never_ends_holds_up_only_the_first_page(in_browser, origin):
+    starts = "<script>new SharedWorker('/worker.js'); fetch(`/seen${location.pathname}`)</script>"
+    pages = {"/": "<a href=/a>A</a><a href=/b>B</a>", "/a": "<input name=a>", "/b": "<hr>"}
+    seen = []
+
+    def script(request, wire):
+        if request.target.startswith("/seen"):
+            seen.append(time.monotonic())
+        if request.target == "/worker.js":
+            return wire.reply(b"", headers={"Content-Type": "text/javascript"})
+        wire.reply(document(pages.get(request.target, "") + starts).encode())
+
+    origin.script = script
+    in_browser("scan", origin.url, "--crawl")
+    assert seen[2] - seen[1] < 8  # The whole wait for a page's requests.
 
 
 def test_logged_in_a_page_s_scripts_change_nothing(in_browser, origin):

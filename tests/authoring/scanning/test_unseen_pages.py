@@ -127,6 +127,21 @@ def test_an_agent_is_sent_to_pages_like_a_product_s(scan):
     assert [(each["name"], each["allow_hidden"]) for each in rule["params"]] == [("qty", True)]
 
 
+@pytest.mark.parametrize(
+    ("posts", "page"),
+    [
+        (["/ferns/", "/palms/"], None),
+        (["/?p=1", "/?p=2"], None),
+        (["/about/", "/blog/ferns/"], "/blog/*"),
+        (["/ann/nursery/issues/1"], "/*/issues/*"),
+    ],
+)
+def test_an_agent_is_never_sent_to_one_post_of_many(scan, posts, page):
+    form = "<form id=comments method=post><textarea name=comment></textarea><button>Post comment"
+    found = scan({"/": "Home", "/hours/": "Open daily"} | dict.fromkeys(posts, form))
+    assert found.rule.get("page") == page
+
+
 def test_a_known_cart_is_filled_without_a_click(scan):
     found = scan("<form class=cart method=post><button class=single_add_to_cart_button>Add")
     assert found.rule["autosubmit"]

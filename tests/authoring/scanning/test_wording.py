@@ -170,3 +170,25 @@ def test_forms_that_say_nothing_are_numbered_in_order(scan):
         "form",
         *(f"form_{n}" for n in range(2, 7)),
     ]
+
+
+@pytest.mark.parametrize("heading", ["Open orders (3 found)", "Open orders [12]"])
+def test_a_count_is_no_part_of_a_title(scan, heading):
+    rule = scan(f"<h1>{heading}</h1>" + form("<input name=town>")).rule
+    assert (rule["name"], rule["description"]) == ("open_orders", 'Fill in the form "Open orders".')
+
+
+@pytest.mark.parametrize("button", ["£4.50 – Add to cart", "Add to cart (1.200,00 €)"])
+def test_nor_is_a_price_part_of_a_button(scan, button):
+    rule = scan({"/": "Home", "/shop/fern/": form("<input name=qty>", button)}).rule
+    assert rule["description"].endswith('with the button "Add to cart".')
+
+
+def test_like_searches_are_named_by_where_they_are_sent(scan):
+    def page(name):
+        fields = "<input name=q placeholder=Search><input name=town placeholder=Town>"
+        return f"<h1>{name}</h1><form role=search action=/{name}/>{fields}</form>"
+
+    pages = {f"/{name}/": page(name) for name in ("walks", "gardens")}
+    rules = scan(dict.fromkeys(["/", "/a", "/b"], "Text") | pages).rules
+    assert all("by words, Town" in rule["description"] for rule in rules)

@@ -8,24 +8,28 @@ from webmcp_proxy.authoring.scanning.grouping import Group
 from webmcp_proxy.authoring.scanning.proving import Proof
 from webmcp_proxy.authoring.scanning.purposes import ABOUT_THE_PAGE
 from webmcp_proxy.authoring.scanning.scopes import Scope
-from webmcp_proxy.authoring.scanning.wording import Coverage, FormWords
+from webmcp_proxy.authoring.scanning.wording import Coverage, FormWords, lasting
 from webmcp_proxy.config.globs import path_of
 from webmcp_proxy.words import plain
 
 _SHORTEST_NAME = 4  # Characters. A shorter one occurs in other words by chance.
 
 
-def words_true_of(forms: Group, scope: Scope, proof: Proof | None) -> FormWords:
+def words_true_of(forms: Group, scope: Scope, selector: str, proof: Proof | None) -> FormWords:
     first, said = forms[0], FormWords.by_all([form.wording for form in forms])
     if proof and (said.button or not first.wording.button):
-        said = said._replace(button=proof.button)
+        said = said._replace(button=lasting(proof.button))
     elif not proof and sum(bool(button.text) for button in first.buttons) > 1:
         said = said._replace(button="")  # Only the script knows which of them it would press.
+    if first.is_about_the_page and not said.place:
+        said = said._replace(place=_shared_folder(forms))
     is_for_unseen_pages = first.purpose in ABOUT_THE_PAGE or (first.target and not scope.is_exact)
     # Words that pages with different titles share are about none of them.
     if not is_for_unseen_pages or len({form.page_title for form in forms}) > 1:
         return said
     subjects = [name for name in _subjects(forms, scope) if len(name) >= _SHORTEST_NAME]
+    # What the selector spells out is there wherever the rule applies.
+    subjects = [name for name in subjects if name not in plain(selector)]
     said = said._replace(heading=_before_title(said.heading, first.page_title))
     said = FormWords(
         *("" if any(name in plain(text) for name in subjects) else text for text in said)
@@ -34,6 +38,12 @@ def words_true_of(forms: Group, scope: Scope, proof: Proof | None) -> FormWords:
     if has_a_number or (first.purpose == "order" and len(forms) == 1):
         return said._replace(heading="")
     return said
+
+
+def _shared_folder(forms: Group) -> str:
+    """The folder says what its pages are: "topic", of /forums/topic/ferns and its like."""
+    folders = {path_of(form.target).rstrip("/").split("/")[-2:][0] for form in forms if form.target}
+    return folders.pop() if len(folders) == 1 else ""
 
 
 def _before_title(heading: str, title: str) -> str:

@@ -50,6 +50,7 @@ class LivePage:
     def __init__(self, tab: Tab) -> None:
         self._tab, self._is_cut_off = tab, False
         self._loading: set[Request] = set()
+        self._endless: set[str] = set()  # Addresses whose requests have outlasted the wait.
         tab.page.on("request", self._note_request)
         tab.page.on("requestfinished", lambda request: self._loading.discard(request))
         tab.page.on("requestfailed", lambda request: self._loading.discard(request))
@@ -67,9 +68,11 @@ class LivePage:
         tab.page.mouse.move(1, 1, steps=2)  # Some optimisers hold scripts back until then.
         tab.wait_until(lambda: not self._loading, _LONGEST_WAIT)
         tab.settle(quiet)
-        if self._loading:
+        if late := set(self._loading):
             tab.wait_until(lambda: not self._loading, _LONGEST_WAIT)
             tab.settle(quiet)
+        # A long poll never ends, nor is the end of a shared worker's script reported.
+        self._endless |= {_without_query(request) for request in late & self._loading}
         if tab.has_moved_on or site_of(tab.page.url) != site_of(hosted.url):
             raise Unavailable(page.name, "goes on to another page in a browser")
 
@@ -108,5 +111,12 @@ class LivePage:
         return self._hosted.to_site(str(markup).encode(errors="replace"))
 
     def _note_request(self, request: "Request") -> None:
-        if request.resource_type in _BUILDING_REQUESTS:
+        if (
+            request.resource_type in _BUILDING_REQUESTS
+            and _without_query(request) not in self._endless
+        ):
             self._loading.add(request)
+
+
+def _without_query(request: "Request") -> str:
+    return request.url.partition("?")[0]

@@ -38,7 +38,7 @@ from webmcp_proxy.authoring.scanning.refusals import (
 from webmcp_proxy.authoring.scanning.selector_parts import FeatureReader, is_stable
 from webmcp_proxy.authoring.scanning.sightings import Button, Sighting
 from webmcp_proxy.authoring.scanning.steps import Steps
-from webmcp_proxy.authoring.scanning.wording import FormWords, listed
+from webmcp_proxy.authoring.scanning.wording import FormWords, lasting, listed
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config.presets import preset_of, presets
 from webmcp_proxy.config.selectors import attribute_equals
@@ -256,8 +256,8 @@ class _FormReader:
         is_borrowed = (is_search and form.is_headed_by_the_page) or self._note
         names = (form.element.get("id"), form.element.get("name"))
         return FormWords(
-            heading="" if is_borrowed else form.heading,
-            button=caption(button) if button else "",
+            heading="" if is_borrowed else lasting(form.heading),
+            button=lasting(caption(button)) if button else "",
             prompt=(texts[0].wording or ("Search" if is_search else "")) if len(texts) == 1 else "",
             fields=listed([f.wording for f in self._fields if f.type not in ("radio", "checkbox")]),
             identifier=next(filter(is_stable, names), ""),

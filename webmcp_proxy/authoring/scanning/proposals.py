@@ -163,7 +163,7 @@ class Survey:
         self, forms: Group, selection: Selection, keys: Keys, proof: Proof | None
     ) -> Proposal:
         first, scope, selector = forms[0], selection.scope, selection.choice.selector
-        preset, said = first.preset, words_true_of(forms, scope, proof)
+        preset, said = first.preset, words_true_of(forms, scope, selector, proof)
         if proof and proof.labels and not said.fields and first.purpose != "search":
             said = said._replace(fields=listed(proof.labels))
         # A form builder's preset cannot know what its form is for.
@@ -207,9 +207,13 @@ class Survey:
             return None
         if nearest.is_about_the_page:
             # One product's address would be taken for the only one.
-            wide = scope if scope.paths else self._targeting.wide_scope(placed)
-            if len(wide.paths) == 1 and not wide.query and wide.paths[0].startswith("/"):
-                return None if scope.paths else wide.paths[0]
+            if scope.paths:
+                return None
+            wide = self._targeting.wide_scope(placed)
+            if not wide.query and (glob := next((g for g in wide.paths if "*" in g), None)):
+                return "/" + glob.removeprefix("/")
+            if count > 1:
+                return None
         return None if scope.is_exact else nearest.target
 
     def _name_in_another_language(self, forms: Group, scope: Scope) -> str | None:

@@ -39,6 +39,9 @@ _ANY_BOX = re.compile(
     "(web)?site|terms?|words?|text|field|box|input|what|are|you|looking|hit|press|and|nach|hier|eingeben|wonach|sie"
     "|seite|votre|sur|ici|sitio|aqui|для|по|саиту"
 )
+_COUNT = re.compile(r"\s*[(\[]\d[^)\]]*[)\]]")
+_AMOUNT = r"\d([\d.,]*\d)?"
+_PRICE = re.compile(rf"\W*([$€£¥₹]\s?{_AMOUNT}|{_AMOUNT}\s?[$€£¥₹])\W*")
 _MOST_FIELDS_NAMED = 4
 
 
@@ -61,6 +64,11 @@ class FormWords(NamedTuple):
 def unmarked(label: str) -> str:
     """Without a remark in brackets, such as "(required)"."""
     return re.sub(r"\(.*?\)", "", label)
+
+
+def lasting(text: str) -> str:
+    """Without a count, as in "Tickets (3 open)", or a price. They change while the rule stays."""
+    return _PRICE.sub(" ", _COUNT.sub("", text)).strip()
 
 
 def listed(wordings: Sequence[str]) -> str:
@@ -150,8 +158,13 @@ def _about_a_search(said: FormWords, in_full: bool) -> str:
     title = next(filter(_says_more, [said.heading if is_its_own else "", said.prompt]), "")
     text = f'Search with the form "{one_line(title, 120)}"' if title else ""
     if said.fields and not said.prompt and (in_full or not title):
-        return f"{text or 'Search'} by {said.fields}"
+        fields = ("words" if _is_any_box(each) else each for each in said.fields.split(", "))
+        return f"{text or 'Search'} by {', '.join(fields)}"
     return text
+
+
+def _is_any_box(label: str) -> bool:
+    return bool(words.SEARCH.search(plain(label))) and not _says_more(label)
 
 
 def _says_more(text: str) -> bool:
