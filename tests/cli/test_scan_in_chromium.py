@@ -105,6 +105,14 @@ def test_a_request_that_never_ends_holds_up_only_the_first_page(in_browser, orig
     assert seen[2] - seen[1] < 8  # The whole wait for a page's requests.
 
 
+def test_logged_in_a_page_of_settings_gets_no_rule(folder, origin):
+    page = form("extra", "<label>Another address <input type=email name=email></label>")
+    serve_pages(origin, {"/me/settings/mail": page, "/camera-settings": page})
+    result = folder.run("scan", f"{origin.url}/me/settings/mail", "--cookie", "id=ann")
+    assert (rules(result), "it changes settings" in result.stderr) == ({}, True)
+    assert rules(folder.run("scan", f"{origin.url}/camera-settings", "--cookie", "id=ann"))
+
+
 def test_logged_in_a_page_s_scripts_change_nothing(in_browser, origin):
     acts = """<script>fetch("/note", {method: "POST"}); navigator.sendBeacon("/beacon");
       new WebSocket(`ws://${location.host}/socket`); fetch("/mark-read"); fetch("/data")</script>"""

@@ -1,5 +1,9 @@
+from types import SimpleNamespace
+
 import pytest
 from selectolax.lexbor import LexborHTMLParser
+
+from webmcp_proxy.authoring.scanning.proving import _saying_the_purpose
 
 FIELD = "<label>Phone <input name=phone></label>"
 FORM = f"<form id=call method=post>{FIELD}<button>Send</button></form>"
@@ -144,3 +148,13 @@ def test_a_directory_is_still_a_search(scan):
 def test_a_trap_that_only_some_pages_have_is_excluded(scan):
     pages = {"/a": FORM, "/b": FORM.replace(FIELD, f"{FIELD}<input name=honeypot>")}
     assert scan(pages).rule["exclude"] == ['[name="honeypot"]']
+
+
+@pytest.mark.parametrize(
+    ("captions", "chosen"),
+    [(["Create", "Create and continue"], "Create"), (["Create label only", "Publish"], None)],
+)
+def test_of_several_buttons_that_send_only_the_plain_one_is_named(captions, chosen):
+    candidates = [SimpleNamespace(text=text) for text in captions]
+    button = _saying_the_purpose(SimpleNamespace(purpose="other"), candidates)
+    assert (button and button.text) == chosen

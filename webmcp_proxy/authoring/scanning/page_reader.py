@@ -29,8 +29,10 @@ from webmcp_proxy.authoring.scanning.page_wide_form import main_part
 from webmcp_proxy.authoring.scanning.params import excluded, hidden_quantity, params_for
 from webmcp_proxy.authoring.scanning.purposes import ABOUT_THE_PAGE, Purpose, purpose_of
 from webmcp_proxy.authoring.scanning.refusals import (
+    CHANGES_SETTINGS,
     danger_in,
     has_no_sender,
+    is_a_settings_page,
     is_a_side_dialog,
     objection_to,
     open_fields,
@@ -211,6 +213,10 @@ class _FormReader:
             return None
         if objection := objection_to(self._form, self._hazards, self._evidence, self._purpose):
             return objection
+        # A form there may add an address or a key to the account, whatever its heading says.
+        is_of_an_account = self._page.source.cookie and is_a_settings_page(self._around.path)
+        if is_of_an_account and self._purpose != "search":
+            return CHANGES_SETTINGS
         # Before scripts have run, it may be hidden only until they do.
         is_closed = self._page.source.as_served and not self._around.visibility.is_shown(self._node)
         if is_closed and self._purpose == "other" and is_a_side_dialog(self._form, self._evidence):

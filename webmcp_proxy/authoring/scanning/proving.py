@@ -15,11 +15,12 @@ from webmcp_proxy.authoring.scanning.refusals import NOTHING_TO_FILL
 from webmcp_proxy.authoring.scanning.sightings import Button, Sighting
 from webmcp_proxy.config import FormRule
 from webmcp_proxy.config.selectors import attribute_equals
-from webmcp_proxy.words import plain
+from webmcp_proxy.words import any_of, plain
 
 Keys = dict[str, Any]  # Of a rule, as they stand in webmcp.toml.
 
 _NEVER_THE_AGENT_S = ("secret", "captcha", "consent", "trap")
+_FINAL = any_of("final_button")
 
 
 class OpenPage(Protocol):
@@ -136,7 +137,7 @@ def _saying_the_purpose(
     form: Sighting, candidates: tuple[ExplainedButton, ...]
 ) -> ExplainedButton | None:
     """Where the script is unsure, as between "Create" and "Create and add another"."""
-    patterns = [words.SENDS, words.WRITES, WORDS_FOR.get(form.purpose, words.SENDS)]
+    patterns = [words.SENDS, words.WRITES, _FINAL, WORDS_FOR.get(form.purpose, words.SENDS)]
     fit = [each for each in candidates if any(p.search(plain(each.text)) for p in patterns)]
     shortest = min(fit, key=lambda each: len(each.text), default=None)
     is_the_plain_one = shortest and all(each.text.startswith(shortest.text) for each in fit)

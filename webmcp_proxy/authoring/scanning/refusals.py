@@ -19,6 +19,7 @@ from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.words import plain
 
 NOTHING_TO_FILL = "it has nothing for an agent to fill"
+CHANGES_SETTINGS = "it changes settings"
 IN_A_LIST = "each item of a list has one, and a rule can take only one"
 
 _ADDRESS = re.compile(r"https?:|\.*/\w")
@@ -70,10 +71,15 @@ def objection_to(form: Form, hazards: Hazards, evidence: Evidence, purpose: Purp
     if is_only_choices and evidence.says(_COOKIES, "tag", "heading", "wrapper"):
         return "it asks for consent, which is the person's to give"
     if is_unknown and form.may_post and _is_about_settings(evidence):
-        return "it changes settings"
+        return CHANGES_SETTINGS
     if purpose in ("order", "other") and _is_about_another_page(form.element.node):
         return IN_A_LIST
     return None
+
+
+def is_a_settings_page(path: str) -> bool:
+    """True for /user/settings/keys, but not for an article at /camera-settings."""
+    return any(_SETTINGS.fullmatch(plain(part)) for part in path.split("/"))
 
 
 def is_a_side_dialog(form: Form, evidence: Evidence) -> bool:
