@@ -37,7 +37,7 @@ class Recorder:
         for number, recording in enumerate(recordings, 1):
             truth = "step" if number < len(recordings) else _truth(form, case, is_stored)
             name = f"{form.title}, {case}"
-            self._calls.append({"name": name, "truth": truth, "recording": _compact(recording)})
+            self._calls.append({"name": name, "truth": truth, "recording": _to_keep(recording, case)})
 
     def save(self) -> None:
         """Calls that were recorded alike are saved once."""
@@ -54,7 +54,9 @@ def _truth(form: Form, case: Case, is_stored: bool) -> str:
     return "failed" if case == "failing" else "refused"
 
 
-def _compact(recording: Recording) -> Recording:
-    """Without a line's flags that are off, which the script reads as absent."""
+def _to_keep(recording: Recording, case: Case) -> Recording:
+    # The script reads a flag that is off as absent.
     lines = [{key: value for key, value in line.items() if value} for line in recording["lines"]]
+    if case == "failing":  # An error page is in its framework's words.
+        lines = [line | {"text": "(a line of the error page)"} for line in lines]
     return recording | {"lines": lines}
