@@ -37,7 +37,9 @@ class Recorder:
         for number, recording in enumerate(recordings, 1):
             truth = "step" if number < len(recordings) else _truth(form, case, is_stored)
             name = f"{form.title}, {case}"
-            self._calls.append({"name": name, "truth": truth, "recording": _to_keep(recording, case)})
+            self._calls.append(
+                {"name": name, "truth": truth, "recording": _to_keep(recording, case)}
+            )
 
     def save(self) -> None:
         """Calls that were recorded alike are saved once."""

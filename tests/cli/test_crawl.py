@@ -213,3 +213,21 @@ def test_logged_in_it_follows_no_link_that_may_act(folder, origin):
 def test_it_reads_the_frames_of_the_same_site(crawl):
     frames = "<iframe src=/a></iframe><iframe data-src=/b src=about:blank></iframe>"
     assert crawl({"/": FORM + frames}) == ["/", "/a", "/b"]
+
+
+def test_a_login_follows_from_the_private_address_to_the_public_one(folder, origin):
+    def home(request, wire):
+        if request.get("host") == "site.test":
+            return wire.reply(FORM.encode())
+        return wire.reply(b"", 302, {"Location": "http://site.test/"})
+
+    origin.script = home
+    folder.write(
+        "webmcp.toml",
+        f'[origin]\nbase_url = "http://site.test"\nconnect_to = "127.0.0.1:{origin.port}"\n',
+    )
+    folder.run("scan", origin.url, "-c", "webmcp.toml", "--cookie", COOKIE)
+    assert (origin.requests[1].get("host"), origin.requests[1].get("cookie")) == (
+        "site.test",
+        COOKIE,
+    )

@@ -65,8 +65,12 @@ class Fetcher:
     def is_logged_in_at(self, site: str) -> bool:
         """The cookie follows a move to https, and to the public address of the same origin."""
         own = self._cookie_site
-        if self._origin and self._origin.base_url == own and site == self._public_site:
-            return True
+        if origin := self._origin:
+            is_private = bool(own) and origin.connect_to == name_of(own)
+            if (origin.base_url == own and site == self._public_site) or (
+                is_private and site == origin.base_url
+            ):
+                return True
         return bool(own) and site in (own, own.replace("http:", "https:", 1))
 
     async def _get(

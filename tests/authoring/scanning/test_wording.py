@@ -38,6 +38,7 @@ def test_forms_that_say_the_same_are_told_apart_by_their_fields(scan):
         ("<main><h1>Visits</h1></main><footer>{}</footer>", None),
         ("<h2>Visits</h2><ul><li><a href=/a>A</a></ul>{}", None),
         ("<h2 hidden>Visits</h2>{}", None),
+        ("<div class=card-header>Visits</div><div><p>Hi</p>{}</div>", "Visits"),
     ],
 )
 def test_a_heading_counts_if_it_introduces_the_form(scan, markup, heading):
@@ -192,3 +193,26 @@ def test_like_searches_are_named_by_where_they_are_sent(scan):
     pages = {f"/{name}/": page(name) for name in ("walks", "gardens")}
     rules = scan(dict.fromkeys(["/", "/a", "/b"], "Text") | pages).rules
     assert all("by words, Town" in rule["description"] for rule in rules)
+
+
+def test_a_subtitle_is_no_part_of_a_name(scan):
+    heading = "<h2>New release<div>Releases organise versions</div></h2>"
+    assert scan(heading + form("<input name=version>")).rule["name"] == "new_release"
+
+
+def test_a_bare_verb_is_the_last_choice_for_a_name(scan):
+    page = form("<input name=hours>", "Save", "id=time-sheet action=/update")
+    assert scan(page).rule["name"] == "time_sheet"
+
+
+def test_a_comment_with_a_website_is_a_blogs(scan):
+    fields = (
+        "<textarea placeholder='Your comment'></textarea><input name=email><input name=website>"
+    )
+    assert scan(form(fields, "Submit")).rule["name"] == "comment"
+
+
+@pytest.mark.parametrize(("text", "rules"), [("", 1), ("An old post.", 0)])
+def test_an_editor_for_a_new_topic_edits_nothing(scan, text, rules):
+    fields = f"<input name=subject><textarea name=message>{text}</textarea>"
+    assert len(scan(form(fields, "Submit", "id=editor name=addform")).rules) == rules

@@ -12,6 +12,7 @@ from webmcp_proxy.words import plain
 
 _TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _HEADINGS = ", ".join(_TAGS)
+_DRAWN_HEADINGS = f"{_HEADINGS}, [role=heading], .card-header, .panel-heading"
 _FIELDS = 'input:not([type="hidden" i]), select, textarea'
 # A heading outside one of these is about something else.
 _REGIONS = ("body", "main", "header", "footer", "aside", "nav", "dialog", "li")
@@ -33,7 +34,7 @@ def heading_of(form: LexborNode) -> LexborNode | None:
     for block in _blocks_before(form):
         if block.css_first(_ANOTHER_SUBJECT):
             break
-        headings = [node for node in block.css(_HEADINGS) if not _is_for_later(node, block)]
+        headings = [node for node in block.css(_DRAWN_HEADINGS) if not _is_for_later(node, block)]
         if headings and len(short_text(block)) <= _INTRODUCTION:
             return headings[-1] if _is_a_title(headings[-1]) else None
         if headings:
@@ -52,8 +53,8 @@ def introduction_to(form: LexborNode) -> str:
 
 
 def title_in(heading: LexborNode) -> str:
-    """The heading's text, without a link beside it such as WordPress's "Cancel reply"."""
-    own = short_text(heading, skipping=("a", "small", "button"))
+    """The heading's text, without a subtitle, or a link such as WordPress's "Cancel reply"."""
+    own = short_text(heading, skipping=("a", "small", "button", "div", "p"))
     return own if any(map(str.isalpha, own)) else short_text(heading)
 
 

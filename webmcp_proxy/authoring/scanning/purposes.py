@@ -29,6 +29,7 @@ ABOUT_THE_PAGE = ("comment", "review", "order")
 _REVIEW = re.compile(r"\breview|bewertung|\bavis\b|reseña|recension|отзыв")
 _FILTER_NAME, _FILTER_CAPTION = any_of("filter_name"), any_of("filter_caption")
 _CREATES = re.compile(r"^(create|new|open a|start a)\b(?! (a )?message)")
+_WEBSITE = re.compile(r"\bweb ?site\b")
 _TITLE = re.compile(r"\b(title|subject|summary)\b")
 _NO_PURCHASE = re.compile(r"check ?out|\bpay|donat|update|coupon|\bplace\b|track|status|quantit")
 WORDS_FOR: dict[Purpose, re.Pattern[str]] = {
@@ -59,7 +60,10 @@ def purpose_of(form: Form, evidence: Evidence) -> Purpose:
             return "review"
         if _starts_a_record(form, evidence):
             return "other"
-        if says(words.COMMENT, "button", "tag") and not says(words.CONTACT, "heading", "tag"):
+        # A box for comments and one for the writer's website are what a blog asks for.
+        is_a_blogs = says(_WEBSITE, "fields") and says(words.COMMENT, "fields")
+        is_said_to_comment = is_a_blogs or says(words.COMMENT, "button", "tag")
+        if is_said_to_comment and not says(words.CONTACT, "heading", "tag"):
             return "comment"
         is_said = says(words.CONTACT, "button", "heading", "tag", "action")
         is_said |= evidence.has_email and says(words.CONTACT, "fields")

@@ -27,6 +27,7 @@ _ITEM = re.compile(r"(card|item|product|teaser|tile)\b", re.IGNORECASE)
 _SETTINGS = re.compile(
     r"settings|prefs\b|\bpreferences|my account|einstellungen|parametres|configuracion|настроики"
 )
+_NEW_TEXT = re.compile(r"\b(add|new|create|reply) ?(topic|thread|post|reply|form)?\b")
 _COOKIES = re.compile("cookie|consent")
 _LINKED_TITLE = ":is(h2, h3, h4, h5) a[href], a[href]:has(h2, h3, h4, h5, img)"
 _PROMPT = 200  # A textarea with more characters than this holds content, not a prompt.
@@ -109,7 +110,11 @@ def _has_widgets(form: Form) -> bool:
 def _edits(fields: list[Field], evidence: Evidence, purpose: Purpose) -> bool:
     contents = [len(f.control.node.text().strip()) for f in fields if f.type == "textarea"]
     if contents and evidence.says(words.EDITS, "caption", "heading", "tag"):
-        return any(contents) or purpose not in ("comment", "review")
+        # An editor that comes empty may well start a topic or a reply.
+        is_for_new_text = purpose in ("comment", "review") or evidence.says(
+            _NEW_TEXT, "tag", "hidden"
+        )
+        return any(contents) or not is_for_new_text
     return purpose == "other" and (
         any(length > _PROMPT for length in contents)
         or (any(contents) and evidence.says(words.WRITES, "caption") and len(fields) < 4)

@@ -34,6 +34,7 @@ _SEARCHES: dict[Coverage, tuple[str, str]] = {
 }
 _FILLER = {"a", "an", "the", "our", "your", "us", "me", "my", "for", "this", "here", "now", "form"}
 _FILLER |= {"submit", "send", "go", "ok", "php", "html", "aspx", "index", "enter", "type", "please"}
+_BARE_VERBS = {"save", "update", "apply", "add", "create", "post", "next", "continue", "confirm"}
 _LOOSE_ENDS = ("to", "in", "on", "of", "by", "via", "and", "or", "with", "is", "are", "do")
 _ANY_BOX = re.compile(
     "(web)?site|terms?|words?|text|field|box|input|what|are|you|looking|hit|press|and|nach|hier|eingeben|wonach|sie"
@@ -104,7 +105,8 @@ def _names(
     if purpose == "contact" and has_rivals:
         yield slug(said.heading)
     if purpose == "other":
-        yield from map(slug, (said.heading, said.button, said.place, said.identifier))
+        names = map(slug, (said.heading, said.button, said.place, said.identifier))
+        yield from sorted(names, key=_BARE_VERBS.__contains__)
     if purpose == "search" and has_rivals and coverage in ("list", "page"):
         yield from (slug(f"search {text}") for text in [said.prompt] if _says_more(text))
         if slug(said.place) and not words.SEARCH.search(plain(said.place)):
