@@ -51,8 +51,7 @@ for (const { name, truth, recording } of calls) {
 for (const { name, truth, recording } of calls.filter(
   ({ recording }) => !recording.looksLikeRead,
 )) {
-  const todo = isEmptiedRefusal(truth, recording) && "only its colour shows the refusal";
-  test(`${name}: ${truth}, in an unknown language`, { todo }, () => {
+  test(`${name}: ${truth}, in an unknown language`, () => {
     const lines = recording.lines.map((line) => ({ ...line, text: "Kia ora rawa atu" }));
     const allowed: Outcome[] = [...TRUE_OUTCOMES[truth], "unknown"];
     const outcome = decide({ ...recording, lines });

@@ -54,7 +54,8 @@ const CASES: [string, Partial<Recording>, Outcome][] = [
   ["the same, marked as an error", { ...arrived(), form: "gone", lines: [notice(FOREIGN, { mark: "error" })] }, "unknown"],
   ["the same, with an apology", { ...arrived(), form: "emptied", lines: [near("Sorry, not today.")] }, "unknown"],
   ["the same, while the page is at work", { ...arrived(), form: "hidden", isBusy: true, lines: [near("Wait…")] }, "unknown"],
-  ["red words and an emptied form", { ...arrived(), form: "emptied", lines: [near(FOREIGN, { mark: "red" })] }, "sent"],
+  ["red words and an emptied form", { ...arrived(), form: "emptied", lines: [near(FOREIGN, { mark: "red" })] }, "unknown"],
+  ["red thanks and an emptied form", { ...arrived(), form: "emptied", lines: [near("Thank you.", { mark: "red" })] }, "sent"],
   ["thanks that are marked as danger", { ...arrived(), form: "emptied", lines: [notice("Thank you.", { mark: "warning" })] }, "sent"],
   ["red words alone", { ...arrived(), lines: [near(FOREIGN, { mark: "red" })] }, "unknown"],
   ["red words by a field", { ...arrived(), lines: [near(FOREIGN, { mark: "red", field: "email" })] }, "error"],
@@ -176,11 +177,11 @@ test("a failing server never invites a second send", () =>
     assert.equal(decide(recording({ ...(it as Recording), mayHaveLeft: true })), "unknown");
   }));
 
-test("colour decides nothing away from a field", () =>
+test("away from a field, colour can only leave doubt", () =>
   forAll((random) => {
     const it = anyRecording(random);
     const lines = it.lines.map((line) =>
       line.mark == "red" && !line.field ? { ...line, mark: undefined } : line,
     );
-    assert.equal(decide(it), decide({ ...it, lines }));
+    assert.ok([decide({ ...it, lines }), "unknown"].includes(decide(it)));
   }, 5000));

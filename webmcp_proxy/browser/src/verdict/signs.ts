@@ -31,7 +31,9 @@ const wordsWithoutInput: Detector = (it, words) => {
   const bearsOnIt = (line: Remark) =>
     it.form != "emptied" || line.isNotice || line.isNear || line.showsInput || toneOf(line);
   if (!hasLeftItsInput(it) || !words.some(bearsOnIt)) return undefined;
-  return it.isBusy && !toneOfAll(words) ? "doubt" : yesUnlessDenied(words);
+  // Some frameworks empty a form after a refusal too, so red words that we cannot read leave doubt.
+  const isUnclear = it.isBusy || words.some(({ mark }) => mark == "red");
+  return isUnclear && !toneOfAll(words) ? "doubt" : yesUnlessDenied(words);
 };
 
 const redirectShowsInput: Detector = (it, words) => {
