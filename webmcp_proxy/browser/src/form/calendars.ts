@@ -2,7 +2,15 @@
 
 import { captionOf, joined, linesOf } from "../page/text";
 import { isInSight, isShown } from "../page/visibility";
-import { all, ancestry, attribute, attributeNames, matches, namesOf } from "../platform/dom";
+import {
+  all,
+  ancestry,
+  attribute,
+  attributeNames,
+  closest,
+  matches,
+  namesOf,
+} from "../platform/dom";
 import { Scope } from "../platform/scope";
 import { type Day, daysOfOneMonth, monthNamedIn } from "./dates";
 import type { Outcome, PageDriver } from "./driver";
@@ -10,6 +18,7 @@ import { type Control, CONTROLS } from "./form";
 import { announceChange, commit, enter, press, pressKey, setValue, type } from "./gestures";
 import { Popups } from "./popups";
 import { languages } from "./values";
+import { isDisabled } from "./widgets";
 
 const OPENING_MS = 400;
 const TURNING_MS = 600;
@@ -57,11 +66,13 @@ export async function chooseDay(
     const first = look();
     if (!first) return undefined;
 
-    const hasArrows = [-1, 1].some((distance) => turnerOf(first.popup, distance));
+    const hasLimit = endsHere(first, day);
     const isFar = Math.abs(monthsBetween(first, day)) > FAR_MONTHS;
     if (isFar && !turnerOf(first.popup, 1, true) && !yearControlOf(first))
       await zoomTo(day, popups, driver);
-    if (await turnTo(day, look, driver)) {
+    const hasArrived = await turnTo(day, look, driver);
+    const isUnfillable = !hasArrived && !hasLimit && monthsBetween(first, look() ?? first) == 0;
+    if (hasArrived) {
       await pressDay(day.day);
       const confirm = all("button", look()?.popup ?? face).find((each) =>
         CONFIRMS.test(captionOf(each)),
@@ -69,11 +80,18 @@ export async function chooseDay(
       if (confirm) driver.act(() => press(confirm));
     }
     await popups.close(() => !!look());
-    const isUnfillable = !hasArrows && monthsBetween(first, day) != 0;
     return { fault: "the calendar does not offer this day", isUnfillable };
   } finally {
     scope.end();
   }
+}
+
+/** Whether its arrows show that it goes no further towards the day. If not, we failed to turn it. */
+function endsHere(view: MonthView, day: Day): boolean {
+  const distance = monthsBetween(view, day);
+  const turner = turnerOf(view.popup, distance, false);
+  if (!turner) return !!turnerOf(view.popup, -distance);
+  return isDisabled(turner) || /disabled/.test(namesOf(turner));
 }
 
 /** The button in a date box's wrapper, which has no words and opens its calendar. */
@@ -104,7 +122,11 @@ function monthIn(popup: HTMLElement): MonthView | undefined {
         ? (control.options[control.options.selectedIndex]?.label ?? "")
         : control.value,
     );
-  const heading = [...chosen, ...lines.slice(0, places[0]).map(({ text }) => text)].join(" ");
+  // A note for screen readers may tell the chosen day, which need not be in this month.
+  const above = lines
+    .slice(0, places[0])
+    .filter(({ element }) => !closest(element, "[aria-live]") || isInSight(element, popup));
+  const heading = [...chosen, joined(above)].join(" ");
   const month = monthNamedIn(heading, languages());
   const year = Number(/\b[12]\d{3}(?!\d)/.exec(heading)?.[0]);
   const days = places.map((at) => lines[at]!.element as HTMLElement);
@@ -124,9 +146,8 @@ async function turnTo(
     const distance = monthsBetween(from, day);
     if (distance == 0) return true;
     const yearControl = from.year != day.year ? yearControlOf(from) : undefined;
-    const turner =
-      (Math.abs(distance) >= 12 && turnerOf(from.popup, distance, true)) ||
-      turnerOf(from.popup, distance, false);
+    const yearTurner = Math.abs(distance) >= 12 && turnerOf(from.popup, distance, true);
+    const turner = yearTurner || turnerOf(from.popup, distance, false);
     const moves = [
       ...(yearControl ? [() => setYear(yearControl, day.year)] : []),
       ...(turner ? [() => press(turner)] : []),
@@ -139,11 +160,21 @@ async function turnTo(
     for (const move of moves) {
       driver.act(move);
       await driver.pause();
+      // The year's arrows may turn only a table of months beside the days.
+      const month = yearTurner && !turned() && monthCellIn(from.popup, day.month);
+      if (month && isInSight(month)) driver.act(() => press(month));
       view = await driver.waitFor(turned, TURNING_MS);
       if (view) break;
     }
   }
   return false;
+}
+
+function monthCellIn(popup: HTMLElement, month: number): HTMLElement | undefined {
+  const cells = linesOf(popup, { standsAlone: () => true }).filter(
+    ({ text }) => !/\d{4}/.test(text) && monthNamedIn(text, languages()),
+  );
+  return cells.length >= 12 ? (cells.slice(-12)[month - 1]!.element as HTMLElement) : undefined;
 }
 
 /** Many a calendar shows its years, or its months, when its heading is pressed. */
@@ -155,9 +186,6 @@ async function zoomTo({ year, month }: Day, popups: Popups, driver: PageDriver):
   for (let step = 0; step < MOST_ZOOM_STEPS && driver.mayGoOn(); step++) {
     const lines = linesNow();
     const years = lines.filter(({ text }) => /^\d{4}年?$/.test(text));
-    const months = lines.filter(
-      ({ text }) => !/\d{4}/.test(text) && monthNamedIn(text, languages()),
-    );
     let target: Element | undefined;
     if (years.length > 8 && !hasYear) {
       target = years.findLast(({ text }) => parseInt(text) == year)?.element;
@@ -167,7 +195,11 @@ async function zoomTo({ year, month }: Day, popups: Popups, driver: PageDriver):
       target = lines.find(
         ({ text, element }) => /\b[12]\d{3}/.test(text) && isInSight(element),
       )?.element;
-    else if (months.length >= 12) target = months.slice(-12)[month - 1]?.element;
+    else
+      target = popups
+        .shown()
+        .map((popup) => monthCellIn(popup, month))
+        .find(Boolean);
     if (!target) return;
     const before = textNow();
     driver.act(() => press(target as HTMLElement));

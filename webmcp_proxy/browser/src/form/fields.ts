@@ -106,7 +106,7 @@ function partsInUse(group: Part[]): Parts {
 function fieldOf(parts: Parts, form: Form, reads: boolean): Field {
   const [first] = parts;
   const { role, face, twin } = first;
-  const kind = kindOf(parts);
+  const kind = kindOf(parts, reads);
   const isToggle = role == "radio" || role == "checkbox";
   const group = isToggle && kind != "boolean" ? groupAround(parts) : undefined;
   const label = group ? groupLabelOf(group, face, form) : ownLabelOf(first, form);
@@ -139,7 +139,7 @@ function fieldOf(parts: Parts, form: Form, reads: boolean): Field {
   };
 }
 
-function kindOf([{ role, face, twin }, another]: Parts): Kind {
+function kindOf([{ role, face, twin }, another]: Parts, reads: boolean): Kind {
   const select = [twin, face].find((each) => each?.options);
   if (select && (select == face || !select.disabled)) return select.multiple ? "choices" : "choice";
   switch (role) {
@@ -156,7 +156,7 @@ function kindOf([{ role, face, twin }, another]: Parts): Kind {
     case "list": {
       // A text field that is sent as typed has a list only to suggest.
       const isSentAsTyped =
-        !twin && takesTyping(face) && (face.name != "" || face.type == "search");
+        !twin && takesTyping(face) && (face.name != "" || (reads && face.type == "search"));
       return isSentAsTyped ? "text" : "list";
     }
   }
@@ -273,6 +273,6 @@ function tellingNameOf({ ownName, controls, widget, kind, label }: Field, form: 
   const isSentByScript = !form.setting("action") && !form.setting("method");
   const isToggle = /choice|boolean/.test(kind) && !control.options;
   const mayBeMadeUp = isSentByScript && label != "" && (isToggle || ownName == control.id);
-  const isMadeUp = /^(_r_|:r|«r)/i.test(ownName) || (mayBeMadeUp && /\d/.test(ownName));
+  const isMadeUp = /(^|-)(_r_|:r|«r)/i.test(ownName) || (mayBeMadeUp && /\d/.test(ownName));
   return isAnId || isMadeUp ? "" : ownName;
 }

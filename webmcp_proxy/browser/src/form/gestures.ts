@@ -88,6 +88,15 @@ export function type(control: Control, text: string): void {
   });
 }
 
+/** For a box that ignores a new value, and builds its own from the keys that are pressed. */
+export function typeKey(control: Control, key: string): void {
+  const keys = { ...BUBBLING, key, charCode: key.charCodeAt(0), which: key.charCodeAt(0) };
+  const send = (type: string) => dispatch(control, new KeyboardEvent(type, keys));
+  if (send("keydown") && send("keypress"))
+    documentOf(control).execCommand("insertText", false, key);
+  send("keyup");
+}
+
 export const commit = (control: Control): unknown =>
   dispatch(control, new Event("change", BUBBLING));
 

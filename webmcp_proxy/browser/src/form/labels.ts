@@ -67,8 +67,13 @@ export function labelFromElements(elements: HTMLElement[]): Label {
     const words = part.textContent;
     const isMark = words.length < 20 && (words.trim() == "*" || REQUIRED_WORD.test(plain(words)));
     hasMark ||= isMark && getComputedStyle(part).visibility != "hidden";
+    // An icon font draws its pictures from words.
+    const isIcon = matches(part, "[aria-hidden=true]:is([class*=icon],[class*=symbol])");
     return (
-      isMark || lists.includes(part as HTMLElement) || matches(part, "[role=listbox],[aria-live]")
+      isMark ||
+      isIcon ||
+      lists.includes(part as HTMLElement) ||
+      matches(part, "[role=listbox],[aria-live]")
     );
   };
   const captions = elements.map((each) => captionOf(each, isLeftOut)).filter(Boolean);

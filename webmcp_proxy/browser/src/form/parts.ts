@@ -2,11 +2,11 @@
 
 import { Viewpoint } from "../page/visibility";
 import { all, ancestry, attribute, closest, contains, elementsOf, matches } from "../platform/dom";
-import { namesOf, nextOf, parentOf, previousOf, tagOf } from "../platform/dom";
+import { boxOf, namesOf, nextOf, parentOf, previousOf, tagOf } from "../platform/dom";
 import { isDateBox, isDateButton } from "./date_fields";
 import { type Control, CONTROLS, type Form } from "./form";
 import { labelElementsOf, looseLabelOf } from "./labels";
-import { isPlainList, isRowOfStars, MAYBE_ROLELESS } from "./roleless";
+import { invitesAClick, isPlainList, isRowOfStars, MAYBE_ROLELESS } from "./roleless";
 import {
   CODE_EDITOR,
   codeModelOf,
@@ -32,6 +32,7 @@ const OPERABLE = [
   "iframe",
 ].join();
 const HAS_A_POPUP = "[aria-haspopup]:not([aria-haspopup=false]),[aria-expanded]";
+const NATIVE_TOGGLE = "input:is([type=radio],[type=checkbox])";
 const IN_A_WIDGET = "[role=listbox],[role=toolbar]";
 const NAMED_AS_WIDGET = /editor|mirror|select|chosen|choices|dropdown/;
 
@@ -54,7 +55,7 @@ export function partsOf(form: Form): Part[] {
   let widget: Element | undefined;
   for (const element of operableIn(form)) {
     // A widget has controls of its own, such as a box to filter its list, which are never sent.
-    if (widget && contains(widget, element) && !matches(element, "select")) continue;
+    if (widget && contains(widget, element) && !isSentFor(widget, element)) continue;
     const role = roleOf(element, view, form);
     if (!role) continue;
     const face = (matches(element, DATE_SECTION) ? groupOfSections(element) : element) as Control;
@@ -64,6 +65,9 @@ export function partsOf(form: Form): Part[] {
   }
   return withStandIns(withTwins(parts, form), form, view);
 }
+
+const isSentFor = (widget: Element, control: Element) =>
+  matches(control, matches(widget, TOGGLE) ? `${NATIVE_TOGGLE}[name]` : "select");
 
 function operableIn(form: Form): Control[] {
   const inWidgets = new Set(
@@ -101,7 +105,7 @@ function roleOf(element: Control, view: Viewpoint, { root }: Form): Role | undef
     // With no role to go by, only a label makes it a field.
     return role && looseLabelOf(element, root).text ? role : undefined;
   }
-  if (all("input:is([type=radio],[type=checkbox])", element).length > 0) return undefined;
+  if (all(NATIVE_TOGGLE, element).some((each) => view.isDrawn(each))) return undefined;
   return /radio/.test(attribute(element, "role") || tagOf(element)) ? "radio" : "checkbox";
 }
 
@@ -112,9 +116,7 @@ const isArrowOfABox = (element: Element) =>
 
 /** A read-only box that came empty, and has a popup or invites a click, is filled from what it opens. */
 const opensSomething = (box: Control) =>
-  box.readOnly &&
-  firstValueOf(box) == "" &&
-  (matches(box, HAS_A_POPUP) || getComputedStyle(box).cursor == "pointer");
+  box.readOnly && firstValueOf(box) == "" && (matches(box, HAS_A_POPUP) || invitesAClick(box));
 
 /** The box that holds a date's day, month and year. */
 const groupOfSections = (section: HTMLElement) =>
@@ -136,10 +138,18 @@ function isSeen(role: Role, face: Control, view: Viewpoint): boolean {
   // A styled box hides the real one, and shows its label.
   if (role != "radio" && role != "checkbox" && role != "select") return false;
   if (matches(face, "[aria-hidden=true]")) return false;
-  const drawnAs = closest(parentOf(face) ?? face, TOGGLE);
+  const drawnAs = isDrawn && (closest(parentOf(face) ?? face, TOGGLE) ?? pictureOf(face));
   return [...labelElementsOf(face), ...(drawnAs ? [drawnAs] : [])].some((each) =>
     view.isUsable(each),
   );
+}
+
+/** What a person presses in place of a radio that has no label, such as a star. */
+function pictureOf(radio: Control): HTMLElement | undefined {
+  if (radio.type != "radio") return undefined;
+  const around = ancestry(radio, 3).filter((each) => all(CONTROLS, each).length < 2);
+  const picture = around.at(-1)!;
+  return around.some(invitesAClick) && boxOf(picture).height > 8 ? picture : undefined;
 }
 
 /** Whether `hidden` is of a kind that can stand behind the face of `part`. */

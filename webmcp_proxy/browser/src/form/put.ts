@@ -1,7 +1,7 @@
 // Putting one value into one field, as a person would.
 
 import { isShown } from "../page/visibility";
-import { all, attribute, closest, documentOf, matches } from "../platform/dom";
+import { all, attribute, closest, documentOf, focused, matches } from "../platform/dom";
 import { sleep } from "../platform/scope";
 import { chooseDay } from "./calendars";
 import { choiceFor } from "./choices";
@@ -10,15 +10,17 @@ import { type Day, formatDay, parseDay } from "./dates";
 import type { Outcome, PageDriver } from "./driver";
 import type { Control } from "./form";
 import { announceChange, commit, enter, leave, press, pressKey } from "./gestures";
-import { replaceSelection, setValue, type, typeCharacter } from "./gestures";
+import { replaceSelection, setValue, type, typeCharacter, typeKey } from "./gestures";
 import { chooseInList } from "./lists";
 import { labelElementsOf, labelOf } from "./labels";
 import type { Field, Value } from "./model";
 import { isRowOfStars, ratingOf, starsOf } from "./roleless";
+import { meansTheSame } from "./same_text";
 import { asTyped, holds, isBlank, meansNoChoice, optionsOf, shownIn, textsOf } from "./values";
 import { codeModelOf, editableIn, isChecked, LIST, takesTyping } from "./widgets";
 
 const UNFOLDING_MS = 1000;
+const MOST_KEYS = 40;
 const MOST_SLIDER_STEPS = 1000;
 
 export async function put(field: Field, value: Value, driver: PageDriver): Promise<Outcome> {
@@ -51,8 +53,10 @@ async function putText(field: Field, value: Value, driver: PageDriver): Promise<
       const outcome = await chooseInList(box, [text], driver, false);
       if (!outcome.fault || holds(field, value)) return {};
     }
+    const before = box.value;
     driver.act(() => (enter(box), type(box, text)));
     await driver.pause();
+    if (box.value == before && !meansTheSame(text, before)) await typeByKeys(box, text, driver);
     driver.act(() => {
       commit(box);
       if (driver.isSearching && !field.date) return;
@@ -62,6 +66,17 @@ async function putText(field: Field, value: Value, driver: PageDriver): Promise<
     });
   }
   return {};
+}
+
+async function typeByKeys(box: Control, text: string, driver: PageDriver): Promise<void> {
+  if (text.length > MOST_KEYS || !takesTyping(box)) return;
+  box.select();
+  for (const key of text) {
+    // A key lands wherever the focus is, and the page may have moved that.
+    if (focused() != box) return;
+    driver.act(() => typeKey(box, key));
+    await driver.pause();
+  }
 }
 
 /** Types the day if the field says how, and else picks it in the field's calendar. */

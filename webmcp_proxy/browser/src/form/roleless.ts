@@ -15,7 +15,8 @@ const NAMED_AS_LIT = /\b(active|on|lit|full|filled|checked|selected)\b/;
 const FEWEST_STARS = 3;
 const MOST_STARS = 10;
 
-const invitesAClick = (element: Element) => getComputedStyle(element).cursor == "pointer";
+export const invitesAClick = (element: Element): boolean =>
+  getComputedStyle(element).cursor == "pointer";
 
 /** It takes the focus, invites a click, and holds at most a box to filter its options. */
 export function isPlainList(element: Element): boolean {

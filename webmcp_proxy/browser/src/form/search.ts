@@ -4,6 +4,7 @@ import { filter_caption, filter_name, query_name, writing_button } from "../../.
 import { attribute, closest, matches, referencedBy, tagOf } from "../platform/dom";
 import { anyOf, plain } from "../platform/words";
 import { CONTROLS, type Form } from "./form";
+import { TEXT_BOX } from "./widgets";
 
 const SEARCH = /(?<!re)search/i;
 const QUERY_NAME = anyOf(query_name);
@@ -33,8 +34,13 @@ function mayWrite(form: Form): boolean {
   );
 }
 
-const isMarkedAsASearch = (form: Form): boolean =>
-  !!closest(form.root, "search,[role=search]") || form.all("input[type=search i]").length > 0;
+function isMarkedAsASearch(form: Form): boolean {
+  if (closest(form.root, "search,[role=search]")) return true;
+  // Among other text fields, a list's nameless box only filters that list.
+  const isAListsFilter = (box: Element) =>
+    matches(box, "[role=combobox]:not([name])") && form.all(TEXT_BOX).length > 1;
+  return !form.all("input[type=search i]").every(isAListsFilter);
+}
 
 function isNamedASearch(form: Form): boolean {
   const hasQueryBox = form

@@ -7,6 +7,7 @@ import type { Form } from "./form";
 import { attributeLabelOf, firstLabel, type Label, labelFromElements } from "./labels";
 import { looseLabelOf, textBefore, tiedLabelOf } from "./labels";
 import type { Field } from "./model";
+import { invitesAClick } from "./roleless";
 import { frameOf } from "./widgets";
 
 const CAPTION = "label,legend,:is(div,span,p,td,th):is([class$=label i],[class*='label ' i])";
@@ -67,7 +68,7 @@ function isAWidget(element: HTMLElement, view: Viewpoint): boolean {
     (each) =>
       matches(each, MAY_TAKE_A_VALUE) ||
       isSealed(each) ||
-      (getComputedStyle(each).cursor == "pointer" && !closest(each, "button,[role=button],label")),
+      (invitesAClick(each) && !closest(each, "button,[role=button],label")),
   );
   const choices = parts.filter((each) => matches(each, "button[type=button],[role=button]"));
   return (

@@ -126,6 +126,11 @@ export function textsShownBy(widget: HTMLElement): ShownText[] {
         all("[role=option]:not([aria-selected=true])", part).length > 0) ||
       (isFloating(part) && (sticksOut(part, frame) || !liesIn(part, frame)))
     );
+  // A label may float inside the frame. A list may also give its own value as its label.
+  const isTheLabel = ({ text, element }: ShownText) =>
+    text == attribute(widget, "aria-label") &&
+    /label/.test(namesOf(element)) &&
+    (element != widget || isPlaceholder(widget));
   const lines = linesOf(frame, {
     isRead: (part) => isShown(part) && isOfTheValue(part),
     standsAlone: (part) => getComputedStyle(part).display != "inline",
@@ -133,10 +138,7 @@ export function textsShownBy(widget: HTMLElement): ShownText[] {
   return lines
     .map(({ text, element }) => ({ text: text.replace(/^[×✕]\s*|\s*[×✕,]$/g, ""), element }))
     .filter(({ text }) => /[\p{L}\p{N}]/u.test(text) && !isPrompt(text))
-    .filter(
-      ({ text, element }) =>
-        text != attribute(widget, "aria-label") || !/label/.test(namesOf(element)),
-    );
+    .filter((line) => !isTheLabel(line));
 }
 
 export const isFloating = (element: Element): boolean =>
