@@ -56,7 +56,7 @@ def test_without_webmcp_a_visitor_gets_the_loader_alone(site, plain_chromium):
 
 def test_frames_repeat_no_tool(site, agent):
     show(site, agent, form() + "<iframe src=/frame></iframe>", frame=document(form()))
-    agent.page.frame_locator("iframe").locator("form:not([toolname])").wait_for()
+    agent.page.frame_locator("iframe").locator("form[toolname='']").wait_for()
     names = "async () => (await document.modelContext.getTools()).map(({ name }) => name)"
     assert agent.wait_until(lambda: agent.page.evaluate(names) == ["read", "t"])
 
