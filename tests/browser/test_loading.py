@@ -58,7 +58,9 @@ def test_frames_repeat_no_tool(site, agent):
     show(site, agent, form() + "<iframe src=/frame></iframe>", frame=document(form()))
     agent.page.frame_locator("iframe").locator("form[toolname='']").wait_for()
     names = "async () => (await document.modelContext.getTools()).map(({ name }) => name)"
-    assert agent.wait_until(lambda: agent.page.evaluate(names) == ["read", "t"])
+    assert agent.wait_until(
+        lambda: sorted(agent.page.evaluate(names)) == ["form_result", "read", "t"]
+    )
 
 
 def test_a_form_in_a_frame_works_with_a_host_that_only_the_top_page_has(site, plain_chromium):
