@@ -347,3 +347,16 @@ def test_a_form_that_is_named_by_hand_is_left_alone(site, agent):
     agent.page.goto(site.url, wait_until="networkidle")
     assert agent.tools()["t"]["description"] == "Own"
     assert agent.page.get_attribute("#f", "toolname") == "t"
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        "<label>Reply to <input name=email><span class=not-valid-tip>Too short.</span></label>",
+        "<label for=e>Reply to</label><input id=e name=email><label for=e class=error>Too short.</label>",
+        "<label for=e class=error><b class=error>Reply to</b></label><input id=e name=email>",
+    ],
+)  # fmt: skip
+def test_a_complaint_is_no_part_of_a_label(site, agent, field):
+    properties = show(site, agent, form(field))["inputSchema"]["properties"]
+    assert properties["email"]["description"] == "Reply to"

@@ -1,5 +1,6 @@
 // What a page calls a field, and whether it marks the field as required.
 
+import { ownMark } from "../page/notices";
 import { captionOf, cut, linesOf, tidy } from "../page/text";
 import { cachedForNow, groupBy } from "../platform/collections";
 import { all, ancestry, attribute, closest, contains, matches, previousOf } from "../platform/dom";
@@ -72,11 +73,17 @@ export function labelFromElements(elements: HTMLElement[]): Label {
     return (
       isMark ||
       isIcon ||
+      isComplaint(part) ||
       lists.includes(part as HTMLElement) ||
       matches(part, "[role=listbox],[aria-live]")
     );
   };
-  const captions = elements.map((each) => captionOf(each, isLeftOut)).filter(Boolean);
+  // A validator writes into the label or adds one, but it may also mark the label that was there.
+  const [first] = elements;
+  const isComplaint = (part: Element) =>
+    part != first && ownMark(part) == "error" && part.textContent != first!.textContent;
+  const labels = elements.filter((each) => !isComplaint(each));
+  const captions = labels.map((each) => captionOf(each, isLeftOut)).filter(Boolean);
   const { text, marksRequired } = labelFromText([...new Set(captions)].join("; "));
   const isStarredByStyle = (each: Element) =>
     ["::before", "::after"].some((side) => getComputedStyle(each, side).content.includes("*"));
