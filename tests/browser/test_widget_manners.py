@@ -54,8 +54,15 @@ def test_an_icon_is_no_part_of_a_label(site, agent):
     assert list(parameters(site, agent, form(field))) == ["last_visit"]
 
 
-def test_the_box_that_filters_a_list_makes_no_search(site, agent):
-    fields = "<input name=who><input type=search role=combobox aria-label=Town>"
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "<input name=who><input type=search role=combobox aria-label=Town>",
+        "<select aria-hidden=true hidden></select><p role=combobox><input type=search></p>",
+        "<div role=combobox><select name=town hidden></select><input type=search name=words></div>",
+    ],
+)
+def test_the_box_that_filters_a_list_makes_no_search(site, agent, fields):
     assert not show(site, agent, form(fields, tag=""))["annotations"].get("readOnlyHint")
 
 

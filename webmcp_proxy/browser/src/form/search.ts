@@ -1,10 +1,10 @@
 // Whether a form only reads. A read may be sent again and again, so any doubt means no.
 
 import { filter_caption, filter_name, query_name, writing_button } from "../../../words.json";
-import { attribute, closest, matches, referencedBy, tagOf } from "../platform/dom";
+import { all, attribute, closest, matches, referencedBy, tagOf } from "../platform/dom";
 import { anyOf, plain } from "../platform/words";
 import { CONTROLS, type Form } from "./form";
-import { TEXT_BOX } from "./widgets";
+import { LIST, TEXT_BOX } from "./widgets";
 
 const SEARCH = /(?<!re)search/i;
 const QUERY_NAME = anyOf(query_name);
@@ -36,10 +36,17 @@ function mayWrite(form: Form): boolean {
 
 function isMarkedAsASearch(form: Form): boolean {
   if (closest(form.root, "search,[role=search]")) return true;
-  // Among other text fields, a list's nameless box only filters that list.
-  const isAListsFilter = (box: Element) =>
-    matches(box, "[role=combobox]:not([name])") && form.all(TEXT_BOX).length > 1;
-  return !form.all("input[type=search i]").every(isAListsFilter);
+  return !form.all("input[type=search i]").every((box) => filtersAList(box, form));
+}
+
+/** A list's own box stands with its <select>, or has no name and is not the only field. */
+function filtersAList(box: Element, form: Form): boolean {
+  const list = closest(box, `${LIST},[role=listbox]`);
+  if (!list) return false;
+  return (
+    all("select", list).length > 0 ||
+    (!matches(box, "[name]") && form.all(`${TEXT_BOX},select[aria-hidden=true]`).length > 1)
+  );
 }
 
 function isNamedASearch(form: Form): boolean {
