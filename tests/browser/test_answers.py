@@ -288,3 +288,9 @@ def test_a_refusal_that_the_page_keeps_to_itself_has_its_reason(ask, site):
 def test_the_colour_of_a_badge_is_no_verdict(ask):
     badge = "f.outerHTML = '<p>Kia ora <b class=\"badge is-danger\">Urgent</b>'"
     assert ask(POST + badge)["outcome"] == "sent"
+
+
+def test_a_complaint_about_an_unseen_box_is_not_held_against_the_next_field(ask):
+    fields = f"<section><div id=box><textarea name=text hidden></textarea></div>{EMAIL}</section>"
+    answer = ask(POST + "box.insertAdjacentHTML('beforeend', '<p class=error>Too short')", fields)
+    assert (answer["outcome"], "fields" in answer) == ("error", False)

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.browser.pages import ADDRESS, EMAIL, POST, RULE, form, on_submit, script, show
+from tests.support.page_table import document
 
 RULES = f"""
 {RULE}
@@ -360,3 +361,11 @@ def test_a_form_that_is_named_by_hand_is_left_alone(site, agent):
 def test_a_complaint_is_no_part_of_a_label(site, agent, field):
     properties = show(site, agent, form(field))["inputSchema"]["properties"]
     assert properties["email"]["description"] == "Reply to"
+
+
+def test_an_editor_whose_frame_loads_late_is_offered(site, agent):
+    show(site, agent, form(EMAIL + "<textarea name=text hidden></textarea><iframe id=e></iframe>"))
+    site.pages["/editor"] = document("<body contenteditable>")
+    agent.page.wait_for_timeout(600)
+    agent.page.evaluate("e.contentWindow.location = '/editor'")
+    assert agent.wait_until(lambda: "text" in agent.tools()["t"]["inputSchema"]["properties"])

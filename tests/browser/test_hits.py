@@ -63,6 +63,7 @@ def test_a_row_of_several_links(hits):
 def test_an_only_hit_needs_no_row(hits):
     topic = "<div class=name><a href=/Shade>Shade</a><small>by Ann</small></div>"
     assert hits(topic) == [item("Shade", "by Ann")]
+    assert hits("<h5>1) <a href=/Shade>Shade</a></h5><p>Cool</p>") == [item("Shade", "Cool")]
     assert hits("<section>Did you mean <a href=/other>shades</a>?</section>") == []
 
 

@@ -225,3 +225,11 @@ def test_steps_within_one_page(site, agent):
     agent.page.click("#go")
     assert agent.result(call)["outcome"] == "sent"
     assert site.posted("/post") == [{"email": ADDRESS, "area": "40"}]
+
+
+def test_a_page_that_goes_on_before_our_script_has_run(site, agent):
+    onward = document("<script>location = '/thanks'</script><script src=/slow></script>")
+    slow = lambda request, wire: site.released.wait(5)  # noqa: E731
+    show(site, agent, form(), post=onward, slow=slow, thanks=document("<p>Kia ora"))
+    answer = agent.ask("t", email=ADDRESS)
+    assert (answer["outcome"], answer["message"]) == ("sent", "Kia ora")

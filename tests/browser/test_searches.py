@@ -188,3 +188,11 @@ def test_a_search_that_posts_is_a_read_if_its_request_is_named_so(site, agent, p
     ask = on_submit(f"fetch('/{path}', {{ method: 'POST', body: q.value }})")
     show(site, agent, BOX + ask, **{path: reply(status=500)})
     assert agent.ask("t", q="fern")["outcome"] == outcome
+
+
+def test_a_hit_may_keep_the_searchs_words_in_its_address(site, agent):
+    box = "<form id=f action=/find><input type=hidden name=route value=search><input name=q></form>"
+    rows = each("<li><a href='/find?route=item&id={n}&q=fern'>{title}</a>")
+    sorting = "<li><a href='/find?route=search&q=fern&sort=name'>Ferns by name</a>" * 3
+    show(site, agent, box, find=document(f"<ul>{sorting}</ul><ul>{rows}</ul>"))
+    assert [item["title"] for item in agent.ask("t", q="fern")["items"]] == TITLES

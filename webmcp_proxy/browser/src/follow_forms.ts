@@ -58,6 +58,10 @@ export function followForms(): void {
   ]) {
     forever.listen(window, type, () => schedule(AT_LEISURE_MS));
   }
+  // An editor's frame becomes editable when it loads, and that event never reaches the window.
+  forever.listen(document, "load", ({ target }) => {
+    if (target instanceof HTMLIFrameElement) schedule(AT_LEISURE_MS);
+  });
   takeOverStamps();
   assignForms();
 }

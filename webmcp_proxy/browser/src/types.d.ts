@@ -94,7 +94,7 @@ interface NavigateEvent {
 }
 
 interface Navigation {
-  activation?: { from: NavigationHistoryEntry | null };
+  activation?: { from: NavigationHistoryEntry | null; navigationType: string };
 }
 
 declare const navigation: Navigation | undefined;

@@ -10,6 +10,7 @@ import type { Departure } from "./last_call";
 import { holdsMostOf } from "./own_request";
 
 const SAME_NAVIGATION_MS = 1500;
+const SENT_ONWARD_MS = 15_000;
 
 /** `onLeave` is called when another document is about to be loaded. */
 export function watchNavigation(
@@ -58,9 +59,11 @@ export function departureBy(event: NavigateEvent | undefined, attempt: Attempt):
 
 /** True if this page was loaded by that very navigation, with its redirects. */
 export function hasArrivedBy({ leftAt = 0, leftFrom }: Departure): boolean {
-  const cameFrom = navigation?.activation?.from?.id;
-  const beganThen = Math.abs(performance.timeOrigin - leftAt) < SAME_NAVIGATION_MS;
-  return beganThen && (!cameFrom || cameFrom == leftFrom);
+  const { from, navigationType } = navigation?.activation ?? {};
+  const delay = Math.abs(performance.timeOrigin - leftAt);
+  if (!from || from.id == leftFrom) return delay < SAME_NAVIGATION_MS;
+  // A page may send itself onward before our script has run. A link would have added an entry.
+  return navigationType == "replace" && delay < SENT_ONWARD_MS;
 }
 
 export function trafficOfArrival({ method, address, traffic }: Departure): Traffic {

@@ -143,6 +143,8 @@ function fieldFor(element: Element, { form, fields }: FormNow): Field | undefine
     if (contains(wrapper, form.root)) return undefined;
     const inside = seen.filter(({ controls }) => contains(wrapper, controls[0]));
     if (inside.length) return inside.length == 1 ? inside[0] : undefined;
+    // It is about a text box that we do not see, and so not about the next field.
+    if (all("textarea", wrapper).length) return undefined;
   }
 }
 

@@ -2,9 +2,18 @@
 
 import { decoded, parseUrl, withoutFragment } from "../page/address";
 import { isInMain } from "../page/notices";
-import { all, ancestry, closest, contains, matches, parentOf, unique } from "../platform/dom";
+import {
+  all,
+  ancestry,
+  closest,
+  contains,
+  matches,
+  nextOf,
+  parentOf,
+  unique,
+} from "../platform/dom";
 import { pauseIfDue } from "../platform/scope";
-import { type Entry, hasLinksOrFields, listsOf, ROW, rowOf } from "./lists";
+import { type Entry, hasLinksOrFields, HEADING, listsOf, ROW, rowOf } from "./lists";
 import { holdsHits, type ListSigns, scoreOf, type SearchSigns } from "./ranking";
 import { contentTest, isNamedResults, nothingFoundMessages } from "./regions";
 import { freshnessTest, hasWords, hrefOf, readRow, type Row } from "./rows";
@@ -13,6 +22,7 @@ import { mentions } from "./search_words";
 const SAMPLE = 20; // A list is judged by this many rows. No answer has room for more.
 const HEADING_OF_RESULTS = /\d|search|result|match|treffer|ergebnis/i;
 const NEAREST_HEADINGS = 20;
+const ARRANGES = /sort|order|dir|page|start|offset|limit/i;
 const ROUTE = /^#[/!]/;
 
 export interface Query extends SearchSigns {
@@ -76,12 +86,28 @@ function linkTest(page: Document, { words, controlNames }: Query): (link: HTMLEl
         ? searchParams.has(name)
         : controlNames.includes(name) && searchParams.getAll(name).includes(value),
     );
+  // Where one script serves a whole site, a link to a hit may keep the search's words too.
+  const leadsElsewhere = ({ searchParams }: URL) => {
+    const names = [...searchParams.keys()].filter(
+      (name) => !ARRANGES.test(name) && !controlNames.includes(name),
+    );
+    const [known, added] = [true, false].map((had) =>
+      names.filter((name) => here.searchParams.has(name) == had),
+    );
+    return (
+      added!.length > 0 &&
+      known!.some((name) => searchParams.get(name) != here.searchParams.get(name))
+    );
+  };
   return (link) => {
     const url = parseUrl((link as HTMLAnchorElement).href);
     if (!url || !/^https?:/.test(url.protocol) || closest(link, "thead,label,legend")) return false;
     if (ROUTE.test(url.hash)) return url.href != here.href;
     const isThisPage = withoutFragment(url.href) == withoutFragment(here.href);
-    return !isThisPage && !(url.pathname == here.pathname && repeatsTheSearch(url));
+    return (
+      !isThisPage &&
+      (url.pathname != here.pathname || !repeatsTheSearch(url) || leadsElsewhere(url))
+    );
   };
 }
 
@@ -149,10 +175,13 @@ function readList(entries: Entry[], query: Query, page: PageFacts): List | undef
 /** With no neighbour to show where its row ends, a link is a hit only if it heads a block. */
 function rowOfOnlyHit(link: HTMLElement, words: string[]): HTMLElement[] {
   const block = parentOf(link);
-  const title = link.textContent.trim();
-  const headsIt =
-    block && !matches(block, "p,body,main") && block.textContent.trim().startsWith(title);
-  return headsIt && mentions(title, words) ? [block] : [];
+  if (!block || matches(block, "p,body,main")) return [];
+  const isAHeading = matches(block, HEADING);
+  const next = nextOf(block);
+  const row = isAHeading && next && matches(next, "p") ? [block, next] : [block];
+  const headsIt = isAHeading || block.textContent.trim().startsWith(link.textContent.trim());
+  const telling = isAHeading ? row : [link];
+  return headsIt && telling.some((each) => mentions(each.textContent, words)) ? row : [];
 }
 
 /** Makes a function that gives the content's last heading before a row. One pass serves all lists. */

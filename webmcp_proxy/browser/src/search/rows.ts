@@ -15,6 +15,8 @@ const NOT_PART_OF_THE_TEXT =
   "a:is([class*=button i],[class*=btn i],[class*=more i])";
 const PATH_SEPARATOR = /^\s*[/›»>:]+\s*$/;
 const READ_MORE = /^\D{1,20}$/; // A second link to the hit that is this short tells nothing new.
+// The row's number, or the mark that stood between its title and its text.
+const LEFT_BY_THE_TITLE = /^(\d{1,3}[.)](?= \|))?[\s|/›»>:,·–—-]+(?=\s|$)\s*/;
 const MOST_TEXT = 5000;
 
 export interface Row {
@@ -42,10 +44,7 @@ export function readRow(entry: Entry, elements: HTMLElement[], words: string[]):
     .filter(
       (each) => each != link && READ_MORE.test(each.textContent.trim()) && leadAlike(each, link),
     );
-  const text = textBeside([...titleParts, ...readMore], elements).replace(
-    /^[\s|/›»>:,·–—-]+(?=\s|$)\s*/,
-    "",
-  );
+  const text = textBeside([...titleParts, ...readMore], elements).replace(LEFT_BY_THE_TITLE, "");
   return {
     elements,
     title,
