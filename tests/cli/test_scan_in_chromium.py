@@ -48,6 +48,35 @@ def test_a_site_that_redirects_to_the_proxy_s_address_is_read_where_it_is(folder
     assert len(written["forms"]) == 1
 
 
+def test_a_site_that_links_to_the_proxy_s_address_is_crawled_where_it_is(folder, origin):
+    links = "<base href=https://www.shop.test/><a href=a>A</a><a href=https://www.shop.test/b>B</a>"
+    serve_pages(origin, {"/": links, "/a": form("contact"), "/b": form("quote", "<input name=n>")})
+    written = tomllib.loads(folder.run("scan", origin.url, "--crawl").stdout)
+    assert written["origin"]["base_url"] == "http://www.shop.test"
+    assert written["origin"]["connect_to"] == f"127.0.0.1:{origin.port}"
+    assert len(written["forms"]) == 2
+
+
+def test_a_list_of_links_to_another_site_is_not_that_site(folder, origin):
+    serve_pages(origin, {"/": form("contact") + "<a href=https://other.test/a>A</a>"})
+    assert tomllib.loads(folder.run("scan", origin.url).stdout)["origin"] == {
+        "base_url": origin.url
+    }
+
+
+def test_a_form_behind_a_toggle_or_a_first_step_gets_a_rule(in_browser, origin):
+    toggle = "<p><input type=button name={0} value={0} aria-expanded=false></p>".format
+    steps = "<table><td>1<td>2</table><a>Next</a><div hidden><input name=guest required>"
+    page = f"""<style>#entry, #gift {{ display: none }}</style>
+      {toggle("Write")}{form("entry", "<input name=a><input name=b>")}
+      {toggle("Accept")}{form("gift", "<input name=c><input name=d>")}
+      {form("stay", steps, "<button>Book</button></div>")}"""
+    serve_pages(origin, {"/": page})
+    found = rules(in_browser("scan", origin.url))
+    assert found.keys() == {"form#entry", "form#stay"}
+    assert found["form#entry"]["open"] == 'input[name="Write"]'
+
+
 def test_each_rule_is_tried_on_its_page(in_browser, origin):
     loads = []
 

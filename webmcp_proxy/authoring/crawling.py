@@ -21,7 +21,7 @@ from webmcp_proxy.fetch.sitemaps import MAX_SITEMAP_BYTES, Entry, SitemapReader
 from webmcp_proxy.page.parse.bounded import parse_markup
 from webmcp_proxy.page.parse.limits import Unstampable
 from webmcp_proxy.page.parse.parsing import page_encoding
-from webmcp_proxy.urls import hostname_of, name_of, pathname_of, resolved
+from webmcp_proxy.urls import hostname_of, name_of, pathname_of, resolved, site_of
 from webmcp_proxy.words import plain
 
 MOST_PAGES = 100
@@ -257,6 +257,26 @@ def frames_of(page: Page, tree: LexborHTMLParser | None = None) -> list[str]:
     written = (frame.attrs.get("data-src") or frame.attrs.get("src") or "" for frame in frames)
     urls = dict.fromkeys(resolved(address, _base_of(page, tree)) for address in written)
     return [url for url in urls if url and url != page.name]
+
+
+def other_address_in(page: Page) -> str | None:
+    """The site that the page takes for its own, if it was fetched from another.
+
+    Most of its links lead there. So do those of a list of links, so its head must agree.
+    """
+    tree = _tree_of(page)
+    base = _base_of(page, tree)
+
+    def sites_of(css: str) -> list[str]:
+        written = (node.attrs.get("href") or "" for node in tree.css(css))
+        urls = (resolved(address, base) or "" for address in written if address[:1] != "#")
+        return [site_of(url) for url in urls if url.startswith(("http://", "https://"))]
+
+    linked = Counter(sites_of("a[href]"))
+    for site in sites_of('base[href], link[href]:is([rel="canonical" i], [rel="stylesheet" i])'):
+        if 2 * linked[site] > linked.total() and name_of(site) != name_of(site_of(page.name)):
+            return site
+    return None
 
 
 def _tree_of(page: Page) -> LexborHTMLParser:

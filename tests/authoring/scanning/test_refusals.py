@@ -77,3 +77,23 @@ def test_a_form_that_could_mislead_gets_no_rule_and_a_reason(scan, markup, reaso
 )
 def test_their_harmless_relatives_get_one(scan, markup):
     assert len(scan(markup).rules) == 1
+
+
+def test_a_post_s_own_form_is_told_from_those_of_its_comments(scan):
+    rating = """<form method=post action=/stars><input type=hidden name=of value={}>
+      <input type=radio name=n>1<input type=radio name=n>2<button>Rate</button></form>""".format
+    comments = "".join(f"<div id=comment-{n}>{rating(n)}</div>" for n in (1, 2))
+    page = f"<div class=verdict>{rating('post')}</div><section>{comments}</section>"
+    assert scan(page).tools_on("/page", page) == ["rate", None, None]
+    assert scan(comments).rules == []
+
+
+@pytest.mark.parametrize(("link", "count"), [("Next", 1), ("Next month", 0), ("Help", 0)])
+def test_a_first_step_need_have_no_field(scan, link, count):
+    later = "<div hidden><input name=guest></div><div hidden><input name=town><button>Book</button>"
+    assert len(scan(f"<form method=post><table></table><a>{link}</a>{later}</form>").rules) == count
+
+
+def test_a_search_that_posts_is_a_read_that_the_person_sends(scan):
+    rule = scan("<form method=post action=/search><input name=search><button>Search</button>").rule
+    assert (rule["name"], rule["read_only"], "autosubmit" in rule) == ("search", True, False)

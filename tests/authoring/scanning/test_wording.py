@@ -216,3 +216,39 @@ def test_a_comment_with_a_website_is_a_blogs(scan):
 def test_an_editor_for_a_new_topic_edits_nothing(scan, text, rules):
     fields = f"<input name=subject><textarea name=message>{text}</textarea>"
     assert len(scan(form(fields, "Submit", "id=editor name=addform")).rules) == rules
+
+
+STARS = "<input type=radio name=stars value=1>1<input type=radio name=stars value=2>2"
+
+
+@pytest.mark.parametrize(
+    "byline",
+    ["Written by Ada", "Ada, 3 hours ago", "vor 3 Tagen", "Ada | May 3, 2031", "2031-05-03"],
+)
+def test_a_byline_is_no_title(scan, byline):
+    rule = scan(f"<h5>{byline}</h5>{form(STARS, 'Rate')}").rule
+    assert rule["name"] == "rate"
+    assert rule["description"] == 'Fill in a form, with the button "Rate".'
+
+
+def test_a_title_may_name_a_day(scan):
+    title = "Help at the plant fair on 3 May 2031"
+    assert title in scan(f"<h2>{title}</h2>{form()}").rule["description"]
+
+
+@pytest.mark.parametrize(("heading", "button"), [("Reservations", "Send"), ("Dinner", "Book")])
+def test_a_booking_that_takes_a_message_is_no_message(scan, heading, button):
+    rule = scan(f"<h1>{heading}</h1>{form(button=button, tag='class=contact')}").rule
+    assert rule["description"] == f'Fill in the form "{heading}".'
+
+
+@pytest.mark.parametrize(
+    ("path", "action", "name"),
+    [("/board/", "/board/search/", "search_board"), ("/find-plants/", "/", "search_plants")],
+)
+def test_a_second_search_is_named_after_its_section(scan, path, action, name):
+    site = "<form role=search action=/search><input name=q></form>"
+    own = f"<form action={action}><input name=keywords><button>Search</button></form>"
+    found = scan({"/": site, "/a": site, "/b": site, path: own})
+    assert [rule["name"] for rule in found.rules] == ["search", name]
+    assert found.rules[1]["description"] != "Search this site."

@@ -22,6 +22,13 @@ _A_COUNT = re.compile(
     r"^(\d+ (?!\w* ?(step|minute|day))|(no|one|(noch )?keine?|aucune?|pas de|sin|nessun\w?|geen) )"
     r"|\byet$|(comments|replies|reviews) \d+$"
 )
+_A_BYLINE = re.compile(
+    r"^(by|(posted|written|published|submitted|updated|asked) (by|on|at|in))\b"
+    r"|\b(second|minute|hour|day|week|month|year)s? ago\b|\b(vor|il y a|hace) \d+ \w"
+)
+_A_DATE = re.compile(
+    r"\d{1,4}([./-])\d\d?\1\d{2,4}|(\d\d?\w*\.? [^\W\d]+\.?|[^\W\d]+\.? \d\d?\w*),? (19|20)\d\d"
+)
 _FURTHEST = 24  # Siblings and ancestors that are looked at.
 _INTRODUCTION = 250  # Characters in a block that only introduces what follows it.
 
@@ -71,11 +78,19 @@ def _is_for_later(heading: LexborNode, block: LexborNode) -> bool:
 
 
 def _is_a_title(heading: LexborNode) -> bool:
-    """False for a toolbar, a link to another page, and a count such as "No comments yet"."""
+    """False for a toolbar, a link to another page, a byline, or a count: "No comments yet"."""
     link = heading.css_first('a[href]:not([href^="#"])')
     if link and short_text(link) == short_text(heading):
         return False
+    if _is_a_byline(short_text(heading)):
+        return False
     return not (len(heading.css("button")) > 1 or _A_COUNT.search(plain(short_text(heading))))
+
+
+def _is_a_byline(text: str) -> bool:
+    """A date with little else is one too, but "Sign up for the fair on 3 May 2031" is a title."""
+    rest, dates = _A_DATE.subn("", text)
+    return bool(_A_BYLINE.search(plain(text)) or (dates and len(plain(rest).split()) <= 3))
 
 
 def _covers_all(legend: LexborNode, form: LexborNode) -> bool:

@@ -73,7 +73,10 @@ def search_coverage(forms: Group, page_count: int, is_lesser: bool) -> Coverage:
         return "page"
     pages = {form.page_number for form in forms}
     has_its_own_page = words.SEARCH.search(plain(forms[0].wording.place))
-    if 0 in pages or 2 * len(pages) >= page_count or has_its_own_page or not forms[0].target:
+    is_widespread = 0 in pages or 2 * len(pages) >= page_count or not forms[0].target
+    if has_its_own_page and forms[0].wording.section and not is_widespread:
+        return "section"
+    if is_widespread or has_its_own_page:
         places = {(form.language, form.action) for form in forms}
         return "section" if len(places) > len({form.language for form in forms}) else "site"
     return "list"

@@ -103,8 +103,11 @@ class LivePage:
                 return isShown && fields.some(({{ owner }}) => owner == "agent");
             }})"""
         number = self._tab.evaluate_with("openers.js", search)
-        button = before.css_first(f'[data-webmcp-may-open="{number}"]')
-        return Openers(before).selector_of(button) if button else None
+        if button := before.css_first(f'[data-webmcp-may-open="{number}"]'):
+            return Openers(before).selector_of(button)
+        # If the form is open now, its button did more than show it.
+        closed = None if self.explain(rule).is_shown else before.css_first(rule.selector)
+        return Openers(before).toggle_before(closed) if closed else None
 
     def _snapshot(self) -> bytes:
         markup = self._tab.evaluate_with("snapshot.js", "return snapshot(document)")

@@ -14,6 +14,7 @@ from webmcp_proxy.words import plain
 
 # These name the element that a button shows.
 _POINTERS = ("popovertarget", "commandfor", "aria-controls", "data-bs-target", "data-target")
+_BUTTONS = 'button, input[type="button" i], [role="button"]'
 _CLOSES = re.compile("close|hide|dismiss")
 # A form may appear after such a button, but pressing it is the person's decision.
 _DECIDES = re.compile(
@@ -43,6 +44,17 @@ class Openers:
         button = number and self._tree.css_first(attribute_equals("data-webmcp-shows", number))
         return self.selector_of(button) if button else None
 
+    def toggle_before(self, form: LexborNode) -> str | None:
+        """The lone button just before the form or its wrapper, if it says that it is collapsed."""
+        before = next(filter(None, map(_element_before, [form, *ancestors(form, 2)])), None)
+        buttons = before.css(_BUTTONS) if before else []
+        if len(buttons) != 1 or _may_send(buttons[0]):
+            return None
+        # One that names its panel would have been found by that name.
+        is_for_another = any(name in buttons[0].attrs for name in _POINTERS)
+        is_collapsed = buttons[0].attrs.get("aria-expanded") == "false"
+        return self.selector_of(buttons[0]) if is_collapsed and not is_for_another else None
+
     def selector_of(self, button: LexborNode) -> str | None:
         """None for a button that only the person may press."""
         return None if _decides(button) else selector_on_page(button, self._tree, by_name=True)
@@ -65,7 +77,15 @@ class Openers:
 
 
 def _decides(button: LexborNode) -> bool:
-    return bool(_DECIDES.search(plain(short_text(button, 80))))
+    said = button.attrs.get("value") if button.tag == "input" else short_text(button, 80)
+    return bool(_DECIDES.search(plain(said or "")))
+
+
+def _element_before(node: LexborNode) -> LexborNode | None:
+    before = node.prev
+    while before is not None and not before.is_element_node:
+        before = before.prev
+    return before
 
 
 def _may_send(node: LexborNode) -> bool:

@@ -34,13 +34,14 @@ from webmcp_proxy.authoring.scanning.refusals import (
     has_no_sender,
     is_a_settings_page,
     is_a_side_dialog,
+    is_in_an_item,
     objection_to,
     open_fields,
 )
 from webmcp_proxy.authoring.scanning.selector_parts import FeatureReader, is_stable
 from webmcp_proxy.authoring.scanning.sightings import Button, Sighting
 from webmcp_proxy.authoring.scanning.steps import Steps
-from webmcp_proxy.authoring.scanning.wording import FormWords, lasting, listed
+from webmcp_proxy.authoring.scanning.wording import FormWords, lasting, listed, section_in
 from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.config.presets import preset_of, presets
 from webmcp_proxy.config.selectors import attribute_equals
@@ -148,6 +149,8 @@ class _FormReader:
             action=self._action,
             is_shown=around.visibility.is_shown(self._node),
             is_about_the_page=self._is_about_the_page(),
+            is_in_an_item=is_in_an_item(self._node),
+            has_fields_to_come=self._steps.has_fields_to_come,
             guard=self._guard(),
             buttons=tuple(map(self._button, buttons)),
             own_button=self._own_button(),
@@ -211,7 +214,9 @@ class _FormReader:
             return "its page is in injection.exclude_paths"
         if self._preset or self._note:
             return None
-        if objection := objection_to(self._form, self._hazards, self._evidence, self._purpose):
+        if objection := objection_to(
+            self._form, self._hazards, self._evidence, self._purpose, self._steps
+        ):
             return objection
         # A form there may add an address or a key to the account, whatever its heading says.
         is_of_an_account = self._page.source.cookie and is_a_settings_page(self._around.path)
@@ -268,4 +273,5 @@ class _FormReader:
             fields=listed([f.wording for f in self._fields if f.type not in ("radio", "checkbox")]),
             identifier=next(filter(is_stable, names), ""),
             place=(self._action or self._around.path).rstrip("/").rpartition("/")[2],
+            section=section_in(self._action) or section_in(self._around.path),
         )

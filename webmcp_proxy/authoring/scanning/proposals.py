@@ -107,8 +107,13 @@ class Survey:
         self._refuse(hidden, "it is a hidden copy of a form that is shown")
         group, first = [form for form in group if form not in self.refusals], group[0]
         if first.purpose in ("order", "other"):
-            per_page = Counter(page for page, _ in {(f.page_number, f.subject) for f in group})
-            self._refuse([form for form in group if per_page[form.page_number] > 1], IN_A_LIST)
+            listed_forms = _among_several(group)
+            if first.purpose == "other":
+                # A post has a rating of its own, beside those of its comments.
+                outside = [form for form in listed_forms if not form.is_in_an_item]
+                inside = [form for form in listed_forms if form.is_in_an_item]
+                listed_forms = inside + _among_several(outside)
+            self._refuse(listed_forms, IN_A_LIST)
         elif first.purpose == "search" and first.index is None and not showing:
             others = self.pages[first.page_number][1]
             if any(form.purpose == "search" and form.index is not None for form in others):
@@ -225,6 +230,12 @@ class Survey:
                 if languages.isdisjoint(["", *(form.language for form in forms)]):
                     return earlier.name
         return None
+
+
+def _among_several(forms: Group) -> Group:
+    """Those whose page has the same form for another subject too."""
+    per_page = Counter(page for page, _ in {(form.page_number, form.subject) for form in forms})
+    return [form for form in forms if per_page[form.page_number] > 1]
 
 
 def _common_keys(forms: Group) -> Keys:

@@ -66,7 +66,8 @@ def proof_on(page: OpenPage, forms: list[Sighting], selector: str, draft: Keys) 
         if bare.reads != (form.purpose == "search"):
             keys["read_only"] = not bare.reads
     found = page.explain(rule())
-    is_closed = not found.is_shown or not (found.offered or form.purpose == "order")
+    has_a_use = found.offered or form.purpose == "order" or form.has_fields_to_come
+    is_closed = not (found.is_shown and has_a_use)
     if is_closed and not found.has_opener and (opener := page.find_opener(rule())):
         keys["open"] = opener
     elif is_closed and page.runs_scripts and (refusal := _refusal_of_closed(forms, found)):

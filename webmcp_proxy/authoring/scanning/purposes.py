@@ -29,6 +29,9 @@ ABOUT_THE_PAGE = ("comment", "review", "order")
 _REVIEW = re.compile(r"\breview|bewertung|\bavis\b|reseña|recension|отзыв")
 _FILTER_NAME, _FILTER_CAPTION = any_of("filter_name"), any_of("filter_caption")
 _CREATES = re.compile(r"^(create|new|open a|start a)\b(?! (a )?message)")
+_BOOKS = re.compile(
+    r"^book\b|\b(booking|reserv|appointment|buchen|buchung|termin\b|prenota|rendez vous)"
+)
 _WEBSITE = re.compile(r"\bweb ?site\b")
 _TITLE = re.compile(r"\b(title|subject|summary)\b")
 _NO_PURCHASE = re.compile(r"check ?out|\bpay|donat|update|coupon|\bplace\b|track|status|quantit")
@@ -58,7 +61,8 @@ def purpose_of(form: Form, evidence: Evidence) -> Purpose:
             return "other"
         if says(_REVIEW, "button", "tag", "heading"):
             return "review"
-        if _starts_a_record(form, evidence):
+        is_a_booking = says(_BOOKS, "caption", "heading") and not says(words.CONTACT, "heading")
+        if is_a_booking or _starts_a_record(form, evidence):
             return "other"
         # A box for comments and one for the writer's website are what a blog asks for.
         is_a_blogs = says(_WEBSITE, "fields") and says(words.COMMENT, "fields")

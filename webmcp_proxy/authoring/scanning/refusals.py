@@ -15,6 +15,7 @@ from webmcp_proxy.authoring.forms.markup_buttons import (
 )
 from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors, caption
 from webmcp_proxy.authoring.scanning.purposes import Purpose
+from webmcp_proxy.authoring.scanning.steps import Steps
 from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.words import plain
 
@@ -24,6 +25,7 @@ IN_A_LIST = "each item of a list has one, and a rule can take only one"
 
 _ADDRESS = re.compile(r"https?:|\.*/\w")
 _ITEM = re.compile(r"(card|item|product|teaser|tile)\b", re.IGNORECASE)
+_COMMENT = re.compile(r"(comments?|reply|replies|answers?)([-_]?(list|\d+))?", re.IGNORECASE)
 _SETTINGS = re.compile(
     r"settings|prefs\b|\bpreferences|my account|einstellungen|parametres|configuracion|настроики"
 )
@@ -51,14 +53,18 @@ def danger_in(hazards: Hazards) -> str | None:
     return "it asks for a payment card" if hazards.has("card") else None
 
 
-def objection_to(form: Form, hazards: Hazards, evidence: Evidence, purpose: Purpose) -> str | None:
+def objection_to(
+    form: Form, hazards: Hazards, evidence: Evidence, purpose: Purpose, steps: Steps
+) -> str | None:
     fields, buttons = open_fields(form, hazards), form.submit_buttons
     is_unknown = purpose == "other"
     if (purpose != "search" and buttons and all(map(destroys, buttons))) or (
         is_unknown and evidence.says(words.DESTROYS, "heading", "action")
     ):
         return "all it does is delete, cancel or log out"
-    if not (fields or (purpose == "order" and buttons) or _has_widgets(form)):
+    if not (
+        fields or (purpose == "order" and buttons) or _has_widgets(form) or steps.has_fields_to_come
+    ):
         return NOTHING_TO_FILL
     if purpose != "search" and evidence.says(words.COMMANDS, "caption", "heading"):
         return "it runs commands or changes a database"
@@ -88,6 +94,14 @@ def is_a_side_dialog(form: Form, evidence: Evidence) -> bool:
     texts = sum(field.type == "text" for field in form.fields)
     is_personal = any(words.PERSONAL.search(field.words) for field in form.fields)
     return not (texts > 1 or is_personal or evidence.has_email or form.takes_a_message)
+
+
+def is_in_an_item(form: LexborNode) -> bool:
+    around = ancestors(form)
+    tags = [node.tag for node in around]
+    names = " ".join(node.attrs.get(key) or "" for node in around for key in ("id", "class"))
+    is_in_a_comment = any(map(_COMMENT.fullmatch, names.split()))
+    return is_in_a_comment or "li" in tags or "tr" in tags or tags.count("article") > 1
 
 
 def has_no_sender(form: Form, button: Element | None) -> bool:

@@ -44,7 +44,7 @@ class Scan:
         return f"{origin}\n{NO_TRANSFORM_TABLE}" if self.has_met_no_transform else origin
 
     def _at_public_address(self, targets: Sequence[str]) -> Sequence[str]:
-        """A site that knows the proxy's address redirects there, where nothing may run yet."""
+        """A site that knows the proxy's address leads there, where nothing may run yet."""
         private = site_of(targets[0])
         origin = None if self._reaching.origin else origin_behind(targets[0], self._cookie)
         if origin is None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import tomli_w
 
+from webmcp_proxy.authoring.crawling import other_address_in
 from webmcp_proxy.authoring.fetching import Fetcher
 from webmcp_proxy.authoring.pages import Page, Unavailable
 from webmcp_proxy.config import Config, Origin
@@ -27,27 +28,37 @@ _TITLE = re.compile(rb"<title[^>]*>([^<]*)", re.IGNORECASE)
 
 
 def origin_behind(url: str, cookie: str) -> Origin | None:
-    """The origin, if `url` is the private address of a site that redirects to its public one."""
-    site, redirects = site_of(url), list[str]()
-    if not _PRIVATE_ADDRESS.fullmatch(site):
-        return None
-
-    def note(target: str) -> bool:
-        redirects.append(target)
-        return False
-
-    with Fetcher(Config(), cookie) as fetcher, suppress(Unavailable):
-        fetcher.get(url, follow=note, only_html=True)
-    public = site_of(redirects[0]) if redirects else site
-    if public == site or _page_in(redirects[0]) != _page_in(url):
+    """The origin, if `url` is the private address of a site that knows its public one."""
+    site = site_of(url)
+    public = _public_site_of(url, cookie) if _PRIVATE_ADDRESS.fullmatch(site) else None
+    if public is None:
         return None
     base_url = f"http://{name_of(public)}"
     origin = Origin(base_url=base_url, connect_to=name_of(site), host_header="visitor")
+    asked = [base_url + (url.removeprefix(site) or "/")]
+
+    def is_new(target: str) -> bool:
+        """A site that has moved to another server would send us there again and again."""
+        asked.append(target)
+        return name_of(site_of(target)) == name_of(public) and asked.count(target) == 1
+
     with Fetcher(Config(origin=origin)) as fetcher, suppress(Unavailable):
-        # A site that has moved to another server would send us there again.
-        page = fetcher.get(redirects[0], follow=lambda target: target != redirects[0])
-        return origin if not page.is_error else None
+        return None if fetcher.get(asked[0], follow=is_new).is_error else origin
     return None
+
+
+def _public_site_of(url: str, cookie: str) -> str | None:
+    """The site to which the page redirects, or that its markup takes for its own."""
+    site, redirects = site_of(url), list[str]()
+
+    def stays(target: str) -> bool:
+        redirects.append(target)
+        return site_of(target) == site
+
+    with Fetcher(Config(), cookie) as fetcher, suppress(Unavailable):
+        return other_address_in(fetcher.get(url, follow=stays, only_html=True))
+    has_left = bool(redirects) and site_of(redirects[0]) != site
+    return site_of(redirects[0]) if has_left and _page_in(redirects[0]) == _page_in(url) else None
 
 
 def _page_in(url: str) -> str:

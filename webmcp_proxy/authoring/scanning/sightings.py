@@ -40,6 +40,8 @@ class Sighting:
     action: str
     is_shown: bool
     is_about_the_page: bool  # Other pages of this template have it, each for its own subject.
+    is_in_an_item: bool  # Of a list, as in one comment of many.
+    has_fields_to_come: bool  # On a later step.
     guard: str  # What its selector must end in.
     buttons: tuple[Button, ...]
     own_button: Button | None  # The one that sends, where only the markup can tell.

@@ -33,12 +33,26 @@ class Steps:
         self._nexts = [button for button in forward if words.NEXT.search(plain(caption(button)))]
         sending = set(form.submit_buttons).difference(self._nexts)
         self._finals = [button for button in forward if button in sending]
-        self._steps = [button for button in self._nexts if _says_only_next(button)]
+        self._steps = [button for button in self._nexts if _says_only_next(caption(button))]
 
     @cached_property
     def final_button(self) -> Element | None:
         """The button of the last step, if the page holds all the steps."""
         return self._finals[-1] if self._has_a_later_step else None
+
+    @cached_property
+    def has_fields_to_come(self) -> bool:
+        """True if a button or a link says "Next", and hidden fields follow it."""
+        fields = (f.control for f in self._form.fields if not self._hazards.is_called_a_trap(f))
+        hidden = {each.node.mem_id for each in fields if self._hazards.is_out_of_view(each)}
+        buttons = {button.node.mem_id for button in self._steps}
+        has_passed_next = False
+        for node in self._form.element.node.css("a, button, input, select, textarea"):
+            if has_passed_next and node.mem_id in hidden:
+                return True
+            is_a_link_on = node.tag == "a" and _says_only_next(short_text(node, 80))
+            has_passed_next |= is_a_link_on or node.mem_id in buttons
+        return False
 
     @cached_property
     def step_field(self) -> Element | None:
@@ -84,10 +98,10 @@ class Steps:
         return bool(hiders) or final.node.parent != forward.node.parent  # A stylesheet may hide it.
 
 
-def _says_only_next(button: Element) -> bool:
+def _says_only_next(text: str) -> bool:
     """True for "Next step", but not for "Continue with Google" or "Next month"."""
-    rest = words.NEXT.sub("", plain(caption(button)))
-    return bool(_AFTER_NEXT.fullmatch(rest)) or ":" in caption(button)
+    rest, says_next = words.NEXT.subn("", plain(text))
+    return bool(says_next and (_AFTER_NEXT.fullmatch(rest) or ":" in text))
 
 
 def _hiders(control: Element, shown: Element) -> set[int]:

@@ -55,6 +55,7 @@ class FormWords(NamedTuple):
     fields: str  # The wording of the first few.
     identifier: str
     place: str  # The last part of its page's address, or of the one that it is sent to.
+    section: str = ""  # The last such part that says more than "search".
 
     @classmethod
     def by_all(cls, each: Sequence["FormWords"]) -> "FormWords":
@@ -77,6 +78,15 @@ def listed(wordings: Sequence[str]) -> str:
     each = [text for text in each if plain(text) not in _LOOSE_ENDS]  # As between two dates.
     named = ", ".join(each[:_MOST_FIELDS_NAMED])
     return f"{named} and more" if len(each) > _MOST_FIELDS_NAMED else named
+
+
+def section_in(path: str) -> str:
+    """Both /forum/search/ and /search-forum are about "forum"."""
+    for part in reversed(path.split("/")):
+        kept = (word for word in plain(part).split() if _says_more(word) and "result" not in word)
+        if section := slug(" ".join(kept)):
+            return section
+    return ""
 
 
 def tool_name(
@@ -111,6 +121,8 @@ def _names(
         yield from (slug(f"search {text}") for text in [said.prompt] if _says_more(text))
         if slug(said.place) and not words.SEARCH.search(plain(said.place)):
             yield slug(f"search {said.place}")
+        if said.section:
+            yield slug(f"search {said.section}")
         yield _SEARCHES[coverage][0]
     else:
         yield base
@@ -119,6 +131,8 @@ def _names(
     for text in (said.heading, said.prompt, said.button, said.place, said.identifier):
         if qualifier := slug(text).replace(base, ""):
             yield slug(f"{base} {qualifier}")
+    if purpose == "search":
+        yield from (slug(f"search {said.section}"), _SEARCHES["page"][0])
 
 
 def slug(text: str) -> str:
@@ -145,7 +159,8 @@ def tool_description(
         # The script adds who sends the form. The button is named only for what it says.
         button = one_line(said.button, 60) if purpose in ("other", "order") else ""
         is_told_by_its_button = len(slug(button).split("_")) > 1 or (purpose == "order" and button)
-        if is_told_by_its_button and not title:
+        says_what_it_does = slug(button) and slug(button) not in _BARE_VERBS
+        if (is_told_by_its_button or says_what_it_does) and not title:
             text += f', with the button "{button}"'
         is_told = title or is_told_by_its_button or purpose not in ("other", "contact")
         if said.fields and (in_full or not is_told):
