@@ -57,6 +57,18 @@ def test_a_site_that_links_to_the_proxy_s_address_is_crawled_where_it_is(folder,
     assert len(written["forms"]) == 2
 
 
+def test_a_public_https_address_is_asked_for_at_the_origin(folder, origin):
+    def script(request, wire):
+        if request.get("x-forwarded-proto") == "https":
+            return wire.reply(form("contact").encode())
+        wire.reply(status=301, headers={"Location": f"https://www.shop.test{request.target}"})
+
+    origin.script = script
+    written = tomllib.loads(folder.run("scan", origin.url).stdout)
+    assert written["origin"]["connect_to"] == f"127.0.0.1:{origin.port}"
+    assert len(written["forms"]) == 1
+
+
 def test_a_list_of_links_to_another_site_is_not_that_site(folder, origin):
     serve_pages(origin, {"/": form("contact") + "<a href=https://other.test/a>A</a>"})
     assert tomllib.loads(folder.run("scan", origin.url).stdout)["origin"] == {
