@@ -23,9 +23,11 @@ RULES = "".join(
     f'[[forms]]\nname = "{name}"\ndescription = "Form."\nselector = "#{name}"\nautosubmit = true\n'
     for name in ("fetching", "navigating", "search")
 )
+RULES += '[[forms]]\nname = "waiting"\ndescription = "Form."\nselector = "#waiting"\n'
 FIELDS = "<input name=who><input name=email type=email><textarea name=text></textarea>"
 FORMS = f"""<form id=search action=/find><input name=q><button>Go</button></form>
 <div><form id=navigating method=post action=/post>{FIELDS}<button>Send</button></form></div>
+<div><form id=waiting method=post action=/post>{FIELDS}<button>Send</button></form></div>
 <div><form id=fetching>{FIELDS}<button>Send</button></form><p id=out role=status></p></div>
 <script>fetching.onsubmit = async (event) => {{
   event.preventDefault();
@@ -84,6 +86,10 @@ def loading(browser, url, has_script):
 def by_tool(agent, tool, given):
     answer = agent.ask(tool, **given)
     assert answer["outcome"] in ("sent", "success"), answer
+
+
+def until_waiting(agent, tool, given):
+    agent.start_waiting(tool, **given)
 
 
 def by_hand(agent, tool, given):
@@ -159,6 +165,8 @@ def main():
             for tool in ("fetching", "navigating", "search"):
                 figures = row(browser, agent, site, tool)
                 print(f"  {tool:20}{''.join(f'{each:6.0f}' for each in figures)}", flush=True)
+            waits = (sending(agent, site, until_waiting, "waiting") for _ in range(CALLS))
+            print(f"  {'until waiting':20}{statistics.median(waits):6.0f}")
 
         for url in sorted(url for url in files if url.endswith(".js")):
             print(

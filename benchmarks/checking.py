@@ -1,4 +1,4 @@
-"""How long `check --crawl` takes on a site of 100 pages, with and without Chromium.
+"""How long `check --crawl` and `scan --crawl` take on a site of 100 pages.
 
 python benchmarks/checking.py
 
@@ -46,19 +46,22 @@ def page(number: int) -> str:
         {"" if number % 3 else order}"""
 
 
-def check(folder: Path, site: str, environment: dict[str, str]) -> str:
-    """The best of three runs, by the clock."""
-    command = [sys.executable, "-m", "webmcp_proxy", "check", site, "--crawl", "--json"]
+def seconds(folder: Path, name: str, site: str, environment: dict[str, str]) -> float:
+    """The better of two runs, by the clock."""
+    command = [sys.executable, "-m", "webmcp_proxy", name, site, "--crawl", "--json"]
     runs = []
-    for _ in range(3):
+    for _ in range(2):
         started = time.perf_counter()
         done = subprocess.run(
             command, cwd=folder, env=os.environ | environment, capture_output=True, check=True
         )
         runs.append(time.perf_counter() - started)
     pages = json.loads(done.stdout)["pages"]
-    schemas = sum("inputSchema" in tool for each in pages for tool in each["tools"])
-    return f"{len(pages)} | {schemas} | {min(runs):.1f} s"
+    assert len(pages) >= PAGES - 1, "the crawl ended early"
+    if name == "check":
+        has_schemas = any("inputSchema" in tool for each in pages for tool in each["tools"])
+        assert has_schemas == (not environment), "Chromium is missing"
+    return min(runs)
 
 
 def main() -> None:
@@ -71,9 +74,15 @@ def main() -> None:
         with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=name)) as server:
             threading.Thread(target=server.serve_forever, daemon=True).start()
             site = f"http://127.0.0.1:{server.server_port}/"
-            print("| `check --crawl` | Pages | Schemas | Time |\n|---|--:|--:|--:|")
-            print(f"| With Chromium | {check(folder, site, {})} |")
-            print(f"| Without | {check(folder, site, {'WEBMCP_CHROMIUM': 'none'})} |")
+            print("| Command | With Chromium | Without |\n|---|--:|--:|")
+            for command in ("check", "scan"):
+                times = (
+                    seconds(folder, command, site, each)
+                    for each in ({}, {"WEBMCP_CHROMIUM": "none"})
+                )
+                print(
+                    f"| `{command} --crawl` |", " | ".join(f"{each:.1f} s" for each in times), "|"
+                )
             server.shutdown()
 
 
