@@ -1,6 +1,7 @@
 // Finds by trying which element shows a hidden form. The network must be cut first.
 
-const PRESSABLE = "button, summary, label[for], [role=button], [role=tab], [onclick], a";
+const PRESSABLE =
+  "button, [type=button], summary, label[for], [role=button], [role=tab], [onclick], a";
 const MARK = "data-webmcp-may-open";
 const MOST_TRIES = 40;
 
@@ -15,7 +16,7 @@ const hasHandCursor = (element) => !!element && getComputedStyle(element).cursor
 /** @param {Element} element */
 const mayOpen = (element) =>
   !leavesThePage(element) &&
-  !element.matches("input, select, form button:not([type=button])") &&
+  !element.matches("input:not([type=button]), select, form button:not([type=button])") &&
   (element.matches(PRESSABLE) || (hasHandCursor(element) && !hasHandCursor(element.parentElement)));
 
 /**
