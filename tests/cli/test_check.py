@@ -309,7 +309,7 @@ def test_without_chromium_it_checks_the_rest_and_says_once_what_it_left_out(tmp_
     assert [*report["pages"][0]["tools"][0]] == ["name", "description", "mode", "autosubmit"]
     [line] = done.stderr.splitlines()
     assert line.startswith("The tools' parameters and buttons were not checked")
-    assert "\n  tool tool  auto, autosubmit\n" in folder.run("check", pages[0]).stdout
+    assert "\n  tool tool  autosubmit\n" in folder.run("check", pages[0]).stdout
     assert folder.run("check", pages[0], "--browser").exit_code == 2
 
 

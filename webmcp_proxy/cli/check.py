@@ -126,4 +126,7 @@ def _signature(tool: "CheckedTool") -> str:
     from webmcp_proxy.authoring.browser.explanation import signature
 
     name = tool.name if tool.input_schema is None else signature(tool.name, tool.input_schema)
-    return f"{name}  {tool.mode}, autosubmit" if tool.autosubmit else f"{name}  {tool.mode}"
+    # The default mode is left out, since "auto" reads as autosubmit.
+    notes = [] if tool.mode == "auto" else [tool.mode]
+    notes += ["autosubmit"] if tool.autosubmit else []
+    return f"{name}  {', '.join(notes)}".rstrip()
