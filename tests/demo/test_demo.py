@@ -113,6 +113,7 @@ def test_a_search_shows_its_hits_on_both_sides(page):
     assert (
         hits == page.locator("#results h2").all_inner_texts() == ["Boston fern", "Maidenhair fern"]
     )
+    assert not re.search("Call search|as the agent", Panel(page, "search").answer.text_content())
 
 
 def test_an_answer_does_not_stay_beside_a_later_search(page):
@@ -152,6 +153,7 @@ def test_the_pair_waits_for_the_click_and_gives_the_sites_own_answer(page, tool)
     page.keyboard.type("ada@example.org\n")
     panel.waits()
     expect(form.locator("[name=email]")).to_have_value("ada@example.org")
+    expect(form.locator("button")).to_be_focused()
     assert not page.posts
     form.locator("[name=message]").fill(" ")
     form.locator("button").click()
@@ -168,9 +170,12 @@ def test_the_draft_leaves_consent_to_the_person(page):
     panel = Panel(page, "draft_tour_booking")
     panel.call().answers("drafted", "")
     assert panel.element.locator("[data-parameter]").count() == 2
+    panel.waits()
     page.check("[name=consent]")
     page.click("#tour button")
-    page.wait_for_url("**/thanks")
+    after = Panel(page, "form_result")
+    after.answers("drafted", "")
+    expect(after.element.get_by_text("A draft tells the agent no more")).to_be_visible()
     assert page.posts == ["/book"]
 
 

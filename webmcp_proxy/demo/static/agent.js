@@ -4,6 +4,7 @@
 const SHARED = "/_webmcp/inspector/static";
 const LAST_CALL = "demo-last-call";
 const SENT_BY_THE_PERSON = "You, as the person, pressed the button.";
+const SENT_AS_A_DRAFT = `${SENT_BY_THE_PERSON} A draft tells the agent no more.`;
 
 const isNative = "modelContext" in document;
 // Without the proxy, these files are not there.
@@ -23,6 +24,7 @@ function offerAsTheBrowserWould(form) {
   const execute = (input, { signal }) =>
     new Promise((respondWith, reject) => {
       for (const field of fields) field.value = input[field.name] ?? field.value;
+      form.querySelector("button").focus();
       const mark = (event) => Object.assign(event, { agentInvoked: true, respondWith });
       form.addEventListener("submit", mark, { capture: true, once: true, signal });
       signal.addEventListener("abort", () => reject(signal.reason));
@@ -112,6 +114,10 @@ class AgentPanel extends HTMLElement {
       if (host.isUnderWay(first)) await this.#follow(first, signal);
       // Only the hits of a search are shown again on the next page.
       if (name != "search" || first.outcome != "success") remember(null);
+      if (isDraft(first)) {
+        this.#askThePerson(signal);
+        this.#form.addEventListener("submit", () => remember({ name, first }), { signal });
+      }
     } catch (error) {
       this.#isCalling = false;
       if (!signal.aborted) this.status.textContent = error.message;
@@ -145,9 +151,10 @@ class AgentPanel extends HTMLElement {
     if (!lastCall || !isForThisPanel) return;
     const { name, first } = lastCall;
     const isOpen = !first || host.isUnderWay(first);
-    if (!isOpen && (this.hidden || !this.#isSearchOf(first))) return;
+    if (!isOpen && !isDraft(first) && (this.hidden || !this.#isSearchOf(first))) return;
     this.hidden = false;
     if (first) this.#tell(`${name} answers:`, first);
+    if (isDraft(first)) this.#askThePerson(following.signal).textContent = SENT_AS_A_DRAFT;
     if (isOpen) await this.#follow(first ?? {}, following.signal).catch(() => {});
     await dom.until(() => !this.button.disabled, 2);
     if (document.activeElement == document.body) this.#refocus();
@@ -172,6 +179,7 @@ class AgentPanel extends HTMLElement {
   }
 }
 
+const isDraft = (answer) => answer?.submitted === false;
 const remember = (call) => sessionStorage.setItem(LAST_CALL, JSON.stringify(call));
 const lastCall = JSON.parse(sessionStorage.getItem(LAST_CALL));
 remember(null);
