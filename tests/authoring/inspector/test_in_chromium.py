@@ -70,6 +70,13 @@ contact.onsubmit = (event) => {
   Object.assign(document.createElement("a"), { href: "/out/link", target: "_blank" }).click();
   location.href = "/out/go";
 }</script>"""
+MESSAGE_FAR_BELOW = """<div style="height: 1500px"></div><p id=said role=status></p></form><script>
+contact.onsubmit = async (event) => {
+  event.preventDefault();
+  await fetch("/send", { method: "POST" });
+  said.textContent = "Thank you, your message has been sent.";
+  contact.reset();
+}</script>"""
 ROUTES = """<a id=next href="#/Return">Next</a><div id=view></div><script>
 const show = (name) => view.innerHTML = `<form method=post><h2>${name}</h2><input name=${name}><button>Send</button></form>`;
 (onhashchange = () => show(location.hash.slice(2)))();
@@ -242,6 +249,7 @@ def test_a_form_is_made_a_tool_reworded_removed_and_brought_back(publisher, dev,
     tab.keyboard.press("Enter")
     publisher.save()
     card.locator(".trial").get_by_text("The new town").wait_for(state="attached")
+    assert tab.inner_text("#undo") == "Undo: Reword the tool “move”"
     assert publisher.rule("move")["description"] == 'We\'ll "move" you.'
     reworded = dev.config_file.read_text()
 
@@ -254,7 +262,21 @@ def test_a_form_is_made_a_tool_reworded_removed_and_brought_back(publisher, dev,
     assert dev.config_file.read_text() == reworded
 
 
+def test_after_a_rename_only_the_renamed_rule_is_asked_about_anew(publisher, dev, tab):
+    dev.pages["/contact"] = document(CONTACT + ADDRESS)
+    card = publisher.inspect("/contact")
+    card.get_by_text("Reword or remove").click()
+    publisher.type(card.locator("[name=name]"), "write\n")
+    responses = []
+    tab.on("response", lambda response: responses.append(response))
+    publisher.save()
+    publisher.find("#tool-write").wait_for()
+    asked = [each.json() for each in responses if "x-webmcp-inspector" in each.request.headers]
+    assert {rule["name"] for each in asked for rule in each.get("rules", {}).values()} == {"write"}
+
+
 def test_a_success_and_a_refusal_are_taught(publisher, dev):
+    dev.pages["/contact"] = document(CONTACT.replace('"terms" required', '"terms"'))
     card = publisher.inspect("/contact")
     card.get_by_text("Send for real").dblclick()
     assert "Thank you" in answer(card, "sent").locator("blockquote").inner_text()
@@ -267,6 +289,7 @@ def test_a_success_and_a_refusal_are_taught(publisher, dev):
     publisher.type(card.locator("[data-parameter=code]"), "ZZ-999")
     press(card, "Yes, it worked")
     publisher.save()
+    card.get_by_text("To teach a refusal too").wait_for()
     publisher.find("#more-1:has-text('/thanks')").wait_for()
     assert card.locator("[data-parameter=code]").input_value() == "ZZ-999"
     assert len(dev.sent()) == 1
@@ -284,6 +307,55 @@ def test_a_success_and_a_refusal_are_taught(publisher, dev):
     publisher.find("#more-1:has-text('is full')").wait_for()
     press(card, "Send again")
     answer(card, "error")
+
+
+def test_a_refusal_is_taught_first_and_undo_names_each_lesson(publisher, dev, tab):
+    card = publisher.inspect("/contact")
+    for words, reply, lesson in (
+        ("The list is full.", "No, it was refused", "refusal"),
+        ("We have your note.", "Yes, it worked", "success"),
+    ):
+        dev.pages["/send"] = document(f"<main><p>{words}</p>")
+        card.locator("[name=send]").click()
+        press(card, reply)
+        publisher.save()
+        assert tab.inner_text("#undo") == f"Undo: Teach the tool “contact” a {lesson}"
+        publisher.find(f"#more-1:has-text('{words}')").wait_for()
+    assert card.locator(".lesson").inner_text().endswith("told success for this answer.")
+
+
+def test_the_sites_message_is_in_view_when_the_question_comes(publisher, dev):
+    dev.pages["/contact"] = document(CONTACT.replace("</form>", MESSAGE_FAR_BELOW))
+    card = publisher.inspect("/contact")
+    press(card, "Send for real")
+    expect(card.get_by_text("Did that work?")).to_be_in_viewport(**PATIENCE)
+    expect(publisher.site.locator("#said")).to_be_in_viewport(ratio=1)
+
+
+def test_a_trial_labels_its_fields_alike_and_shows_where_they_go(publisher, dev):
+    dev.pages["/contact"] = (
+        document("""<form id=contact method=post action=/contact/messages/k3y-0f-mine>
+      <label>Your name <input name=your-name></label><label>Subject <input name=your-subject></label>
+      <input type=hidden name=from value=/contact/><input type=hidden name=kind value=messages>
+      <input type=hidden name=key value=k3y-0f-mine><button>Send</button></form>""")
+    )
+    card = publisher.inspect("/contact")
+    press(card, "Try without sending")
+    shown = card.locator(".output > pre").inner_text().splitlines()
+    assert (shown[0], shown[-1]) == ("POST /contact/messages/…", "key = …")
+    labels = card.locator(".trial label > span")
+    expect(labels).to_have_text(["Your name your-name", "Subject your-subject"])
+
+
+def test_the_list_of_pages_folds_while_the_window_is_narrow(publisher, tab):
+    publisher.inspect("/contact")
+    link = publisher.find("#tools a").first
+    link.wait_for()
+    tab.set_viewport_size({"width": 390, "height": 800})
+    link.wait_for(state="hidden")
+    expect(publisher.find("iframe")).to_be_in_viewport()
+    tab.set_viewport_size({"width": 1400, "height": 800})
+    link.wait_for()
 
 
 def test_the_boxes_are_sent_as_shown_and_the_person_may_finish_in_the_page(publisher, dev):
@@ -404,6 +476,7 @@ def test_a_fix_is_saved_or_copied_and_a_refused_config_is_in_view(publisher, dev
     assert tomli.loads(tab.evaluate("navigator.clipboard.readText()")) == tomli.loads(CONTACT_RULE)
     press(finding, "Fix it")
     assert '-submit = "#gone"' in publisher.save()
+    assert tab.inner_text("#undo") == "Undo: Change the tool “contact”"
     finding.wait_for(state="detached")
 
     dev.config_file.write_text(dev.config + "title = 'We'll see'")
@@ -430,7 +503,8 @@ def test_a_login_holds_in_the_frame_also_for_a_try_without_sending(publisher, de
 
 
 def test_tools_of_the_attributes_come_from_chromium(publisher, dev):
-    dev.pages["/address"] = document(ADDRESS.replace("<form", "<form toolname=a tooldescription=A"))
+    form = ADDRESS.replace("<form", "<form toolname=a tooldescription=A")
+    dev.pages["/address"] = document(form.replace("<h2", "<input type=hidden value=/address><h2"))
     card = publisher.inspect("/address")
     publisher.type(card.locator("[data-parameter=town]"), "Ely\n")
     shown = card.locator(".output > pre").inner_text(timeout=60_000)

@@ -3,7 +3,7 @@
 import pytest
 import tomli
 
-from tests.support.commands import serve_pages
+from tests.support.commands import Folder, serve_pages
 from tests.support.firefox import ENTER, TAB, firefox
 from tests.support.page_table import document
 from tests.support.servers import Command
@@ -48,6 +48,7 @@ def test_from_no_file_to_a_taught_tool_behind_a_login(browser, origin, tmp_path)
     [rule] = tomli.loads(dev.config_file.read_text())["forms"]
     assert (rule["name"], "We'll answer." in rule["description"]) == ("write", True)
     assert rule["results"] == [{"outcome": "success", "paths": ["/thanks"]}]
+    assert Folder(tmp_path).run("check", "--strict", "/").exit_code == 0
 
 
 def test_the_demo_tells_the_story_of_a_call(browser, tmp_path):

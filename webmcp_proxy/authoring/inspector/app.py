@@ -33,6 +33,7 @@ from webmcp_proxy.authoring.inspector.statuses import Statuses
 from webmcp_proxy.authoring.inspector.typed_address import target_in
 from webmcp_proxy.authoring.pages import Unavailable
 from webmcp_proxy.config import Config, ConfigError
+from webmcp_proxy.server.file_changes import Version, version_of
 from webmcp_proxy.server.options import ServerOptions
 from webmcp_proxy.server.self_reference import refuse_own_address
 
@@ -76,6 +77,7 @@ class Inspector:
         self._statuses = Statuses()
         self._questions = Questions(proxy)
         self._saver = Saver(options.config_file or Path(), options.origin)
+        self._sound_files: list[Version | None] = []  # As they were when they last loaded.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -178,12 +180,14 @@ class Inspector:
 
     def _problems(self) -> list[str]:
         """What is wrong with the file as last saved. The proxy keeps its old rules meanwhile."""
-        file = self._options.config_file
+        file, sources = self._options.config_file, self._proxy.config.sources
+        versions = [version_of(each) for each in (file, *sources) if each]
         try:
-            if file and (file.exists() or self._proxy.config.sources):
+            if file and versions != self._sound_files and (file.exists() or sources):
                 refuse_own_address(self._options.load_config(file), self._options)
         except ConfigError as error:
             return [str(problem) for problem in error.problems]
+        self._sound_files = versions
         return []
 
     def _to_site(self, request: Request, text: bytes) -> bytes:

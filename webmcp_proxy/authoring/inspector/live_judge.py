@@ -35,13 +35,16 @@ def explainer_script() -> str:
 class LiveJudge:
     def __init__(self, explained: dict[str, Explanation | None]) -> None:
         self._explained = explained
-        self.lacking: dict[str, dict[str, Any]] = {}  # Each rule as the script takes it.
+        self.asked: dict[str, dict[str, Any]] = {}  # Each rule as the script takes it.
+
+    @property
+    def is_lacking(self) -> bool:
+        return not self.asked.keys() <= self._explained.keys()
 
     def explain(self, page: StampedPage, rule: FormRule) -> Explanation | None:
         settings = rule_settings(rule)
         key = hashlib.sha256(json.dumps(settings).encode()).hexdigest()[:16]
-        if key not in self._explained:
-            self.lacking[key] = settings
+        self.asked[key] = settings
         return self._explained.get(key)
 
     def form_tool(self, page: StampedPage, name: str) -> RegisteredTool | None:

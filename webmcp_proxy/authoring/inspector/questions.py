@@ -13,12 +13,14 @@ from webmcp_proxy.authoring.browser.built_page import as_built
 from webmcp_proxy.authoring.browser.call_report import fields_in
 from webmcp_proxy.authoring.browser.calling import Person, caller_at
 from webmcp_proxy.authoring.browser.explanation import Explanation
+from webmcp_proxy.authoring.checking.report import Inspection
 from webmcp_proxy.authoring.inspector.cards import PageView
 from webmcp_proxy.authoring.inspector.lessons import Observation, lesson
 from webmcp_proxy.authoring.inspector.live_judge import LiveJudge
 from webmcp_proxy.authoring.inspector.loaded_pages import LoadedPages
 from webmcp_proxy.authoring.inspector.site_map import SiteMap
 from webmcp_proxy.authoring.pages import Page, Unavailable
+from webmcp_proxy.authoring.stamped import StampedPage
 from webmcp_proxy.page import PageContext
 
 Render = Callable[..., str]  # Takes a template's name and its values.
@@ -84,18 +86,24 @@ class Questions:
             raise Unavailable(url, "leads to a file or to another site")
         snapshot = order.snapshot.encode(errors="replace")
         built = as_built(served, snapshot, config) if snapshot else served
-        judge, known = LiveJudge(order.explained), self.site_map.pages(config)
+        judge = LiveJudge(order.explained)
         with self._one_browser:
+            # The page's own rules come first, as proposing reads the whole site and is slow.
+            Inspection(StampedPage(built, config), judge)
+            if judge.is_lacking and order.snapshot:
+                return {"rules": judge.asked}
+            known = self.site_map.pages(config)
             view = PageView(served if served.body else built, built, config, known, judge)
-        if judge.lacking and order.snapshot:
-            return {"rules": judge.lacking}
+        if judge.is_lacking and order.snapshot:
+            return {"rules": judge.asked}
         # What came of a form, or of a link that acts, must not be asked for a second time.
         is_repeatable = not (order.submitted or may_act(target))
         if is_repeatable:
             self.site_map.note(built)
         place = {"target": target, "is_framed": order.is_framed, "first_number": order.first_number}
         html = render("cards.html", view=view, **place)
-        return {"html": html, "count": len(view.cards), "isRepeatable": is_repeatable}
+        facts = {"count": len(view.cards), "isRepeatable": is_repeatable, "used": judge.asked}
+        return {"html": html, **facts}
 
     def _call(self, target: str, order: _CallOrder, cookie: str) -> object:
         config, url = self._proxy.config, self._site + target
@@ -103,6 +111,8 @@ class Questions:
         person = Person(order.send, order.consent, cookie)
         with self._one_browser, caller_at(page or url, config, person) as caller:
             report = caller.call(order.tool, order.input)
+        # A hidden value often repeats the page's address, which is no secret.
+        report.tokens = [token for token in report.tokens if token not in url]
         shown = report.as_json(discreet=True)
         if report.status == "Blocked":
             shown["blocked"] = [

@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from webmcp_proxy.authoring.inspector.config_change import ConfigChange
+from webmcp_proxy.authoring.inspector.config_change import ConfigChange, Keys
 from webmcp_proxy.authoring.inspector.config_files import NotSaved
 from webmcp_proxy.authoring.inspector.saving import Saver
 from webmcp_proxy.findings import printable
@@ -64,5 +64,25 @@ def _summary(change: ConfigChange) -> str:
         return "Change a setting"
     keys = change.after or change.before or {}
     name = printable(str(keys.get("name") or keys.get("preset")))[:64]
-    verb = "Add" if change.before is None else "Remove" if change.after is None else "Change"
-    return f"{verb} the tool “{name}”"
+    tool, before, after = f"the tool “{name}”", change.before, change.after
+    if before is None or after is None:
+        return f"{'Add' if before is None else 'Remove'} {tool}"
+    changed = {key for key in before | after if before.get(key) != after.get(key)}
+    learned = [each for each in _tables(after, "results") if each not in _tables(before, "results")]
+    if changed == {"results"} and len(learned) == 1:
+        outcome = "refusal" if learned[0].get("outcome") == "error" else "success"
+        return f"Teach {tool} a {outcome}"
+    if _only_describes(_tables(before, "params"), _tables(after, "params")):
+        changed -= {"params"}
+    return f"{'Reword' if changed <= {'name', 'description'} else 'Change'} {tool}"
+
+
+def _tables(rule: Keys, key: str) -> list[Keys]:
+    found = rule.get(key)
+    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
+
+
+def _only_describes(before: list[Keys], after: list[Keys]) -> bool:
+    """True if the params keep all but their descriptions, and each new one brings a description."""
+    old, new = ([each | {"description": ""} for each in params] for params in (before, after))
+    return new[: len(old)] == old and all("description" in each for each in after[len(old) :])

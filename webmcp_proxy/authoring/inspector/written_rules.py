@@ -15,6 +15,8 @@ from webmcp_proxy.findings import Edit
 def as_written(rule: FormRule, config: Config) -> Keys:
     """The rule's own keys, without those of its preset."""
     for keys in _entries(config, "forms"):
+        if keys.get("name", rule.name) != rule.name:
+            continue
         with suppress(ValidationError):
             if FormRule.model_validate(keys).in_effect(config.injection.script) == rule:
                 return keys

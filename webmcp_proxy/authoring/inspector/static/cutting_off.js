@@ -137,7 +137,15 @@ export const attemptInWords = async ({ method, url, body }, secrets) => {
   const lines = fields
     ? Array.from(fields, ([name, value]) => `${name} = ${value.name ?? value}`)
     : [await new Response(sent).text()];
-  let text = [`${method} ${url.replace(location.origin, "")}`, ...lines].join("\n").trim();
+  const [path, query] = url.replace(location.origin, "").split(/(\?.*)/);
+  // A hidden value often repeats the path or a word of it, which is then no secret.
+  const tokens = secrets.filter((secret) => /\d/.test(secret) && !secret.includes("/"));
+  const rest = without(secrets, [query, ...lines].join("\n"));
+  return `${method} ${without(tokens, path)}${rest}`.trim();
+};
+
+/** @type {(secrets: string[], text: string) => string} */
+const without = (secrets, text) => {
   for (const secret of secrets) {
     const inQuery = String(new URLSearchParams({ "": secret })).slice(1);
     for (const each of [secret, inQuery, encodeURIComponent(secret), JSON.stringify(secret)])

@@ -21,6 +21,8 @@ const trials = new Map();
 /** The address that the cards are about. */
 let inspected = live.asked;
 let questions = 0;
+/** @type {Map<string, Json>} The rules that each page's last cards needed, as its next ones may. */
+const usedRules = new Map();
 
 /**
  * Put markup from our own server in a box. What was open, typed or focused stays so.
@@ -44,10 +46,11 @@ const refill = (box, html, fill) => {
 };
 
 /**
- * The server names the rules that it needs explained, and then makes the cards.
- * @type {(page: Document | undefined, firstNumber: number) => Promise<Json>}
+ * The server names the rules that it needs explained, and then makes the cards. A later
+ * question ends this one.
+ * @type {(page: Document | undefined, firstNumber: number, question: number) => Promise<Json>}
  */
-const cardsOf = async (page, firstNumber) => {
+const cardsOf = async (page, firstNumber, question) => {
   const isFramed = !!page && page != live.page;
   const target = isFramed ? targetOf(page) : live.target;
   // The server's selectors for forms that have no rule yet use these numbers.
@@ -59,12 +62,15 @@ const cardsOf = async (page, firstNumber) => {
   const order = { submitted, isFramed, firstNumber, snapshot: page && snapshot(page) };
   /** @type {Json} */
   const explained = {};
-  for (;;) {
-    const answer = await ask("cards", target, { ...order, explained });
-    if (!answer.rules) return answer;
+  /** @type {Json} */
+  let answer = { rules: usedRules.get(target) ?? {} };
+  while (answer.rules && question == questions) {
     for (const [key, rule] of Object.entries(answer.rules))
-      explained[key] = page?.defaultView ? explain(page, rule) : null;
+      explained[key] ??= page?.defaultView ? explain(page, rule) : null;
+    answer = await ask("cards", target, { ...order, explained });
   }
+  if (answer.used) usedRules.set(target, answer.used);
+  return answer;
 };
 
 const showCards = async () => {
@@ -72,11 +78,11 @@ const showCards = async () => {
   const { address, pages, wasSubmitted } = live;
   const question = ++questions;
   const forms = new Map(pages.map((page) => [targetOf(page), all("form", page)]));
-  const { html, error, isRepeatable, count = 0 } = await cardsOf(pages[0], 1);
+  const { html, error, isRepeatable, count = 0 } = await cardsOf(pages[0], 1, question);
   const failure = element("p", { className: "notice error" }, `This cannot be inspected. ${error}`);
   let [markup, number] = [html ?? failure.outerHTML, count + 1];
   for (const page of pages.slice(1)) {
-    const framed = await cardsOf(page, number);
+    const framed = await cardsOf(page, number, question);
     markup += framed.html ?? "";
     number += framed.count ?? 0;
   }
@@ -211,5 +217,9 @@ document.addEventListener("click", (event) => {
 });
 addEventListener("hashchange", () => openTheLikeliest(all("#cards article")));
 one("#called button").addEventListener("click", () => live.isBusy || live.open(live.repeatable));
-one("#whole-site").open = matchMedia("(width >= 78rem)").matches;
+// The list is open only while it has a column of its own.
+const wide = matchMedia("(width >= 78rem)");
+const fitTheList = () => (one("#whole-site").open = wide.matches);
+wide.addEventListener("change", fitTheList);
+fitTheList();
 followTheServer();

@@ -28,10 +28,10 @@ export const shownMarks = (page) =>
   new Set(all("[class], [id]", page).filter(isShown).flatMap(marksOf));
 
 /**
- * The classes and ids of the elements that show the answer's words, from the innermost outward.
- * @type {(page: Document, answer: Json) => string[]}
+ * The innermost elements that show the answer's words.
+ * @type {(page: Document, answer: Json) => Element[]}
  */
-const marksAround = (page, { message = "", fields = {} }) => {
+const elementsSaying = (page, { message = "", fields = {} }) => {
   const lines = [...message.split("\n"), ...Object.values(fields)].map(tidy).filter(Boolean);
   /** @type {(each: Element) => boolean} */
   const isSaid = (each) => {
@@ -39,7 +39,25 @@ const marksAround = (page, { message = "", fields = {} }) => {
     return text.length > 3 && lines.some((line) => line.includes(text) || text.includes(line));
   };
   const found = all("body *", page).filter((each) => isSaid(each) && isShown(each));
-  const innermost = found.filter((each) => ![...each.children].some(isSaid));
+  return found.filter((each) => ![...each.children].some(isSaid));
+};
+
+/**
+ * A page may repeat its message for screen readers, so this scrolls to the largest.
+ * @type {(said: Element[]) => void}
+ */
+const bringIntoView = (said) => {
+  const areas = said
+    .map((each) => each.getBoundingClientRect())
+    .map((box) => box.width * box.height);
+  said[areas.indexOf(Math.max(...areas))]?.scrollIntoView({ block: "center", behavior: "instant" });
+};
+
+/**
+ * The classes and ids of some elements and of those around them, from the innermost outward.
+ * @type {(innermost: Element[]) => string[]}
+ */
+const marksAround = (innermost) => {
   const levels = [innermost];
   while (levels.length < MOST_LEVELS)
     levels.push(levels[levels.length - 1].flatMap((each) => each.parentElement ?? []));
@@ -51,12 +69,14 @@ const marksAround = (page, { message = "", fields = {} }) => {
  * @type {(target: string, page: Document | null, call: { input: Json, answer: Json, marksBefore: Set<string> }) => HTMLElement}
  */
 export const askWhetherItWorked = (target, page, { input, answer, marksBefore }) => {
+  const said = page ? elementsSaying(page, answer) : [];
+  bringIntoView(said);
   const evidence = {
     answer,
     input,
     url: page?.URL ?? "",
     wasRedirected: !!navigationOf(page)?.redirectCount,
-    marks: page ? marksAround(page, answer).filter((mark) => !marksBefore.has(mark)) : [],
+    marks: marksAround(said).filter((mark) => !marksBefore.has(mark)),
   };
   const reply = element("div");
   const buttons = [true, false].map((worked) => {

@@ -112,8 +112,12 @@ export class Trial {
     } finally {
       live.isBusy = false;
       this.form.ariaBusy = "false";
-      this.form.dispatchEvent(new Event("answered", { bubbles: true }));
+      this.#announce();
     }
+  }
+
+  #announce() {
+    this.form.dispatchEvent(new Event("answered", { bubbles: true }));
   }
 
   /** @param {boolean} sends */
@@ -162,6 +166,7 @@ export class Trial {
         answer: { ...call.output, tool: this.tool },
         marksBefore,
       };
+      this.#announce(); // A notice then shortens the frame, which must come before it is scrolled.
       this.#output.append(askWhetherItWorked(this.target, readablePage(view), facts));
     }
   }

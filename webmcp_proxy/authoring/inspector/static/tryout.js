@@ -41,6 +41,15 @@ const controlFor = (name, schema, value) => {
 };
 
 /**
+ * A schema leaves out a label that only repeats the name, as "Your name" does `your-name`.
+ * @type {(name: string) => string}
+ */
+const inWords = (name) => {
+  const words = name.replace(/[-_.]+|(?<=[a-z])(?=[A-Z])/g, " ").trim();
+  return words.charAt(0).toUpperCase() + words.slice(1).toLowerCase();
+};
+
+/**
  * A field for each parameter. `values` come first, then samples for those that a form needs.
  * @type {(schema?: Json, values?: Json) => { element: HTMLElement, read: () => Json }}
  */
@@ -54,9 +63,8 @@ export const fieldsFor = (schema = {}, values = {}) => {
     const value = Object.hasOwn(values, name) ? values[name] : sample;
     const [control, read] = controlFor(name, about, value);
     control.dataset.parameter = name;
-    const nameBeside = about.description && element("code", {}, `${name} `);
-    const hint = element("small", {}, nameBeside, isRequired && "required");
-    const words = element("span", {}, about.description || name, " ", hint);
+    const hint = element("small", {}, element("code", {}, `${name} `), isRequired && "required");
+    const words = element("span", {}, about.description || inWords(name), " ", hint);
     return { name, read, label: element("label", {}, words, control) };
   });
   return {
