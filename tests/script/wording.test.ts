@@ -22,6 +22,17 @@ table("the text", wording.verdictOfWords, [
   ["Die Nachricht konnte nicht erfolgreich gesendet werden.", "no"],
   ["Не удалось отправить.", "no"],
   ["Thank you for your interest. Bookings are closed.", "doubt"],
+  ["Se ha producido un error.", "no"],
+  ["Si è verificato un errore.", "no"],
+  ["Si no llega, revise su correo. Gracias.", "yes"],
+  ["Ihre Nachricht wurde nicht gesendet.", "no"],
+  ["Merci de remplir tous les champs.", "no"],
+  ["Merci de votre message.", "yes"],
+  ["Rellene correctamente el formulario."],
+  ["Mensaje enviado correctamente.", "yes"],
+  ["Thanks, we can't wait to meet you!", "doubt"],
+  ["Your error report has been sent.", "doubt"],
+  ["Do not worry, it has been sent.", "doubt"],
   ["Ferns like shade."],
 ]);
 
@@ -39,6 +50,9 @@ for (const [reply, words] of [
 
 table("the reply", wording.verdictOfReply, [
   ['{"success": true, "errors": [], "error": null}', "yes"],
+  ['{"success": true, "data": {"id": 7, "type": "spam"}}', "yes"],
+  ['{"id": 7, "success": false}', "no"],
+  ['{"id": 7, "status": "ok"}', "yes"],
   ['{"status": "mail_sent"}', "yes"],
   ['{"success": true, "data": {"success": false}}', "no"],
   ['{"status": "validation_failed"}', "no"],

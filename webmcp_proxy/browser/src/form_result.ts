@@ -87,6 +87,7 @@ function standingAnswer(call: LastCall): Answer {
   if (busyUntil) return lostAnswer(tool, !!filling?.searchWords);
   if (answer.outcome != "waiting" || !filling || frame != THIS_FRAME) return answer;
   const rule = ruleOf(call);
-  const isStillThere = rule && filling.path == pathHash() && holdsInput(rule, filling.form);
+  const isStillThere =
+    rule && filling.path == pathHash() && holdsInput(rule, filling.form, filling.valuesBefore);
   return isStillThere ? answer : answerOf(tool, "unknown", { message: MESSAGES.inputGone });
 }

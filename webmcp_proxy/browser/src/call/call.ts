@@ -31,7 +31,13 @@ import { payloadOf, trafficOf } from "./own_request";
 import { readPage } from "./page_words";
 import { compareWithLast, type Write, writeOf } from "./repeats";
 import { resumeWatch, startWatch, stopWatch } from "./resume";
-import { markedInvalid, pathHash, snapshotOfForm, takeSnapshot } from "./snapshot";
+import {
+  markedInvalid,
+  pathHash,
+  snapshotOfForm,
+  takeSnapshot,
+  valuesBeforeCall,
+} from "./snapshot";
 import { bringIntoView, waitingAnswer } from "./waiting";
 import type { BeforeTyping, Watch } from "./watch";
 
@@ -171,6 +177,7 @@ async function handOn(
     form: snapshotOfForm(form, filled),
     path: pathHash(),
     emptyBefore: emptyBefore(rule),
+    valuesBefore: valuesBeforeCall(rule),
     searchWords: typing && searchWordsIn(input).map(hashOf),
     write,
   };

@@ -10,6 +10,7 @@ import { settings } from "../settings";
 import { wasRead } from "../verdict/delivery";
 import type { Recording, Traffic } from "../verdict/recording";
 import type { Answer } from "./answer";
+import { withoutEchoes } from "./echoes";
 import { recordOutcome, type Write } from "./repeats";
 import type { FormSnapshot, Snapshot } from "./snapshot";
 
@@ -43,6 +44,8 @@ export interface Filling {
   path: number;
   /** The fields that were empty before the call, which the next call must empty again. */
   emptyBefore: [string, Value][];
+  /** The hash of what each filled field held before the call. */
+  valuesBefore: Record<string, number>;
   /** The hashes of the words that a read looks for. A write has none. */
   searchWords?: number[];
   write: Write;
@@ -68,6 +71,8 @@ export interface Departure extends Press {
   leftFrom?: string;
 }
 
+/** The whole answer, which only this page knows. */
+let savedHere: Pick<LastCall, "at" | "answer"> | undefined;
 let announceChange = () => {};
 let change = new Promise<void>((changed) => (announceChange = changed));
 
@@ -76,12 +81,14 @@ export const nextChange = (): Promise<void> => change;
 
 export function loadCall(): LastCall | undefined {
   const call = load<LastCall>(KEY);
-  return call && clock() - call.at < KEPT_MS ? call : undefined;
+  if (!call || clock() - call.at >= KEPT_MS) return undefined;
+  return call.at == savedHere?.at ? { ...call, answer: savedHere.answer } : call;
 }
 
 export function saveCall(call: LastCall): void {
   call.at = clock();
-  save(KEY, call);
+  savedHere = { at: call.at, answer: call.answer };
+  save(KEY, { ...call, answer: withoutEchoes(call.answer) });
   announceChange();
   change = new Promise((changed) => (announceChange = changed));
 }

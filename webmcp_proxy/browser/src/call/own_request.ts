@@ -23,7 +23,7 @@ export interface Payload {
   action: string;
 }
 
-const wordsOf = (value: unknown): string[] =>
+const firstWordsOf = (value: unknown): string[] =>
   (
     String(value)
       .slice(0, 500)
@@ -35,7 +35,7 @@ export function payloadOf(form: Form, filledNames: string[]): Payload {
   // A choice is sent as its value, which need not be the words that it shows.
   const typed = filled.filter(({ kind }) => !/choice|list/.test(kind));
   return {
-    values: typed.map((field) => wordsOf(valueOf(field))).filter((words) => words.length > 0),
+    values: typed.map((field) => firstWordsOf(valueOf(field))).filter((words) => words.length > 0),
     pairs: filled.map(({ controls: [{ name, value }] }) => `${name}=${value}`),
     action: parseUrl(form.setting("action") || location.href)?.href ?? "",
   };

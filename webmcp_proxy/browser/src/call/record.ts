@@ -19,6 +19,8 @@ import { addressHash, findAgain, type FormNow, markedInvalid, pathHash } from ".
 import { showsPassword, stateOf } from "./snapshot";
 
 const DIALOG = "dialog,[role=dialog],[role=alertdialog]";
+// Some logins ask for the name first, and so show no password field yet.
+const LOGIN_PAGE = /\/(log|sign)[-_]?in(\.\w+|\/)?$/i;
 const FEW_LINES = 4;
 const STILL_WORKING = /^.{0,40}(…|\.\.\.)$/;
 
@@ -58,8 +60,11 @@ export function record(observed: Observed): Recording {
   const alerts = inPlace?.alerted ? [{ text: inPlace.alerted, isNotice: true, isNear: true }] : [];
   const remarks = remarksOn(words.lines, found, invalidFields, observed);
   const address = verdictOfAddress(location.href);
+  const isAtOtherPath = pathHash() != before.path;
   // A second refusal may lead to the same address as the first.
-  const isAddressNew = address != before.addressSaid || (!inPlace && address == "no");
+  const isAddressNew =
+    address != before.addressSaid ||
+    (!inPlace && address == "no" && !!traffic.request?.isRedirected);
   return {
     ...traffic,
     looksLikeRead: !!filling.searchWords,
@@ -75,10 +80,12 @@ export function record(observed: Observed): Recording {
     personsFields: fields.filter(({ owner }) => owner == "person").map(({ name }) => name),
     lines: [...alerts, ...remarks],
     isNewDocument: !inPlace,
-    isAtOtherPath: pathHash() != before.path,
+    isAtOtherPath,
     isAtOtherAddress: addressHash() != before.address,
     address: isAddressNew ? address : undefined,
-    asksForPassword: !before.hadPassword && showsPassword(),
+    asksForPassword:
+      (!before.hadPassword && showsPassword()) ||
+      (isAtOtherPath && LOGIN_PAGE.test(location.pathname)),
     asksFirst: traffic.request
       ? remarks.some(({ showsInput }) => showsInput) && !found && formsThatConfirm().length > 0
       : fresh.some(({ element }) => isInQuestion(element)),
@@ -148,7 +155,7 @@ function fieldFor(element: Element, { form, fields }: FormNow): Field | undefine
   }
 }
 
-/** True in a box with a choice of buttons, such as "Are you sure?". */
+/** True if the element is in a dialog with several buttons, such as "Are you sure?". */
 const isInQuestion = (element: Element) =>
   !closest(element, "form:not(dialog *)") &&
   all("button", closest(element, DIALOG) ?? element).filter(isShown).length > 1;

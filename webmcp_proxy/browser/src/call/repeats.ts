@@ -6,7 +6,9 @@ import { parseUrl, withoutFragment } from "../page/address";
 import { attribute } from "../platform/dom";
 import { clock } from "../platform/scope";
 import { hashOf, load, save, toJson } from "../platform/storage";
+import { mayBeStored } from "../verdict/decide";
 import type { Answer } from "./answer";
+import { withoutEchoes } from "./echoes";
 
 const MEMORY_MS = 600_000;
 const TOKEN_NAME = /token|nonce|csrf|xsrf|time|stamp|hash|signature|captcha|viewstate|refer/i;
@@ -20,6 +22,8 @@ interface Subject {
   /** The same, without the values that may be fresh tokens. */
   lasting: number;
   address: number;
+  /** The address's path, and each of its parameters. */
+  addressParts: number[];
   /** Tells one load of a page from the next. */
   loadedAt: number;
 }
@@ -61,6 +65,9 @@ function subjectOf(form: Form): Subject {
     exact: hashOf(withoutFragment(action) + toJson(hidden)),
     lasting: hashOf(withoutFragment(action) + toJson(lasting)),
     address: hashOf(withoutFragment(location.href)),
+    addressParts: [location.pathname, ...new URLSearchParams(location.search)]
+      .map(String)
+      .map(hashOf),
     loadedAt: performance.timeOrigin,
   };
 }
@@ -78,8 +85,10 @@ export function writeOf(form: Form, given: Input): Write {
 
 /** Notes what the form is about now that the site has answered, unless that is another thing. */
 export function noteRenewal(write: Write, form: Form): void {
-  const { exact, lasting, address } = subjectOf(form);
-  if (lasting == write.subject.lasting || address == write.subject.address) write.renewed = exact;
+  const { exact, lasting, addressParts } = subjectOf(form);
+  // A site may lead back to the same page with a parameter more, such as ?sent=1.
+  const isSamePage = write.subject.addressParts.every((part) => addressParts.includes(part));
+  if (lasting == write.subject.lasting || isSamePage) write.renewed = exact;
 }
 
 /** `repeats` is the earlier answer. In doubt, only the person may send the form. */
@@ -101,7 +110,7 @@ export function recordOutcome(write: Write, answer: Answer): void {
   const { tool, input, steps } = write;
   const at = clock();
   if (answer.outcome == "continue") save("steps:" + tool, { at, steps: { ...steps, ...input } });
-  if (!["sent", "success", "pending", "unknown"].includes(answer.outcome)) return;
-  save("lastWrite:" + tool, { ...write, at, answer });
+  if (!mayBeStored(answer.outcome)) return;
+  save("lastWrite:" + tool, { ...write, at, answer: withoutEchoes(answer) });
   save("steps:" + tool, null);
 }

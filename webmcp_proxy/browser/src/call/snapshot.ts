@@ -5,6 +5,7 @@ import { fieldsOf, offered } from "../form/fields";
 import type { Field } from "../form/model";
 import { findForm } from "../form/find";
 import { CONTROLS, type Control, Form } from "../form/form";
+import { changesOf } from "../form/leftovers";
 import { isEmpty, valueOf } from "../form/values";
 import { withoutFragment } from "../page/address";
 import { ownMark } from "../page/notices";
@@ -98,6 +99,9 @@ export function takeSnapshot(form: Form, filledNames: string[]): Snapshot {
   };
 }
 
+export const valuesBeforeCall = (rule: Rule): Record<string, number> =>
+  Object.fromEntries([...changesOf(rule)].map(([name, { before }]) => [name, valueHash(before)]));
+
 /** The parameters whose values the person has altered between two snapshots. */
 export const changedBetween = (filled: FormSnapshot, sent: FormSnapshot): string[] =>
   Object.entries(filled.values)
@@ -141,10 +145,18 @@ export function isEmptied(fields: Field[], { typed }: FormSnapshot): boolean {
 }
 
 /** True if the page has the form with the call's input, or with what the person made of it. */
-export function holdsInput(rule: Rule, filled: FormSnapshot): boolean {
+export function holdsInput(
+  rule: Rule,
+  filled: FormSnapshot,
+  valuesBefore: Record<string, number>,
+): boolean {
   const found = findAgain(rule, filled);
   if (!found || isEmptied(found.fields, filled)) return false;
-  const holdsOne = (field: Field) => field.name in filled.values && !isEmpty(valueOf(field));
+  // A reload brings back what a form for editing held before.
+  const holdsOne = (field: Field) =>
+    field.name in filled.values &&
+    !isEmpty(valueOf(field)) &&
+    valueHash(valueOf(field)) != valuesBefore[field.name];
   const isUntouched = (field: Field) => filled.values[field.name] == valueHash(valueOf(field));
   return (
     !!found.isCarrier ||

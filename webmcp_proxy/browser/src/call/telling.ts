@@ -7,10 +7,13 @@ import { MESSAGES, NOTHING_SENT } from "../messages";
 import { cut } from "../page/text";
 import { unique } from "../platform/collections";
 import { settings } from "../settings";
+import { mayBeStored } from "../verdict/decide";
 import { wasRead } from "../verdict/delivery";
 import type { Outcome, Recording, Remark } from "../verdict/recording";
 import { complaintsIn, siteWords } from "../verdict/site_words";
+import { verdictOfReply } from "../verdict/wording";
 import { type Answer, answerOf, type Details, failureOf, listed } from "./answer";
+import { noteEchoes } from "./echoes";
 import type { LastCall, Press } from "./last_call";
 import { rememberQuoted } from "./page_words";
 import { addressHash, changedBetween } from "./snapshot";
@@ -28,21 +31,26 @@ export function answerFor(
   const lines = wasRead(it) ? it.lines : siteWords(it);
   rememberQuoted(it.hits || outcome == "continue" ? [] : lines.map(({ text }) => text));
   const details = detailsOf(it, outcome, lines);
-  if (outcome == "waiting") return form ? waitingAnswer(form, [], details) : call.answer;
-  const hasGone = ["sent", "success", "pending", "unknown"].includes(outcome);
-  return answerOf(call.tool, outcome, {
+  const echoes = it.lines.filter(({ showsInput }) => showsInput).map(({ text }) => text);
+  if (outcome == "waiting") {
+    return form ? noteEchoes(waitingAnswer(form, [], details), echoes) : call.answer;
+  }
+  const answer = answerOf(call.tool, outcome, {
     ...details,
-    changed: hasGone ? changedBetween(call.filling!.form, press.before.form) : undefined,
+    changed: mayBeStored(outcome)
+      ? changedBetween(call.filling!.form, press.before.form)
+      : undefined,
     parameters: outcome == "continue" && form ? briefSchema(offered(fieldsOf(form))) : undefined,
     url: addressHash() == press.before.address ? undefined : location.href,
   });
+  return noteEchoes(answer, echoes);
 }
 
 /** What we keep of an answer that the page gave to `respondWith`. */
 export function answerOfPage(tool: string, given: unknown): Answer {
-  const { outcome, isError, error, ok } = Object(given);
-  const isRefusal = outcome == "error" || isError || error || ok === false;
+  const { outcome, isError } = Object(given);
   const message = typeof given == "string" ? given : JSON.stringify(given);
+  const isRefusal = outcome == "error" || isError || verdictOfReply(message) == "no";
   return answerOf(tool, isRefusal ? "error" : "sent", { message, untrusted: true });
 }
 

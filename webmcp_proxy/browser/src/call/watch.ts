@@ -8,8 +8,8 @@ import { type Activity, watchActivity } from "../page/activity";
 import { beginReading } from "../page/page_lines";
 import type { Request } from "../page/requests";
 import { ancestry, contains, treeOf } from "../platform/dom";
-import { clock, now, safely, Scope, sleep, until } from "../platform/scope";
-import { decide, isDetour } from "../verdict/decide";
+import { clock, nextTask, now, safely, Scope, sleep, until } from "../platform/scope";
+import { decide, isAccepted, isDetour } from "../verdict/decide";
 import type { ButtonRole, Recording } from "../verdict/recording";
 import { type Answer, lostAnswer } from "./answer";
 import { type Attempt, awaitRecording } from "./attempt";
@@ -48,6 +48,7 @@ interface Following extends Attempt {
   replay?: () => void;
   isReplaying?: boolean;
   hasSent?: boolean;
+  wasClicked?: boolean;
 }
 
 export class Watch {
@@ -142,7 +143,20 @@ export class Watch {
     const role = form && roleOfButton(form, event.composedPath()[0] as Element);
     // Our own press has its attempt already.
     const isOurs = !event.isTrusted && this.current?.press.pressedBy == "agent";
-    if (role && !isOurs) this.pressed(form, role, isNewGesture);
+    const following = role && !isOurs && this.pressed(form, role, isNewGesture);
+    if (following && !isNewGesture) void this.forgetChecksIfStopped(following);
+  }
+
+  /** A field that the pointer leaves may ask the site about its value. That is no sending. */
+  private async forgetChecksIfStopped(following: Following): Promise<void> {
+    const { inPlace, wasClicked } = following;
+    const { requests } = this.activity;
+    const earlier = [...requests.all];
+    following.wasClicked = true;
+    await nextTask();
+    const wasStopped = !!inPlace?.invalid.length || inPlace?.objection !== undefined;
+    if (wasStopped && !wasClicked)
+      requests.all = requests.all.filter((it) => !earlier.includes(it));
   }
 
   private onKey(event: KeyboardEvent): void {
@@ -185,7 +199,7 @@ export class Watch {
     if (event && isOwn && this.rule.mode == "auto") this.offerRespondWith(event, following);
   }
 
-  /** The browser does the same for a form that is itself the tool. */
+  /** Gives the event `agentInvoked` and `respondWith`, as it has on a form with attributes. */
   private offerRespondWith(event: SubmitEvent, following: Following): void {
     const respondWith = async (pending: unknown) => {
       following.scope.end();
@@ -293,7 +307,8 @@ export class Watch {
     const { call, filling } = this;
     const outcome = decide(recording);
     const form = this.form();
-    const mayYetGo = !recording.request && outcome != "error" && !recording.invalidFields.length;
+    const wasStopped = recording.invalidFields.length > 0 || recording.objection !== undefined;
+    const mayYetGo = !recording.request && outcome != "error" && !wasStopped;
     this.lastButton = mayYetGo && recording.form == "filled" ? press.button : "none";
     if (recording.isNewDocument) {
       if (form) filling.path = pathHash();
@@ -301,8 +316,7 @@ export class Watch {
     }
     if (form && recording.mayHaveLeft) noteRenewal(filling.write, form);
     // A refusal of a second press does not show that the first one failed.
-    const isAccepted = ["sent", "success", "pending"].includes(outcome);
-    const keepsAnswer = isDetour(recording) || (press.wasInDoubt && !isAccepted);
+    const keepsAnswer = isDetour(recording) || (press.wasInDoubt && !isAccepted(outcome));
     const answer = keepsAnswer ? call.answer : answerFor(recording, outcome, { call, press, form });
     this.finish(answer, recording);
   }

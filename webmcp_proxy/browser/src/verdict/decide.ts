@@ -10,6 +10,12 @@ export function decide(it: Recording): Outcome {
   return wasRead(it) ? decideRead(it) : decideWrite(it);
 }
 
+export const isAccepted = (outcome: Outcome): boolean =>
+  ["sent", "success", "pending"].includes(outcome);
+
+export const mayBeStored = (outcome: Outcome): boolean =>
+  isAccepted(outcome) || outcome == "unknown";
+
 const isThanked = (it: Recording) => siteWords(it).some((line) => toneOf(line) == "yes");
 
 /** Back, Preview or an autosave leaves the call as it stood. */

@@ -1,12 +1,21 @@
 // Whether a text, a JSON answer or an address says yes or no.
 
-import { apology, condition, failure_value, success_value, thanks } from "../../../words.json";
+import {
+  apology,
+  condition,
+  failure_value,
+  negation,
+  success_value,
+  thanks,
+} from "../../../words.json";
 import { anyOf, plain } from "../platform/words";
 import type { Verdict } from "./recording";
 
 const THANKS = anyOf(thanks);
 const APOLOGY = anyOf(apology);
 const CONDITION = anyOf(condition);
+const NEGATION = anyOf(negation);
+const NEGATION_REACH = 5; // Words.
 const FAILURE_VALUE = anyOf(failure_value);
 const SUCCESS_VALUE = anyOf(success_value);
 const LONGEST_PLAIN_REPLY = 600; // A longer one is a whole page.
@@ -19,13 +28,25 @@ export function agreed(verdicts: (Verdict | false | undefined)[]): Verdict | und
 }
 
 export function verdictOfWords(text: string): Verdict | undefined {
-  // "If you cannot find the email" is advice, and no apology.
-  const sentences = text
-    .split(/(?<=[.!?])\s+|[。！]/)
-    .map(plain)
-    .filter((sentence) => !CONDITION.test(sentence));
-  // An apology often holds the words of a success, as in "could not be sent".
-  return agreed(sentences.map((each) => (APOLOGY.test(each) ? "no" : THANKS.test(each) && "yes")));
+  const sentences = text.split(/(?<=[.!?])\s+|[。！]/).filter((sentence) => !isAdvice(sentence));
+  return agreed(sentences.map((sentence) => verdictOfSentence(plain(sentence))));
+}
+
+/** "If you cannot find the email" is no apology. Without a second clause, "Se" and "Si" are no "if". */
+const isAdvice = (sentence: string) =>
+  CONDITION.test(plain(sentence)) && (sentence.includes(",") || !/^s[ei] /i.test(sentence));
+
+function verdictOfSentence(sentence: string): Verdict | undefined {
+  const apologises = APOLOGY.test(sentence);
+  const thanks = THANKS.exec(sentence);
+  if (!thanks) return apologises ? "no" : undefined;
+  // A refusal often holds the words of a success, as in "could not be sent successfully".
+  const lead = sentence.slice(0, thanks.index).split(" ").slice(-NEGATION_REACH).join(" ");
+  if (NEGATION.test(thanks[0])) return "no";
+  if (NEGATION.test(lead)) return apologises ? "no" : "doubt";
+  if (!apologises) return "yes";
+  // "Your error report has been sent" only mentions a failure.
+  return /\b(but|aber|mais|pero)\b/.test(sentence) ? "no" : "doubt";
 }
 
 export function verdictOfReply(reply = ""): Verdict | undefined {
@@ -64,7 +85,11 @@ function verdictOfObject(json: unknown): Verdict | undefined {
     if (/^((field|form|validation) )?errors?$/.test(key)) {
       return hasContent(value) ? "no" : undefined;
     }
-    return /^(status( code)?|result|type)$/.test(key) ? verdictOfStatus(key, value) : undefined;
+    const said = /^(status( code)?|result|type)$/.test(key)
+      ? verdictOfStatus(key, value)
+      : undefined;
+    // A record that was just created may itself be of the type "spam", or have the status "failed".
+    return said == "no" && "id" in json && typeof value == "string" ? undefined : said;
   });
   // An object that says both is no sign.
   return verdicts.includes("yes") && verdicts.includes("no") ? undefined : agreed(verdicts);
