@@ -294,3 +294,14 @@ def test_a_complaint_about_an_unseen_box_is_not_held_against_the_next_field(ask)
     fields = f"<section><div id=box><textarea name=text hidden></textarea></div>{EMAIL}</section>"
     answer = ask(POST + "box.insertAdjacentHTML('beforeend', '<p class=error>Too short')", fields)
     assert (answer["outcome"], "fields" in answer) == ("error", False)
+
+
+def test_a_complaint_that_fades_in_is_awaited(ask):
+    tip = (
+        "<style>@keyframes in { from { opacity: 0 } }</style><div>"
+        + EMAIL
+        + "<p id=tip class=error></div>"
+    )
+    fade = "tip.textContent = 'Taken.'; tip.style.animation = 'in 200ms step-end';"
+    answer = ask(POST + SAYS("<p class=error>Not valid.") + "email.ariaInvalid = true;" + fade, tip)
+    assert answer["fields"] == {"email": "Taken."}

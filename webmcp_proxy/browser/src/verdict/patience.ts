@@ -3,7 +3,7 @@
 import { fails, wasRead } from "./delivery";
 import type { Recording } from "./recording";
 import { rankSigns } from "./signs";
-import { siteWords, toneOf } from "./site_words";
+import { complaintsIn, siteWords, toneOf } from "./site_words";
 
 export interface Patience {
   ms: number;
@@ -27,6 +27,8 @@ export function patienceFor(it: Recording): Patience {
     // A page may show an empty list before its hits come.
     if (it.result?.reading.on_this_page === 0 && (it.isNewDocument || !it.request)) return 1000;
     if (it.hits) return it.request || words.length ? 0 : 1000;
+    // A field may be marked at once, while its complaint fades in.
+    if (it.request && [...complaintsIn(it).values()].includes("")) return 500;
     if (it.result) return 0;
     if (wasRead(it)) return it.isBusy ? 5000 : it.request ? 1000 : 2500;
     if (it.form == "hidden" && !isClear) return it.isBusy ? 5000 : 1000;
