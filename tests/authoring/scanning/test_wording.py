@@ -252,3 +252,40 @@ def test_a_second_search_is_named_after_its_section(scan, path, action, name):
     found = scan({"/": site, "/a": site, "/b": site, path: own})
     assert [rule["name"] for rule in found.rules] == ["search", name]
     assert found.rules[1]["description"] != "Search this site."
+
+
+@pytest.mark.parametrize(
+    ("heading", "button", "name"),
+    [
+        ("Your details", "Create voucher", "create_voucher"),
+        ("Gift voucher", "Create voucher", "gift_voucher"),
+        ("Gift voucher", "Create", "gift_voucher"),
+    ],
+)
+def test_a_button_that_says_what_is_made_outweighs_a_heading_that_does_not(
+    scan, heading, button, name
+):
+    rule = scan(f"<h2>{heading}</h2>" + form("<input name=a><input name=b>", button)).rule
+    assert rule["name"] == name
+    assert (button in rule["description"]) == (name == "create_voucher")
+
+
+@pytest.mark.parametrize(("text", "count"), [("", 1), ("Dear all", 0)])
+def test_a_blank_form_that_asks_for_an_email_address_edits_nothing(scan, text, count):
+    fields = f"<input type=email name=from><textarea name=letter>{text}</textarea>"
+    assert len(scan("<h1>Letters to the editor</h1>" + form(fields)).rules) == count
+
+
+@pytest.mark.parametrize(
+    ("markup", "is_a_search"),
+    [
+        ("<form action=/club><input name=zz class=club-search-box></form>", True),
+        ("<div class=top-search><form action=/club><input name=zz></form></div>", True),
+        ("<div class=top-search><form method=post><input name=zz></form></div>", False),
+        ("<div class=top-search><form><input name=zz placeholder='Add a tag'></form></div>", False),
+        ("<div class=research><form action=/club><input name=zz></form></div>", False),
+    ],
+)
+def test_a_lone_box_is_a_search_by_its_classes(scan, markup, is_a_search):
+    rule = scan(markup).rule
+    assert (rule["name"] == "search") == rule.get("read_only", False) == is_a_search

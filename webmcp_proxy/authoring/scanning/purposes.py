@@ -1,12 +1,13 @@
 """What a rule may claim that a form does. Its kind is a best guess; a claim needs its words."""
 
 import re
+from itertools import islice
 from typing import Literal
 
 from webmcp_proxy.authoring.forms import vocabulary as words
 from webmcp_proxy.authoring.forms.kinds import Evidence
-from webmcp_proxy.authoring.forms.reading import Form
-from webmcp_proxy.words import any_of
+from webmcp_proxy.authoring.forms.reading import Form, ancestry
+from webmcp_proxy.words import any_of, plain
 
 Purpose = Literal[
     "search",
@@ -35,6 +36,8 @@ _BOOKS = re.compile(
 _WEBSITE = re.compile(r"\bweb ?site\b")
 _TITLE = re.compile(r"\b(title|subject|summary)\b")
 _NO_PURCHASE = re.compile(r"check ?out|\bpay|donat|update|coupon|\bplace\b|track|status|quantit")
+_SEARCH_CLASS = re.compile(r"(?<!re)search(?! ?(result|page))")
+_NEAREST = 4  # Elements, counted from a box outwards, whose classes are about that box.
 WORDS_FOR: dict[Purpose, re.Pattern[str]] = {
     "search": words.SEARCH,
     "login": words.LOGIN,
@@ -54,6 +57,8 @@ def purpose_of(form: Form, evidence: Evidence) -> Purpose:
         return "order" if form.preset.kind == "cart" else form.preset.kind
     is_named_a_filter = says(_FILTER_NAME, "tag") or says(_FILTER_CAPTION, "heading", "caption")
     is_a_filter = kind in ("other", "order") and not form.may_post and is_named_a_filter
+    if kind in ("search", "other") and _is_a_lone_search_box(form, evidence):
+        return "search"
     if kind == "search" or form.is_plainly_a_search or is_a_filter:
         return "search" if _only_searches(form, evidence) else "other"
     if kind == "contact":
@@ -78,6 +83,19 @@ def purpose_of(form: Form, evidence: Evidence) -> Purpose:
     else:
         is_said = kind != "other" and says(WORDS_FOR[kind], "button", "heading", "tag", "action")
     return kind if is_said else "other"
+
+
+def _is_a_lone_search_box(form: Form, evidence: Evidence) -> bool:
+    """With no button and no label, only the classes on and around the box say what it is for."""
+    is_lone = [field.type for field in form.fields] == ["text"] and not form.buttons
+    if not is_lone or form.element.tag != "form" or form.may_post:
+        return False
+    around = islice(ancestry(form.fields[0].control.node), _NEAREST)
+    classes = plain(" ".join(node.attrs.get("class") or "" for node in around))
+    is_for_writing = evidence.says(words.WRITES, "fields", "tag", "action")
+    return (
+        bool(_SEARCH_CLASS.search(classes)) and evidence.takes_only_criteria and not is_for_writing
+    )
 
 
 def _starts_a_record(form: Form, evidence: Evidence) -> bool:

@@ -123,6 +123,11 @@ def _has_widgets(form: Form) -> bool:
 
 def _edits(fields: list[Field], evidence: Evidence, purpose: Purpose) -> bool:
     contents = [len(f.control.node.text().strip()) for f in fields if f.type == "textarea"]
+    is_blank = not any(contents) and not any(
+        field.control.get("value") for field in fields if field.type == "text"
+    )
+    if is_blank and evidence.has_email:  # Even under "Write to the editor".
+        return False
     if contents and evidence.says(words.EDITS, "caption", "heading", "tag"):
         # An editor that comes empty may well start a topic or a reply.
         is_for_new_text = purpose in ("comment", "review") or evidence.says(

@@ -35,6 +35,7 @@ _SEARCHES: dict[Coverage, tuple[str, str]] = {
 _FILLER = {"a", "an", "the", "our", "your", "us", "me", "my", "for", "this", "here", "now", "form"}
 _FILLER |= {"submit", "send", "go", "ok", "php", "html", "aspx", "index", "enter", "type", "please"}
 _BARE_VERBS = {"save", "update", "apply", "add", "create", "post", "next", "continue", "confirm"}
+_MAKING_VERBS = ("create", "add", "post", "open", "start")
 _LOOSE_ENDS = ("to", "in", "on", "of", "by", "via", "and", "or", "with", "is", "are", "do")
 _ANY_BOX = re.compile(
     "(web)?site|terms?|words?|text|field|box|input|what|are|you|looking|hit|press|and|nach|hier|eingeben|wonach|sie"
@@ -115,6 +116,8 @@ def _names(
     if purpose == "contact" and has_rivals:
         yield slug(said.heading)
     if purpose == "other":
+        if _is_best_told_by_its_button(said):
+            yield slug(said.button)
         names = map(slug, (said.heading, said.button, said.place, said.identifier))
         yield from sorted(names, key=_BARE_VERBS.__contains__)
     if purpose == "search" and has_rivals and coverage in ("list", "page"):
@@ -135,6 +138,14 @@ def _names(
         yield from (slug(f"search {said.section}"), _SEARCHES["page"][0])
 
 
+def _is_best_told_by_its_button(said: FormWords) -> bool:
+    """True for "Create ticket" under "Your details", but not under "New ticket"."""
+    verb, *thing = slug(said.button).split("_")
+    if verb not in _MAKING_VERBS or not thing or thing[0] in _LOOSE_ENDS:
+        return False
+    return thing[-1] not in plain(said.heading)
+
+
 def slug(text: str) -> str:
     kept = [
         w
@@ -153,6 +164,10 @@ def tool_description(
     text, title = _WORDING[purpose][1], one_line(said.heading, 120)
     if purpose == "search":
         text = _about_a_search(said, in_full) or _SEARCHES[coverage][1]
+    elif purpose == "other" and title and _is_best_told_by_its_button(said):
+        text += f', with the button "{one_line(said.button, 60)}", under "{title}"'
+        if said.fields and in_full:
+            text += f" (fields: {said.fields})"
     else:
         if title:
             text = f'{"Fill" if purpose == "other" else text} in the form "{title}"'
