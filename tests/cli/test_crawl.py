@@ -231,3 +231,9 @@ def test_a_login_follows_from_the_private_address_to_the_public_one(folder, orig
         "site.test",
         COOKIE,
     )
+
+
+def test_the_many_views_of_one_script_do_not_crowd_out_another(crawl, monkeypatch):
+    monkeypatch.setattr(crawling, "MOST_PAGES", 10)
+    targets = [*(f"/people.php?letter={n}" for n in range(30)), "/topic.php?id=1"]
+    assert "/topic.php?id=1" in crawl({"/": links(*targets), **dict.fromkeys(targets, FORM)})

@@ -195,7 +195,9 @@ class Crawler:
             folder, _, rest = path.strip("/").partition("/")
             name = plain(unquote(path.rstrip("/").rpartition("/")[2]))
             is_promising = name.count(" ") < 3 and any(each.search(name) for each in _PROMISING)
-            section = (is_promising, "?" in url, folder if rest else "")
+            # Scripts take turns too, so that the sort orders of one cannot crowd out another.
+            is_a_script = "?" in url and _SERVES_A_SITE.search(path)
+            section = (is_promising, "?" in url, path if is_a_script else folder if rest else "")
             section = (True, False, url) if is_urgent else section  # A section of its own.
             self._waiting.setdefault(section, deque()).append(url)
 

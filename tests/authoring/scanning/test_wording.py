@@ -289,3 +289,18 @@ def test_a_blank_form_that_asks_for_an_email_address_edits_nothing(scan, text, c
 def test_a_lone_box_is_a_search_by_its_classes(scan, markup, is_a_search):
     rule = scan(markup).rule
     assert (rule["name"] == "search") == rule.get("read_only", False) == is_a_search
+
+
+def test_a_hidden_shorter_copy_of_a_comment_form_is_no_second_tool(scan):
+    box = "<textarea name=words></textarea>"
+    shown = form(f"<input name=nick>{box}", "Reply", "id=full")
+    assert (
+        "full"
+        in scan(shown + f"<div hidden>{form(box, 'Reply', 'id=quick')}</div>").rule["selector"]
+    )
+
+
+@pytest.mark.parametrize(("caption", "count"), [("Send", 1), ("Cancel", 0), ("", 0)])
+def test_fields_without_a_form_may_be_sent_by_a_drawn_button(scan, caption, count):
+    markup = f"<div id=guestbook>{FIELDS}<span class=guestbook-submit>{caption}</span></div>"
+    assert len(scan(markup).rules) == count

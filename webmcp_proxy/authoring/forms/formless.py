@@ -6,6 +6,7 @@ from selectolax.lexbor import LexborNode
 
 from webmcp_proxy.authoring.forms.controls import type_of
 from webmcp_proxy.authoring.forms.marked_searches import is_plainly_a_search
+from webmcp_proxy.authoring.forms.markup_buttons import DRAWN_BUTTON
 from webmcp_proxy.authoring.forms.reading import ancestors
 from webmcp_proxy.page.parse.document import Document, Element, Surroundings
 
@@ -31,6 +32,9 @@ def formless_groups(document: Document) -> list[LexborNode]:
     for element in (*loose, *document.forms):
         for node in ancestors(element.node, _HIGHEST):
             kinds_in[node.mem_id].add("form" if element.tag == "form" else type_of(element))
+    for button in document.tree.css(DRAWN_BUTTON):
+        for node in ancestors(button, _HIGHEST) if button.text().strip() else ():
+            kinds_in[node.mem_id].add("button")
     found: dict[int, LexborNode] = {}
     for field in texts:
         is_search = is_plainly_a_search(field, [field])

@@ -11,9 +11,10 @@ from webmcp_proxy.page.parse.document import Element
 from webmcp_proxy.page.text import short_text
 from webmcp_proxy.words import plain
 
+DRAWN_BUTTON = ':is(div, span)[class*="submit" i]:not(:has(*))'
 _ACTS_AS_BUTTON = (
     '[onclick*="submit" i], a[href^="javascript:" i][href*="submit" i], a[href*="__doPostBack"],'
-    ' a[class*="submit" i], a[id*="submit" i]'
+    f' a[class*="submit" i], a[id*="submit" i], {DRAWN_BUTTON}'
 )
 
 

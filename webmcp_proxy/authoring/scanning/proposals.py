@@ -114,10 +114,21 @@ class Survey:
                 inside = [form for form in listed_forms if form.is_in_an_item]
                 listed_forms = inside + _among_several(outside)
             self._refuse(listed_forms, IN_A_LIST)
+        elif first.purpose == "comment" and not showing and all(map(self._has_shown_twin, group)):
+            self._refuse(group, "it is a hidden copy of a form that is shown")
         elif first.purpose == "search" and first.index is None and not showing:
             others = self.pages[first.page_number][1]
             if any(form.purpose == "search" and form.index is not None for form in others):
                 self._refuse(group, "it is a box in a closed menu, and not the page's search")
+
+    def _has_shown_twin(self, form: Sighting) -> bool:
+        """True if its page shows a form that does the same, with these fields or more."""
+        return any(
+            (other.purpose, other.action) == (form.purpose, form.action)
+            and form.names <= other.names
+            for other in self.pages[form.page_number][1]
+            if other.is_shown and not other.refusal
+        )
 
     def _refuse(self, forms: Group, reason: str) -> None:
         self.refusals.update(dict.fromkeys(forms, reason))

@@ -140,6 +140,7 @@ def _saying_the_purpose(
     """Where the script is unsure, as between "Create" and "Create and add another"."""
     patterns = [words.SENDS, words.WRITES, _FINAL, WORDS_FOR.get(form.purpose, words.SENDS)]
     fit = [each for each in candidates if any(p.search(plain(each.text)) for p in patterns)]
+    fit = [each for each in fit if not words.SIDE_BUTTON.search(plain(each.text))] or fit
     shortest = min(fit, key=lambda each: len(each.text), default=None)
     is_the_plain_one = shortest and all(each.text.startswith(shortest.text) for each in fit)
     return shortest if is_the_plain_one else None

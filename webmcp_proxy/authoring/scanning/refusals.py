@@ -12,6 +12,7 @@ from webmcp_proxy.authoring.forms.markup_buttons import (
     destroys,
     is_side_button,
     sending_button,
+    sending_link,
 )
 from webmcp_proxy.authoring.forms.reading import Field, Form, ancestors, caption
 from webmcp_proxy.authoring.scanning.purposes import Purpose
@@ -107,7 +108,9 @@ def is_in_an_item(form: LexborNode) -> bool:
 def has_no_sender(form: Form, button: Element | None) -> bool:
     """`button` is the one that most likely sends the form."""
     if form.element.tag != "form":
-        return button is None or is_side_button(button) or not caption(button)
+        if button is None:
+            return sending_link(form) is None
+        return is_side_button(button) or not caption(button)
     # A script may build the button, or keep it outside. But boxes alone only select rows.
     only_selects = form.fields and not any(f.type in ("text", "textarea") for f in form.fields)
     return button is None and bool(form.submit_buttons or only_selects)
