@@ -15,6 +15,8 @@ export interface PageDriver {
   pause(): Promise<unknown>;
   /** Waits until the page has finished what our gestures set off. */
   settle(): Promise<unknown>;
+  /** True while a request of the page is under way. */
+  isLoading(): boolean;
   /** Gives what the condition gave, which is falsy if it never held. */
   waitFor<T>(condition: () => T, mostMs: number): Promise<T>;
   /** False once the call's time is up, or the person has begun to act. */
@@ -65,6 +67,7 @@ export function drivePage(
       await Promise.race([until(() => !mayGoOn() || condition(), mostMs, 16), personActs]);
       return condition();
     },
+    isLoading: activity.isLoading,
     mayGoOn,
     isSearching,
   };

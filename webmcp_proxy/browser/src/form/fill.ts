@@ -100,6 +100,7 @@ export async function fill(
 interface Entry extends Outcome {
   value: Value;
   before: Value;
+  filledControl: Element;
   /** We had to stop while we worked on it, so its fault says nothing. */
   isCutShort: boolean;
 }
@@ -121,14 +122,9 @@ class Filling {
     let faults = await this.removeLeftovers();
     if (faults.size == 0) faults = await this.fillIn(() => true);
     if (faults.size == 0) {
-      // A list that was rebuilt late has lost its choice.
       const lost = new Set(
         this.lostFields()
-          .filter(
-            (field) =>
-              (field.controls[0].options || field.kind == "list") &&
-              !this.entries.get(field.name)!.fault,
-          )
+          .filter((field) => this.deservesAnotherTry(field))
           .map(({ name }) => name),
       );
       if (lost.size > 0) faults = await this.fillIn((name) => lost.has(name));
@@ -144,6 +140,13 @@ class Filling {
     if (faults.size > 0) await this.undo();
     this.remember(faults.size == 0);
     return faults;
+  }
+
+  /** A field that was rebuilt late has lost its value, and an editor drops its text as it starts. */
+  private deservesAnotherTry({ name, kind, controls: [control] }: Field): boolean {
+    const { fault, filledControl } = this.entries.get(name)!;
+    if (kind == "editor" || control != filledControl) return true;
+    return (!!control.options || kind == "list") && !fault;
   }
 
   /** Out of time, or with the person at work, all stays as it is, and the next call goes on from there. */
@@ -217,9 +220,13 @@ class Filling {
       done.add(field.name);
       const value = valueFor(field, rule, this.input);
       const before = this.entries.get(field.name)?.before ?? valueOf(field);
-      this.entries.set(field.name, { value, before, ...(await this.putInTime(field, value)) });
+      const outcome = await this.putInTime(field, value);
+      this.entries.set(field.name, { value, before, filledControl: field.controls[0], ...outcome });
       await driver.pause();
-      if (isAChoice(field) && hasPending()) fields = this.fields();
+      if (isAChoice(field) && hasPending()) {
+        if (driver.isLoading()) await driver.settle();
+        fields = this.fields();
+      }
     }
     await driver.settle();
     const named = byName(fields);
@@ -230,7 +237,10 @@ class Filling {
   }
 
   /** A widget that uses up the time of two calls would have the agent call again for ever. */
-  private async putInTime(field: Field, value: Value): Promise<Omit<Entry, "value" | "before">> {
+  private async putInTime(
+    field: Field,
+    value: Value,
+  ): Promise<Outcome & Pick<Entry, "isCutShort">> {
     const hadTime = this.driver.mayGoOn();
     const outcome = await put(field, value, this.driver);
     if (this.driver.mayGoOn()) return { ...outcome, isCutShort: false };

@@ -1,8 +1,10 @@
 // Bringing a form into view: waking the scripts that wait for the visitor, and opening its panel.
 
+import { settle, watchActivity } from "../page/activity";
 import { isShown } from "../page/visibility";
 import { all, ancestry, attribute, closest, contains, matches, namesOf } from "../platform/dom";
-import { now, Scope, until } from "../platform/scope";
+import { boxOf } from "../platform/dom";
+import { now, Scope, sleep, until } from "../platform/scope";
 import { drivePage } from "./driver";
 import { findForm, openerOf } from "./find";
 import { CONTROLS } from "./form";
@@ -12,6 +14,7 @@ export { openerOf } from "./find";
 
 const OPENING_MS = 2000;
 const APPEARING_MS = 400;
+const AT_REST_MS = 120;
 const NEXT_SCRIPT_MS = 1500;
 const WAKING_MS = 5000;
 const INVOKERS = [
@@ -47,8 +50,30 @@ export async function openForm(rule: Rule): Promise<void> {
   let opener = openerOf(rule) ?? declaredOpener(hidden);
   if (!opener && !(await until(isOpen, APPEARING_MS))) opener = toggleBeside(hidden.at(-1));
   if (!opener) return;
-  press(opener);
-  await until(isOpen, OPENING_MS);
+  const scope = new Scope();
+  try {
+    const activity = watchActivity(scope);
+    activity.cause(() => press(opener));
+    if (!(await until(isOpen, OPENING_MS))) return;
+    // A page may start an editor, or empty the form, once the panel has slid open.
+    await untilAtRest(rule);
+    await settle(activity);
+  } finally {
+    scope.end();
+  }
+}
+
+async function untilAtRest(rule: Rule): Promise<void> {
+  const looks = () =>
+    ancestry(findForm(rule)?.root ?? null)
+      .map((panel) => `${boxOf(panel).height} ${getComputedStyle(panel).opacity}`)
+      .join();
+  const deadline = now() + OPENING_MS;
+  let before;
+  do {
+    before = looks();
+    await sleep(AT_REST_MS);
+  } while (looks() != before && now() < deadline);
 }
 
 async function wakeDelayedScripts(rule: Rule, isOpen: () => unknown): Promise<void> {

@@ -212,6 +212,7 @@ function withTwins(parts: Part[], { root }: Form): Part[] {
 /** A widget with no roles is known only by its class, and by standing beside a hidden control. */
 function withStandIns(parts: Part[], { root }: Form, view: Viewpoint): Part[] {
   const standIns: HTMLElement[] = [];
+  const rejoined = new Set<Part>();
   const isStandIn = (each: HTMLElement | null): each is HTMLElement =>
     !!each &&
     !matches(each, `${CONTROLS},label`) &&
@@ -233,7 +234,17 @@ function withStandIns(parts: Part[], { root }: Form, view: Viewpoint): Part[] {
     if (!face) return part;
     standIns.push(face);
     const role = part.role == "select" ? "list" : "editor";
+    // An editor in it may have been joined with its own box for source text, which is never sent.
+    const editor = parts.find(
+      (each) => each.role == "editor" && each.isSeen && contains(face, each.face),
+    );
+    if (role == "editor" && editor) {
+      rejoined.add(editor);
+      return { ...editor, twin: control };
+    }
     return { role, face: face as Control, twin: control, isSeen: true, isDrawn: true };
   });
-  return joined.filter(({ face, twin }) => twin || !standIns.some((each) => contains(each, face)));
+  return joined
+    .filter((part) => !rejoined.has(part))
+    .filter(({ face, twin }) => twin || !standIns.some((each) => contains(each, face)));
 }

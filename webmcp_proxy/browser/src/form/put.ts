@@ -17,6 +17,7 @@ import type { Field, Value } from "./model";
 import { isRowOfStars, ratingOf, starsOf } from "./roleless";
 import { meansTheSame } from "./same_text";
 import { asTyped, holds, isBlank, meansNoChoice, optionsOf, shownIn, textsOf } from "./values";
+import { valueOf } from "./values";
 import { codeModelOf, editableIn, isChecked, LIST, takesTyping } from "./widgets";
 
 const UNFOLDING_MS = 1000;
@@ -30,6 +31,8 @@ export async function put(field: Field, value: Value, driver: PageDriver): Promi
     if (!(await driver.waitFor(() => isShown(controls[0]), UNFOLDING_MS)))
       return { isUnfillable: true };
   }
+  // A page may answer even an unchanged value by loading other fields anew. A search must run again.
+  if (!driver.isSearching && needsNoChange(field, value)) return {};
   if (kind == "editor") return putIntoEditor(field, String(value), driver);
   if (kind == "list") return putIntoList(field, value, driver);
   if (controls[0].options) return putIntoSelect(field, value, driver);
@@ -39,6 +42,12 @@ export async function put(field: Field, value: Value, driver: PageDriver): Promi
   const day =
     (kind == "text" && !driver.isSearching) || field.date ? parseDay(String(value)) : undefined;
   return day ? putDay(field, day, driver) : putText(field, value, driver);
+}
+
+/** Widgets that choose have a test of their own, as they may show one thing and hold another. */
+function needsNoChange(field: Field, value: Value): boolean {
+  if (field.widget && field.kind != "editor") return false;
+  return field.controls[0].options ? holds(field, value) : valueOf(field) === String(value);
 }
 
 async function putText(field: Field, value: Value, driver: PageDriver): Promise<Outcome> {
