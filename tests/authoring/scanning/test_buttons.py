@@ -152,7 +152,11 @@ def test_a_trap_that_only_some_pages_have_is_excluded(scan):
 
 @pytest.mark.parametrize(
     ("captions", "chosen"),
-    [(["Create", "Create and continue"], "Create"), (["Create label only", "Publish"], None)],
+    [
+        (["Create", "Create and continue"], "Create"),
+        (["Create label only", "Publish"], None),
+        (["Post notice", "Preview post"], "Post notice"),
+    ],
 )
 def test_of_several_buttons_that_send_only_the_plain_one_is_named(captions, chosen):
     candidates = [SimpleNamespace(text=text) for text in captions]
