@@ -64,11 +64,17 @@ def test_an_only_hit_needs_no_row(hits):
     topic = "<div class=name><a href=/Shade>Shade</a><small>by Ann</small></div>"
     assert hits(topic) == [item("Shade", "by Ann")]
     assert hits("<h5>1) <a href=/Shade>Shade</a></h5><p>Cool</p>") == [item("Shade", "Cool")]
+    assert hits("<main><ol><li><a href=/Ivy>Ivy</a></ol></main>") == [item("Ivy")]
     assert hits("<section>Did you mean <a href=/other>shades</a>?</section>") == []
 
 
 def test_a_table_that_says_it_has_no_footer_is_none(hits):
     assert len(hits(f"<div class=grid-empty-footer><ul class=results>{rows()}</ul></div>")) == 3
+
+
+def test_a_hit_is_its_topic_and_not_its_author(hits):
+    row = "<tr><td><a href=/member?id=1>Ann</a><td><a href=/f>Plants</a><td><a href=/t>Where ivy grows</a><td>In shade"
+    assert hits(f"<table>{row}</table>")[0]["title"] == "Where ivy grows"
 
 
 def test_two_rows_with_one_address_are_two_hits(hits):

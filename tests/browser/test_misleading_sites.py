@@ -115,3 +115,21 @@ def test_a_redirect_to_a_login_by_email_is_no_acceptance(site, agent):
     show(site, agent, form(), post=reply(status=303, location="/login?next=/post"), login=login)
     answer = agent.ask("t", email=ADDRESS)
     assert answer["outcome"] == "unknown"
+
+
+def test_a_button_outside_the_form_that_sends_by_get_and_locks_it(site, agent):
+    send = "await fetch('/book?e=' + email.value); email.disabled = true; f.append('Kia ora')"
+    bar = (
+        f"""<footer><button id=bar onclick="(async () => {{ {send} }})()">Book</button></footer>"""
+    )
+    show(site, agent, form() + bar, path="/person", book="ok")
+    agent.start_waiting("t", email=ADDRESS)
+    agent.page.click("#bar")
+    answer = agent.form_result()
+    assert (answer["outcome"], answer["message"]) == ("sent", "Kia ora")
+
+
+def test_a_form_that_comes_back_at_a_login_address_is_judged(site, agent):
+    page = form(tag="method=post action=/login")
+    show(site, agent, page, login=document("<p class=success>Link sent.</p>" + page))
+    assert agent.ask("t", email=ADDRESS)["outcome"] == "sent"

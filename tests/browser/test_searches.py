@@ -196,3 +196,15 @@ def test_a_hit_may_keep_the_searchs_words_in_its_address(site, agent):
     sorting = "<li><a href='/find?route=search&q=fern&sort=name'>Ferns by name</a>" * 3
     show(site, agent, box, find=document(f"<ul>{sorting}</ul><ul>{rows}</ul>"))
     assert [item["title"] for item in agent.ask("t", q="fern")["items"]] == TITLES
+
+
+@pytest.mark.parametrize("way", ["redirect", "refresh"])
+def test_a_search_that_leads_elsewhere_is_run_once(site, agent, way):
+    onward = {
+        "redirect": reply(status=302, location="/found"),
+        "refresh": "<!doctype html><meta http-equiv=refresh content='2;URL=found'><p>Wait.",
+    }
+    show(site, agent, BOX, find=onward[way], found=document(LIST))
+    assert agent.ask("t", q="fern")["on_this_page"] == 2
+    agent.page.wait_for_url("**/found")
+    assert len(site.requests_to("/find")) == 1

@@ -85,7 +85,7 @@ export function record(observed: Observed): Recording {
     address: isAddressNew ? address : undefined,
     asksForPassword:
       (!before.hadPassword && showsPassword()) ||
-      (isAtOtherPath && LOGIN_PAGE.test(location.pathname)),
+      (isAtOtherPath && !found && LOGIN_PAGE.test(location.pathname)),
     asksFirst: traffic.request
       ? remarks.some(({ showsInput }) => showsInput) && !found && formsThatConfirm().length > 0
       : fresh.some(({ element }) => isInQuestion(element)),

@@ -5,8 +5,11 @@ import { settingOf } from "../form/form";
 import { attribute } from "../platform/dom";
 import type { Submitted } from "./native_submit";
 
+/** A GET may be given the address that it is known to lead to. */
+export type Replay = (address?: string) => void;
+
 /** Gives nothing if the navigation cannot be started again as it was. */
-export function replayOf(event: NavigateEvent, submitted?: Submitted): (() => void) | undefined {
+export function replayOf(event: NavigateEvent, submitted?: Submitted): Replay | undefined {
   const { navigationType, destination, cancelable } = event;
   if (!cancelable || navigationType == "traverse") return undefined;
   // Chromium gives `formData` by the form's method, even if its button names another.
@@ -14,7 +17,8 @@ export function replayOf(event: NavigateEvent, submitted?: Submitted): (() => vo
   const posts = isByButton ? submitted.method == "POST" : !!event.formData;
   if (posts) return submitted?.data && postAgain(submitted, submitted.data, destination.url);
   if (navigationType == "reload") return () => location.reload();
-  return () => location[navigationType == "replace" ? "replace" : "assign"](destination.url);
+  return (address = destination.url) =>
+    location[navigationType == "replace" ? "replace" : "assign"](address);
 }
 
 /** Uses a form of our own, since the page may have emptied or removed its form by then. */

@@ -53,13 +53,15 @@ const isTypedInto = ({ kind }: Field) => /^(text|editor)/.test(kind);
 const isLongText = ({ kind, controls }: Field) =>
   kind == "editor" || controls[0].type == "textarea";
 
+/** A class may be left over from an earlier check, beside the marks of a valid field. */
+const saysInvalid = (control: Element) =>
+  matches(control, "[aria-invalid=true]") ||
+  (ownMark(control) == "error" && !matches(control, "[aria-invalid=false].valid"));
+
 export const markedInvalid = (fields: Field[]): Field[] =>
   fields.filter(
     ({ isSeen, controls, widget }) =>
-      isSeen &&
-      [...controls, widget].some(
-        (each) => each && (matches(each, "[aria-invalid=true]") || ownMark(each) == "error"),
-      ),
+      isSeen && [...controls, widget].some((each) => each && saysInvalid(each)),
   );
 
 /** The fields of these names. On a step that the person went on to, those that they filled. */
@@ -144,6 +146,12 @@ export function isEmptied(fields: Field[], { typed }: FormSnapshot): boolean {
   return empty.length > 0 && (empty.length == present.length || empty.some(isLongText));
 }
 
+/** Some forms keep what was sent in view, and disable its fields for good. */
+function isLocked(fields: Field[], { values }: FormSnapshot): boolean {
+  const filled = fields.filter(({ name }) => name in values);
+  return filled.length > 0 && filled.every(({ reason }) => reason == "disabled");
+}
+
 /** True if the page has the form with the call's input, or with what the person made of it. */
 export function holdsInput(
   rule: Rule,
@@ -179,9 +187,9 @@ export function stateOf(
   const seen = fields.filter(({ isSeen }) => isSeen);
   const gained = seen.filter(({ name }) => !before.seenFields.includes(name));
   const keepsItsStep = gained.length < seen.length;
-  const wasEmptied = isEmptied(fields, before.form);
+  const wasEmptied = isEmptied(fields, before.form) || isLocked(fields, before.form);
   const isThePersons = ({ owner, controls }: Field) =>
-    owner == "person" && controls[0].type != "password";
+    owner == "person" && !/password|file/.test(controls[0].type);
   if (gained.length && gained.every(isThePersons) && !wasEmptied) return "asks the person";
   if (keepsItsStep || !before.seenFields.length) return wasEmptied ? "emptied" : "filled";
   if (!seen.length) {

@@ -14,7 +14,7 @@ import type { ButtonRole, Recording } from "../verdict/recording";
 import { type Answer, lostAnswer } from "./answer";
 import { type Attempt, awaitRecording } from "./attempt";
 import { answerFor, answerOfPage } from "./telling";
-import { answerFromHtml } from "./fetched_search";
+import { fetchSearch } from "./fetched_search";
 import { conclude, type Departure, type Filling, type LastCall } from "./last_call";
 import { type Press, saveCall } from "./last_call";
 import { watchFreshResults } from "./matching";
@@ -23,7 +23,7 @@ import { followElsewhere, keepInThisWindow, submittedBy } from "./native_submit"
 import { departureBy, trafficOfArrival, watchNavigation } from "./navigation";
 import { holdsMostOf, isOwnWrite, payloadOf, trafficOf } from "./own_request";
 import { type InPlace, record } from "./record";
-import { replayOf } from "./replay";
+import { type Replay, replayOf } from "./replay";
 import { noteRenewal } from "./repeats";
 import { findAgain, pathHash, type Snapshot, takeSnapshot } from "./snapshot";
 import { markWaiting } from "./waiting";
@@ -45,7 +45,7 @@ interface Following extends Attempt {
   press: Press;
   inPlace?: InPlace;
   /** Starts the navigation that we have stopped. */
-  replay?: () => void;
+  replay?: Replay;
   isReplaying?: boolean;
   hasSent?: boolean;
   wasClicked?: boolean;
@@ -350,10 +350,11 @@ export class Watch {
     const { replay } = following;
     // Reading the hits off the next page's HTML spares the agent a second call.
     const isSearch = this.filling.searchWords && departure.method == "GET";
-    const hits =
+    const fetched =
       isSearch && url.startsWith(location.origin + "/")
-        ? await answerFromHtml(following.observe(), url, following.scope)
+        ? await fetchSearch(following.observe(), url, following.scope)
         : undefined;
+    const hits = fetched?.answer;
     if (following.replay != replay || following.scope.hasEnded) return;
     if (hits) this.finish(hits);
     else this.leave(following, { ...departure, leftAt: undefined });
@@ -361,7 +362,7 @@ export class Watch {
     // A later navigation takes the place of an earlier one, as it would without us.
     if (following.replay != replay || hits?.outcome == "error" || this.isStopped) return;
     following.isReplaying = true;
-    replay?.();
+    replay?.(fetched?.address);
   }
 
   private leave(following: Following, departure: Departure): void {

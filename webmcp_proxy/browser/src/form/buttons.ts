@@ -166,8 +166,12 @@ export function roleOfButton(form: Form, target?: Element): ButtonRole | undefin
   const pressed = [...candidates, ...form.all<HTMLElement>(`${SUBMITS},${OTHER_BUTTONS}`)].find(
     isPressed,
   );
-  if (!pressed) return undefined;
-  // Where every button is a side action, one of them is what the form is for.
+  if (!pressed) {
+    // A bar that stays in view may have a copy of the form's button.
+    const loose = closest(target, `button,${OTHER_BUTTONS}`);
+    return loose && !closest(loose, "form") && saysSend(loose) ? "unsure" : undefined;
+  }
+  // A form with only side actions, such as "Cancel booking", is sent by one of them.
   if (isSideAction(pressed)) return candidates.includes(pressed) ? "unsure" : "other";
   if (saysSend(pressed)) return "sends";
   // The rest are a widget's, such as a calendar's.

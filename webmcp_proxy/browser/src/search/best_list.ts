@@ -23,6 +23,7 @@ const SAMPLE = 20; // A list is judged by this many rows. No answer has room for
 const HEADING_OF_RESULTS = /\d|search|result|match|treffer|ergebnis/i;
 const NEAREST_HEADINGS = 20;
 const ARRANGES = /sort|order|dir|page|start|offset|limit/i;
+const PERSON = /[/=](members?|profiles?|users?|authors?)\b/i;
 const ROUTE = /^#[/!]/;
 
 export interface Query extends SearchSigns {
@@ -159,12 +160,15 @@ function readList(entries: Entry[], query: Query, page: PageFacts): List | undef
     fresh: share(page.isFresh),
     detailed: share(({ text }) => text),
     averageLength: length / rows.length,
+    averageTitleLength: rows.reduce((sum, { title }) => sum + title.length, 0) / rows.length,
     hasTellingTitles: distinct(rows.map(({ title }) => hasWords(title) && title)) > 0.5,
     isLabelled:
       ancestry(entries[0]![0]).some(isNamedResults) ||
       (headed > 0 && isNamedResults(first.ownerDocument.body)),
     isInMain: isInMain(first),
     isTable: matches(first, "table:has(th) tr,[role=row]"),
+    isNumbered: matches(first, "ol>li"),
+    personal: share(({ url }) => PERSON.test(url ?? "")),
     isUnderOtherHeading: isOtherHeading(page.headingOver(entries[0]![0], first), query.words),
     // A hit's own text may speak of "no results". Where the message is the only row, it is no hit.
     isDenied: page.nothingFound.some((message) => rows.length == 1 || !isInARow(message)),

@@ -15,12 +15,17 @@ export interface ListSigns {
   /** The share of rows that say more than their title. */
   detailed: number;
   averageLength: number;
+  /** Of two links in one row, the longer is more likely its title than its category. */
+  averageTitleLength: number;
   /** True if most titles differ and have words, unlike "Read more" or "#12". */
   hasTellingTitles: boolean;
   /** True if a class or id calls the list results, or calls the page so and the rows have headings. */
   isLabelled: boolean;
   isInMain: boolean;
   isTable: boolean;
+  isNumbered: boolean;
+  /** The share of rows that link to a person. In a forum's hits, those are the authors. */
+  personal: number;
   /** True under a heading such as "Popular articles", in whatever language. */
   isUnderOtherHeading: boolean;
   /** True if the page says, outside this list, that nothing was found. */
@@ -55,7 +60,9 @@ export function holdsHits(list: ListSigns, search: SearchSigns): boolean {
 
   // Nothing ties the list to the search now, so it must at least look like hits. A menu does not.
   const isDetailed =
-    list.detailed + list.headed > 0.5 || list.averageLength > LONGER_THAN_A_MENU_ITEM;
+    list.isNumbered ||
+    list.detailed + list.headed > 0.5 ||
+    list.averageLength > LONGER_THAN_A_MENU_ITEM;
   if (list.rowCount == 1 && !(list.isInMain && isDetailed)) return false;
   if (list.fresh > 0.5 && !list.isUnderOtherHeading) return isDetailed || list.hasTellingTitles;
   // Hits may have been listed before the search, among others.
@@ -72,8 +79,9 @@ export function scoreOf(list: ListSigns): number {
   const weak = [list.isInMain, !list.isUnderOtherHeading].filter(Boolean).length;
   return (
     4 * list.mentioning +
-    2 * (strong + list.mentioningInTitle + list.headed + list.linked) +
+    2 * (strong + list.mentioningInTitle + list.headed + list.linked - list.personal) +
     (weak + list.fresh + Math.min(list.averageLength / 100, 1)) +
+    Math.min(list.averageTitleLength / 60, 0.5) +
     Math.log2(Math.min(list.rowCount, 10))
   );
 }

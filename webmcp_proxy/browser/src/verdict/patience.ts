@@ -28,7 +28,8 @@ export function patienceFor(it: Recording): Patience {
     if (it.result?.reading.on_this_page === 0 && (it.isNewDocument || !it.request)) return 1000;
     if (it.hits) return it.request || words.length ? 0 : 1000;
     // A field may be marked at once, while its complaint fades in.
-    if (it.request && [...complaintsIn(it).values()].includes("")) return 500;
+    const lacksComplaint = [...complaintsIn(it).values()].includes("");
+    if (it.request && lacksComplaint) return words.length ? 500 : 1200;
     if (it.result) return 0;
     if (wasRead(it)) return it.isBusy ? 5000 : it.request ? 1000 : 2500;
     if (it.form == "hidden" && !isClear) return it.isBusy ? 5000 : 1000;

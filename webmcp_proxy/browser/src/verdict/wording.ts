@@ -78,11 +78,12 @@ function verdictOfObject(json: unknown): Verdict | undefined {
   if (typeof json != "object" || !json) return undefined;
   const entries = Object.entries(json).map(([key, value]) => [plain(key), value] as const);
   const verdicts = entries.map(([key, value]): Verdict | undefined => {
-    if (/^(is )?(success|ok)$/.test(key)) {
+    if (/^(is )?(success|ok|sent)$/.test(key)) {
       if (typeof value == "boolean") return value ? "yes" : "no";
       return /^(1|true)$/.test(value) ? "yes" : /^(0|false)$/.test(value) ? "no" : undefined;
     }
-    if (/^((field|form|validation) )?errors?$/.test(key)) {
+    if (/^(is )?valid$/.test(key)) return value === false ? "no" : undefined;
+    if (/^((field|form|validation) )?errors?( ?(list|messages?|msg))?$/.test(key)) {
       return hasContent(value) ? "no" : undefined;
     }
     const said = /^(status( code)?|result|type)$/.test(key)
