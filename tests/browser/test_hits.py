@@ -73,7 +73,8 @@ def test_a_table_that_says_it_has_no_footer_is_none(hits):
 
 
 def test_a_hit_is_its_topic_and_not_its_author(hits):
-    row = "<tr><td><a href=/member?id=1>Ann</a><td><a href=/f>Plants</a><td><a href=/t>Where ivy grows</a><td>In shade"
+    both = "Topic: <a href=/t>Where ivy grows</a> Post: <a href=/p>Where ivy grows</a>"
+    row = f"<tr><td><a href=/member?id=1>Ann</a><td><a href=/f>Plants</a><td>{both}<td>In shade"
     assert hits(f"<table>{row}</table>")[0]["title"] == "Where ivy grows"
 
 

@@ -1,7 +1,7 @@
 // Finds by trying which element shows a hidden form. The network must be cut first.
 
 const PRESSABLE =
-  "button, [type=button], summary, label[for], [role=button], [role=tab], [onclick], a";
+  "button, [type=button], summary, label[for], [role=button], [role=tab], [onclick], a, [class*=btn]:not(:has(*))";
 const MARK = "data-webmcp-may-open";
 const MOST_TRIES = 40;
 

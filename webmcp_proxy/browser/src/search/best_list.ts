@@ -123,7 +123,10 @@ function withoutRepeats(entries: Entry[]): Entry[] {
     if (url && seen.has(key)) continue;
     seen.add(key);
     const last = kept.at(-1);
-    if (url && last && url == urlOf(last) && shareARow(last[0], entry[0])) last.push(...entry);
+    const isSameHit =
+      url == urlOf(last) ||
+      (!!closest(entry[0], ROW) && last?.[0].textContent == entry[0].textContent);
+    if (url && last && isSameHit && shareARow(last[0], entry[0])) last.push(...entry);
     else kept.push(entry);
   }
   return kept;
