@@ -78,6 +78,10 @@ def test_a_hit_is_its_topic_and_not_its_author(hits):
     assert hits(f"<table>{row}</table>")[0]["title"] == "Where ivy grows"
 
 
+def test_a_trail_that_names_the_search_is_no_hit(hits):
+    assert hits("<ol class=crumbs><li><a href=/all>Posts about shade</a></ol>") == []
+
+
 def test_two_rows_with_one_address_are_two_hits(hits):
     found = hits(f"<ul>{rows('<li><a href=/>{name}</a>', TWO)}</ul>")
     assert [each["title"] for each in found] == TWO

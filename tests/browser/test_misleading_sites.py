@@ -133,3 +133,11 @@ def test_a_form_that_comes_back_at_a_login_address_is_judged(site, agent):
     page = form(tag="method=post action=/login")
     show(site, agent, page, login=document("<p class=success>Link sent.</p>" + page))
     assert agent.ask("t", email=ADDRESS)["outcome"] == "sent"
+
+
+def test_a_refusal_that_shows_the_input_in_another_form(site, agent):
+    other = (
+        "<p class=error>Kao.</p><form id=full><textarea name=text>My long reply</textarea></form>"
+    )
+    show(site, agent, form("<textarea name=text></textarea>"), post=document(other))
+    assert agent.ask("t", text="My long reply")["outcome"] == "error"

@@ -168,3 +168,10 @@ def test_logged_in_a_page_s_scripts_change_nothing(in_browser, origin):
     assert (found["form#request"]["page"], found["form#contact"].get("page")) == ("", None)
     asked = {(request.method, request.target) for request in origin.requests}
     assert asked - {("GET", "/favicon.ico")} == {("GET", "/"), ("GET", "/data")}
+
+
+def test_a_page_that_posts_again_and_again_is_stopped(in_browser, origin):
+    posts = "<script>for (let n = 0; n < 9; n++) fetch('/draft', {method: 'POST'})</script>"
+    serve_pages(origin, {"/": document(form("contact") + posts)})
+    in_browser("scan", origin.url)
+    assert 0 < sum(request.method == "POST" for request in origin.requests) <= 4

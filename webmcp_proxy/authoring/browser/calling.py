@@ -74,7 +74,9 @@ def caller_at(page: Page | str, config: Config, person: Person) -> Iterator["Bro
         if isinstance(page, str):
             hosted = hosting.at(page)
         else:
-            hosted = hosting.saved(page, online=person.sends or page.is_fetched)
+            hosted = hosting.saved(
+                page, online=person.sends or page.is_fetched, sends_forms=person.sends
+            )
         with tab_at(browser, hosted, name, person.cookie) as tab:
             if site_of(landed := tab.page.url) == site_of(hosted.url) or not isinstance(page, str):
                 yield BrowserCaller(tab, hosted, name, config, person)

@@ -1,5 +1,6 @@
 """Serving a target to the browser through the real proxy, at an address where WebMCP works."""
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -20,6 +21,7 @@ from webmcp_proxy.server.in_thread import serving_in_thread
 from webmcp_proxy.urls import hostname_of, parse_url, site_of
 
 _FILE_HOST = "page.localhost"
+_MOST_EQUAL_WRITES = 2  # Of one page, to one path and of one length.
 
 
 class Hosted(NamedTuple):
@@ -36,6 +38,8 @@ class Hosting(ExitStack):
         self._sites: dict[str, AddressMap] = {}
         self._saved: Page | None = None
         self._saved_ports: dict[tuple[bool, bool], int] = {}
+        self._sends_forms = False
+        self._writes: Counter[tuple[str, bytes | None]] = Counter()
 
     def of(self, page: Page) -> Hosted:
         """A page that was fetched with a login is shown as we have it, and may only read."""
@@ -66,9 +70,11 @@ class Hosting(ExitStack):
         login = (unquote(parsed.username), unquote(parsed.password)) if parsed.username else None
         return Hosted(f"http://{addresses.local_host}{target}", addresses.to_site, login=login)
 
-    def saved(self, page: Page, *, online: bool) -> Hosted:
+    def saved(self, page: Page, *, online: bool, sends_forms: bool = False) -> Hosted:
         """Serve the page as we have it. Unless `online`, it is cut off from the network."""
         self._saved, origin = page, self._config.origin
+        self._sends_forms = sends_forms
+        self._writes.clear()
         kind = (page.context.target is None, online and origin is not None)
         if kind not in self._saved_ports:
             self._saved_ports[kind] = self.enter_context(serving_in_thread(self._saved_app(*kind)))
@@ -97,9 +103,17 @@ class Hosting(ExitStack):
             kind = f"text/html; charset={charset}" if charset else "text/html"
             headers = {"content-type": kind, "content-security-policy": policy}
             site = Response(self._saved.body, headers=headers)
-        elif self._saved and self._saved.cookie:
+        elif self._saved and (self._saved.cookie or self._is_a_repeated_write(scope)):
             site = partial(only_reads, site)
         await site(scope, receive, send)
+
+    def _is_a_repeated_write(self, scope: Scope) -> bool:
+        """A page may post as it loads, and one that cannot leave may do so again and again."""
+        if self._sends_forms or scope.get("method", "GET") == "GET":
+            return False
+        write = (scope["path"], dict(scope["headers"]).get(b"content-length"))
+        self._writes[write] += 1
+        return self._writes[write] > _MOST_EQUAL_WRITES
 
 
 def _asks_for(page: Page, scope: Scope) -> bool:

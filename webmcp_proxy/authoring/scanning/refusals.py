@@ -87,7 +87,8 @@ def objection_to(
 
 def is_a_settings_page(path: str) -> bool:
     """True for /user/settings/keys, but not for an article at /camera-settings."""
-    return any(_SETTINGS.fullmatch(plain(part)) for part in path.split("/"))
+    parts = [plain(part.removesuffix(".php")) for part in path.split("/")]
+    return any(map(_SETTINGS.fullmatch, parts)) or parts[-1] == "profile"
 
 
 def is_a_side_dialog(form: Form, evidence: Evidence) -> bool:

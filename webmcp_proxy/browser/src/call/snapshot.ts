@@ -124,6 +124,10 @@ export function findAgain(rule: Rule, earlier: FormSnapshot): FormNow | undefine
   const isSame =
     form?.identity == earlier.identity || fields.some(({ name }) => name in earlier.values);
   if (form && isSame) return { form, fields };
+  // A refusal may show the input again at another address, in a form that no rule takes.
+  const other = all("form").find((each) => showsAgain(each, earlier));
+  const copy = other && new Form(other, rule);
+  if (copy) return { form: copy, fields: fieldsOf(copy) };
   const carrier =
     all("form").find((each) => carries(each, earlier)) ??
     formsThatConfirm().find((each) => previews(each, earlier));
@@ -134,6 +138,15 @@ export function findAgain(rule: Rule, earlier: FormSnapshot): FormNow | undefine
 function carries(form: HTMLElement, { typed, values }: FormSnapshot): boolean {
   const hidden = all<Control>("input[type=hidden]", form).map(({ value }) => valueHash(value));
   return typed.length > 1 && typed.every((name) => hidden.includes(values[name]!));
+}
+
+/** One short value is not enough: a page of thanks may offer a newsletter for the same address. */
+function showsAgain(form: HTMLElement, { typed, values }: FormSnapshot): boolean {
+  const holding = all<Control>(`:is(${CONTROLS}):not([type=hidden])`, form).filter(({ value }) =>
+    typed.some((name) => values[name] == valueHash(value)),
+  );
+  const isTelling = holding.length > 1 || holding[0]?.type == "textarea";
+  return isTelling && holding.length >= typed.length;
 }
 
 const previews = (form: HTMLElement, { phrases }: FormSnapshot): boolean =>

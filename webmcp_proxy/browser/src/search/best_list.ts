@@ -151,6 +151,7 @@ function readList(entries: Entry[], query: Query, page: PageFacts): List | undef
   const distinct = (values: unknown[]) => unique(values.filter(Boolean)).length / rows.length;
   const pathOf = (url = "") => decoded(url.replace(/^.*?\/\/[^/]*|\?.*/g, ""));
   const isInARow = (element: Element) => rowElements.flat().some((it) => contains(it, element));
+  const isUnderOtherHeading = isOtherHeading(page.headingOver(entries[0]![0], first), query.words);
   const headed = share(({ hasHeading }) => hasHeading);
   const signs = {
     rowCount: entries.length,
@@ -167,12 +168,12 @@ function readList(entries: Entry[], query: Query, page: PageFacts): List | undef
     hasTellingTitles: distinct(rows.map(({ title }) => hasWords(title) && title)) > 0.5,
     isLabelled:
       ancestry(entries[0]![0]).some(isNamedResults) ||
-      (headed > 0 && isNamedResults(first.ownerDocument.body)),
+      (headed > 0 && !isUnderOtherHeading && isNamedResults(first.ownerDocument.body)),
     isInMain: isInMain(first),
     isTable: matches(first, "table:has(th) tr,[role=row]"),
     isNumbered: matches(first, "ol>li"),
     personal: share(({ url }) => PERSON.test(url ?? "")),
-    isUnderOtherHeading: isOtherHeading(page.headingOver(entries[0]![0], first), query.words),
+    isUnderOtherHeading,
     // A hit's own text may speak of "no results". Where the message is the only row, it is no hit.
     isDenied: page.nothingFound.some((message) => rows.length == 1 || !isInARow(message)),
   };

@@ -9,7 +9,7 @@ import { anyOf, plain } from "../platform/words";
 const RESULTS = /(?<!no-)(result|\bhits?\b|treffer)/;
 const CONTROLS_OF_RESULTS = /pagina|pager|facet|filter/;
 const BESIDE_THE_ANSWER =
-  /\b(menu|nav|navbar|ctxtnav|altlinks|pagina\w+|pager|paging|breadcrumbs?|facets?|filters?|toc|related|upsells|popular|recent|recommend\w*|suggest\w*|similar|footer|sidebar|mini-?cart|social|share|tabs)\b/;
+  /\b(menu|nav|navbar|ctxtnav|altlinks|pagina\w+|pager|paging|(bread)?crumbs?|facets?|filters?|toc|related|upsells|popular|recent|recommend\w*|suggest\w*|similar|footer|sidebar|mini-?cart|social|share|tabs)\b/;
 // A class such as "has-sidebar" or "tag-social" does not say what its own element is.
 const ABOUT_SOMETHING_ELSE = /\S*\b(has|with|without|no|empty|show|hide|tag|category)-\S*/g;
 const MARKED_AS_EMPTY =
