@@ -228,8 +228,9 @@ def test_steps_within_one_page(site, agent):
 
 
 def test_a_page_that_goes_on_before_our_script_has_run(site, agent):
-    onward = document("<script>location = '/thanks'</script><script src=/slow></script>")
-    slow = lambda request, wire: site.released.wait(5)  # noqa: E731
-    show(site, agent, form(), post=onward, slow=slow, thanks=document("<p>Kia ora"))
+    # The page gets no script, so that ours cannot win the race.
+    page = document("<script>location = '/thanks'</script>")
+    onward = reply(page, **{"cache-control": "no-transform"})
+    show(site, agent, form(), post=onward, thanks=document("<p>Kia ora"))
     answer = agent.ask("t", email=ADDRESS)
     assert (answer["outcome"], answer["message"]) == ("sent", "Kia ora")
