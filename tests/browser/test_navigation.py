@@ -229,7 +229,7 @@ def test_steps_within_one_page(site, agent):
 
 def test_a_page_that_goes_on_before_our_script_has_run(site, agent):
     # The page gets no script, so that ours cannot win the race.
-    page = document("<script>location = '/thanks'</script>")
+    page = document("<script>location.replace('/thanks')</script>")
     onward = reply(page, **{"cache-control": "no-transform"})
     show(site, agent, form(), post=onward, thanks=document("<p>Kia ora"))
     answer = agent.ask("t", email=ADDRESS)
